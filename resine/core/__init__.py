@@ -1,0 +1,1 @@
+"""Values and units that every other layer shares."""

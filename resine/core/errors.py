@@ -1,0 +1,17 @@
+"""The errors that Resine raises on purpose. Each message is one line that names the cause."""
+
+
+class ResineError(Exception):
+    """Base class of every error that Resine raises for bad input."""
+
+
+class AudioError(ResineError):
+    """Audio that cannot be read, written or used."""
+
+
+class ModelError(ResineError):
+    """A model that is missing, damaged or made for another version."""
+
+
+class OptionError(ResineError, ValueError):
+    """An option outside its range, or options that contradict each other."""

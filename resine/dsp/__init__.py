@@ -1,0 +1,1 @@
+"""Fast signal processing in NumPy and Numba: measurements and rendering kernels."""

@@ -1,0 +1,220 @@
+"""Candidate sinusoids for the sinusoidal encoder: spectral peaks at three window lengths.
+
+Peaks of different windows that show the same partial share one slot, so no partial is proposed
+twice. Features are relative levels and shapes, so one network serves every level and rate.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+from resine.dsp.jit import kernel
+from resine.dsp.peaks import (
+    CURVATURE,
+    HZ,
+    LOG_AMPLITUDE,
+    find_peaks,
+    join_peaks,
+    level_of_rank,
+)
+from resine.dsp.spectra import centred_hann, fft_size, power, short_time_spectra
+
+WINDOWS_S = (0.128, 0.052, 0.024)
+WINDOW_COUNT = len(WINDOWS_S)
+FEATURES_PER_WINDOW = 7
+FEATURE_COUNT = WINDOW_COUNT * FEATURES_PER_WINDOW + 6
+PROMINENCE_FEATURE = FEATURES_PER_WINDOW + 4  # of the middle window
+LOG_SCALE = 0.5  # brings natural-log differences near the range -1..1
+
+_SHARE_OF_SLOTS = (0.75, 0.65, 0.4)
+_LAGS = (6, 4, 2)  # frames to the earlier and later spectrum that each window is compared with
+_FLOOR_LOBES = 12
+_BLOCK_FRAMES = 256  # keeps the spectra in cache
+
+
+class Proposals(NamedTuple):
+    """Arrays that start with [frames, slots]. A window without a peak has amplitude 0."""
+
+    features: np.ndarray  # [frames, slots, FEATURE_COUNT]
+    peak_hz: np.ndarray  # [frames, slots, windows]
+    peak_amplitudes: np.ndarray  # [frames, slots, windows]; RMS over the channels
+    phasors: np.ndarray  # complex [channels, frames, slots, windows]; no channels unless asked for
+
+
+def propose_sinusoids(
+    samples: np.ndarray, grid: TimeGrid, slots: int, *, step: int = 1, phasors: bool = False
+) -> Proposals:
+    """Propose up to `slots` sinusoids for every `step`th frame of [channels, samples].
+
+    Channels are summed as power, so opposite phases do not cancel.
+    """
+    centres = grid.centres()[::step]
+    shape = (len(centres), slots, WINDOW_COUNT)
+    result = Proposals(
+        np.zeros((*shape[:2], FEATURE_COUNT), np.float32),
+        np.zeros(shape, np.float32),
+        np.zeros(shape, np.float32),
+        np.zeros((len(samples) if phasors else 0, *shape), np.complex64),
+    )
+    windows = [centred_hann(window_s, grid.sample_rate) for window_s in WINDOWS_S]
+    sizes = [fft_size(len(window)) for window in windows]
+    bin_hz = grid.sample_rate / np.array(sizes)
+    lags = np.array(_LAGS) // step
+    margin = int(lags.max())
+    for start in range(0, len(centres), _BLOCK_FRAMES):
+        block = slice(start, min(start + _BLOCK_FRAMES, len(centres)))
+        frames = np.arange(block.start - margin, block.stop + margin)
+        exact = centres[0] + frames * step * grid.sample_rate / FRAME_RATE_HZ
+        nearest = np.floor(exact + 0.5 + 1e-6).astype(np.int64)
+        spectra = [
+            [short_time_spectra(row, nearest, window * (2 / window.sum()), size) for row in samples]
+            for window, size in zip(windows, sizes, strict=True)
+        ]
+        logs = tuple(_log_amplitudes(channels) for channels in spectra)
+        _describe_block(logs, bin_hz, lags, *(array[block] for array in result[:3]))
+        if phasors:
+            late_s = (exact - nearest)[margin:-margin] / grid.sample_rate
+            for index, channels in enumerate(spectra):
+                result.phasors[:, block, :, index] = _phasors(
+                    np.stack(channels)[:, margin:-margin],
+                    result.peak_hz[block, :, index],
+                    result.peak_amplitudes[block, :, index],
+                    bin_hz[index],
+                    late_s,
+                )
+    return result
+
+
+def _log_amplitudes(channels: list[np.ndarray]) -> np.ndarray:
+    total = power(channels[0])
+    for spectra in channels[1:]:
+        total += power(spectra)
+    total *= np.float32(1 / len(channels))
+    total += np.float32(1e-18)
+    return np.float32(0.5) * np.log(total, out=total)
+
+
+def _phasors(
+    spectra: np.ndarray, hz: np.ndarray, amplitudes: np.ndarray, bin_hz: float, late_s: np.ndarray
+) -> np.ndarray:
+    """Each channel's share of the peaks, with the phase at the frame's exact centre."""
+    position = hz / bin_hz
+    below = np.minimum(position.astype(np.int64), spectra.shape[-1] - 2)
+    lower, upper = (np.take_along_axis(spectra, (below + i)[None], axis=-1) for i in (0, 1))
+    values = lower + (upper - lower) * (position - below)
+    scale = amplitudes / np.sqrt(power(values).mean(axis=0) + 1e-30)
+    return values * scale * np.exp(2j * np.pi * hz * late_s[:, None])
+
+
+@kernel
+def _describe_block(
+    logs: tuple[np.ndarray, ...],
+    bin_hz: np.ndarray,
+    lags: np.ndarray,
+    features: np.ndarray,
+    peak_hz: np.ndarray,
+    peak_amplitudes: np.ndarray,
+) -> None:
+    slots = features.shape[1]
+    margin = (len(logs[0]) - len(features)) // 2
+    for frame in range(len(features)):
+        groups = np.zeros((0, WINDOW_COUNT + 1, 3), np.float32)
+        for window in range(WINDOW_COUNT):
+            limit = int(slots * _SHARE_OF_SLOTS[window])
+            spectrum = logs[window][frame + margin]
+            peaks = find_peaks(spectrum, bin_hz[window], WINDOWS_S[window], limit)
+            groups = join_peaks(groups, peaks, window, 1 / WINDOWS_S[window])
+        kept = _strongest(groups, slots)
+        _describe_neighbours(groups, kept, features[frame])
+        for window in range(WINDOW_COUNT):
+            _describe_window(
+                logs[window],
+                frame + margin,
+                lags[window],
+                bin_hz[window],
+                groups,
+                kept,
+                window,
+                features[frame],
+            )
+            for slot, group in enumerate(kept):
+                hz = groups[group, window, HZ]
+                peak_hz[frame, slot, window] = hz if hz > 0 else groups[group, -1, HZ]
+                if hz > 0:
+                    level = groups[group, window, LOG_AMPLITUDE]
+                    peak_amplitudes[frame, slot, window] = np.exp(level)
+
+
+@kernel
+def _strongest(groups: np.ndarray, slots: int) -> np.ndarray:
+    levels = np.empty(len(groups), np.float32)
+    for group in range(len(groups)):
+        levels[group] = groups[group, -1, LOG_AMPLITUDE]
+    threshold = level_of_rank(levels, slots)
+    kept = np.empty(len(groups), np.int64)
+    count = 0
+    for group in range(len(groups)):
+        kept[count] = group
+        count += levels[group] >= threshold
+    return kept[: min(count, slots)]
+
+
+@kernel
+def _describe_neighbours(groups: np.ndarray, kept: np.ndarray, features: np.ndarray) -> None:
+    """Level in the frame, frequency, and the gap and level to the next slot on each side."""
+    first = WINDOW_COUNT * FEATURES_PER_WINDOW
+    loudest = -np.inf
+    for group in kept:
+        loudest = max(loudest, groups[group, -1, LOG_AMPLITUDE])
+    for slot, group in enumerate(kept):
+        hz, level = groups[group, -1, HZ], groups[group, -1, LOG_AMPLITUDE]
+        features[slot, first] = 1 + 0.25 * max(level - loudest, -10.0)
+        features[slot, first + 1] = (hz - 1000) / (hz + 1000)
+        for side in range(2):
+            other = slot + 2 * side - 1
+            if 0 <= other < len(kept):
+                gap_hz = abs(groups[kept[other], -1, HZ] - hz)
+                features[slot, first + 2 + side] = 80 / (gap_hz + 40)
+                excess = groups[kept[other], -1, LOG_AMPLITUDE] - level
+                features[slot, first + 4 + side] = _squash(excess)
+
+
+@kernel
+def _describe_window(
+    log_spectra: np.ndarray,
+    frame: int,
+    lag: int,
+    bin_hz: float,
+    groups: np.ndarray,
+    kept: np.ndarray,
+    window: int,
+    features: np.ndarray,
+) -> None:
+    """What one window shows at each slot's frequency, whether or not it has a peak there."""
+    spectrum = log_spectra[frame]
+    reach = int(_FLOOR_LOBES / (WINDOWS_S[window] * bin_hz))
+    running = np.zeros(len(spectrum) + 1, np.float32)
+    for i in range(len(spectrum)):
+        running[i + 1] = running[i] + (spectrum[i] - spectrum[0])
+    first = window * FEATURES_PER_WINDOW
+    for slot, group in enumerate(kept):
+        hz, founder_hz = groups[group, window, HZ], groups[group, -1, HZ]
+        i = min(int((hz if hz > 0 else founder_hz) / bin_hz + 0.5), len(spectrum) - 1)
+        level = spectrum[i]
+        if hz > 0:
+            level = groups[group, window, LOG_AMPLITUDE]
+            features[slot, first] = 1
+            features[slot, first + 1] = 2 * abs(hz - founder_hz) * WINDOWS_S[window]
+            features[slot, first + 2] = min(groups[group, window, CURVATURE], 3.0) - 1
+        low, high = max(i - reach, 0), min(i + reach + 1, len(spectrum))
+        floor = spectrum[0] + (running[high] - running[low]) / (high - low)
+        features[slot, first + 3] = _squash(3 * (level - groups[group, -1, LOG_AMPLITUDE]))
+        features[slot, first + 4] = _squash(level - floor)
+        features[slot, first + 5] = _squash(2 * (log_spectra[frame - lag, i] - spectrum[i]))
+        features[slot, first + 6] = _squash(2 * (log_spectra[frame + lag, i] - spectrum[i]))
+
+
+@kernel
+def _squash(log_ratio: float) -> float:
+    return min(max(LOG_SCALE * log_ratio, -3.0), 3.0)

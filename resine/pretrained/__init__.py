@@ -1,0 +1,1 @@
+"""The shipped model, and the folder format that every model uses."""
