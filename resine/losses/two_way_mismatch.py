@@ -1,0 +1,79 @@
+"""Two-way mismatch (Maher and Beauchamp 1994) between f0 candidates and sinusoids.
+
+One way asks whether each sinusoid sits on a harmonic; the other, whether each harmonic has a
+sinusoid. Candidates are [batch, frames, candidates] and sinusoids [batch, frames, partials].
+"""
+
+import numpy as np
+import tensorflow as tf
+
+from resine.losses.basics import frame_mean, hz_to_midi, mixture_log_density, shares
+
+_CHECKED_HARMONICS = 10
+_TOOTH_WIDTH = 0.2  # in harmonic numbers
+_AUDIBLE_SHARE = 0.01
+
+
+def mismatch_per_candidate(
+    candidates_hz: tf.Tensor, frequencies_hz: tf.Tensor, amplitudes: tf.Tensor
+) -> tf.Tensor:
+    """From 0 for a perfect fit to 2; the form that training uses.
+
+    Unlike ddsp's, the comb has no last tooth, so a bass note's high partials still fit; and
+    harmonics above the highest sinusoid are not missed, so a pure sine is its own f0.
+    """
+    ratios = frequencies_hz[:, :, None, :] / tf.maximum(candidates_hz[..., None], 1.0)
+    weights = shares(amplitudes)[:, :, None, :]
+    off_comb = 1 - _tooth(ratios - tf.maximum(tf.round(ratios), 1.0))
+    stray = tf.reduce_sum(weights * off_comb, axis=-1)
+
+    numbers = np.arange(1, _CHECKED_HARMONICS + 1, dtype=np.float32)
+    offsets, weights = ratios[..., None, :] - numbers[:, None], weights[..., None, :]
+    found = tf.reduce_sum(weights * _tooth(offsets), axis=-1)
+    reached = tf.reduce_sum(weights * tf.cast(offsets > -0.5, tf.float32), axis=-1)
+    expected = tf.stop_gradient(reached / (reached + 10 * _AUDIBLE_SHARE)) / np.sqrt(numbers)
+    missing = _AUDIBLE_SHARE / (found + _AUDIBLE_SHARE)
+    return stray + tf.reduce_sum(shares(expected) * missing, axis=-1)
+
+
+def two_way_mismatch_loss(
+    candidates_hz: tf.Tensor,
+    frequencies_hz: tf.Tensor,
+    amplitudes: tf.Tensor,
+    *,
+    temperature: float = 0.05,
+    frame_weights: tf.Tensor | None = None,
+) -> tf.Tensor:
+    """The mismatch of each frame's best candidate, by a soft minimum."""
+    mismatch = mismatch_per_candidate(candidates_hz, frequencies_hz, amplitudes)
+    best = tf.reduce_sum(mismatch * tf.nn.softmax(-mismatch / temperature), axis=-1)
+    return frame_mean(best, frame_weights)
+
+
+def ddsp_two_way_mismatch_loss(
+    candidates_hz: tf.Tensor,
+    frequencies_hz: tf.Tensor,
+    amplitudes: tf.Tensor,
+    *,
+    sample_rate: int = 16000,
+) -> tf.Tensor:
+    """The form of Engel et al. 2020 at ddsp's defaults, for comparison with that work.
+
+    It rewards octave errors when the partials and its 30-tooth comb do not cover each other.
+    """
+    teeth = tf.range(1.0, 31.0)
+    ratios = frequencies_hz[:, :, None, :] / tf.maximum(candidates_hz[..., None], 1e-7)
+    on_comb = mixture_log_density(ratios, teeth, tf.ones_like(teeth), _TOOTH_WIDTH)
+    stray = -tf.reduce_sum(shares(amplitudes)[:, :, None, :] * on_comb, axis=-1)
+
+    harmonics_hz = candidates_hz[..., None] * teeth[:_CHECKED_HARMONICS]
+    notes, weights = hz_to_midi(frequencies_hz)[:, :, None], amplitudes[:, :, None]
+    on_sinusoid = mixture_log_density(hz_to_midi(harmonics_hz), notes, weights, width=0.5)
+    below_nyquist = shares(tf.cast(harmonics_hz < sample_rate / 2, tf.float32))
+    importance = tf.linspace(1.0, 1 / _CHECKED_HARMONICS, _CHECKED_HARMONICS)
+    mismatch = stray - tf.reduce_sum(below_nyquist * importance * on_sinusoid, axis=-1)
+    return tf.reduce_mean(mismatch * tf.nn.softmax(-mismatch))
+
+
+def _tooth(offsets: tf.Tensor) -> tf.Tensor:
+    return tf.exp(-0.5 * tf.minimum(tf.square(offsets / _TOOTH_WIDTH), 100.0))

@@ -1,0 +1,1 @@
+"""The Keras networks, the autoencoder that joins them, and saving with ONNX export."""

@@ -1,0 +1,49 @@
+"""The harmonic encoder: pitch from the sinusoids, then corrected harmonics and their noise."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from resine.core.config import ModelConfig
+from resine.dsp.partial_features import FEATURE_COUNT
+from resine.models.network import Network, correction, hidden
+from resine.models.noise_head import NoiseHead
+from resine.models.pitch_network import PitchNetwork
+
+# Bounds keep the head from undoing the measuring window, which would pass noise off as harmonics.
+_MAX_GAIN = 1.25
+_UNIT_GAIN_LOGIT = float(-np.log(_MAX_GAIN - 1))
+
+
+class PartialHead(Network):
+    """Scales each measured harmonic, and sharpens or smooths its course in time."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(name="partials")
+        self.first, self.second = hidden(width, "first"), hidden(width, "second")
+        self.correction = correction(3)
+
+    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
+        return {"features": (None, FEATURE_COUNT), "confidence": (None,)}
+
+    def call(self, features: tf.Tensor, confidence: tf.Tensor) -> dict[str, tf.Tensor]:
+        """One row of `PartialProposals` each; a harmonic is its bases times these gains."""
+        inputs = tf.concat([features, 2 * confidence[:, None] - 1], axis=-1)
+        level, sharpening = tf.split(self.correction(self.second(self.first(inputs))), [1, 2], -1)
+        gain = _MAX_GAIN * tf.sigmoid(_UNIT_GAIN_LOGIT + 3 * level)
+        return {"gains": tf.concat([gain, gain * tf.tanh(sharpening)], axis=-1)}
+
+
+class HarmonicEncoder(keras.layers.Layer):
+    """The second stage's three networks."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__(name="harmonic_encoder")
+        self.pitch = PitchNetwork(config.pitch_width, config.pitch_dilations)
+        self.partials = PartialHead(config.head_width)
+        self.noise = NoiseHead(config.head_width, "harmonic_noise")
+        self.built = True
+
+    @property
+    def networks(self) -> tuple[Network, ...]:
+        return self.pitch, self.partials, self.noise

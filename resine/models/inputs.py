@@ -1,0 +1,88 @@
+"""The measurements that the autoencoder corrects, made outside the gradient's reach."""
+
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from resine.core.grid import TimeGrid
+from resine.dsp.harmonics import harmonic_counts, measure_harmonics
+from resine.dsp.partial_features import FEATURE_COUNT, propose_partials
+from resine.dsp.proposals import propose_sinusoids
+from resine.dsp.salience import level_context, peak_salience, propose_for_pitch
+from resine.dsp.tracking import decode_track, harmonic_fade, to_control_frames
+
+
+class PitchInputs(NamedTuple):
+    """Proposals at 16 kHz every 10 ms, and their salience, with a batch axis."""
+
+    features: tf.Tensor
+    peak_hz: tf.Tensor
+    peak_amplitudes: tf.Tensor
+    reference: tf.Tensor
+    levels: tf.Tensor
+    peak_salience: tf.Tensor
+
+
+class SoundInputs(NamedTuple):
+    """The audio and its proposals, at its own rate every 5 ms, with a batch axis."""
+
+    audio: tf.Tensor
+    features: tf.Tensor
+    peak_hz: tf.Tensor
+    peak_amplitudes: tf.Tensor
+    phasors: tf.Tensor
+
+
+class MeasuredHarmonics(NamedTuple):
+    f0_hz: tf.Tensor  # [batch, frames]: the track that was measured along
+    features: tf.Tensor  # [rows, features]
+    bases: tf.Tensor  # complex [rows, 3], already faded by confidence
+    cells: tf.Tensor  # [rows, 3]: example, frame and harmonic
+
+
+def pitch_inputs(audio: np.ndarray, grid: TimeGrid) -> PitchInputs:
+    """Measure [batch, samples] audio for the pitch network."""
+    rows = []
+    for samples in audio:
+        proposals = propose_for_pitch(samples[None], grid)
+        reference, levels = level_context(proposals.peak_amplitudes)
+        rows.append((*proposals[:3], reference, levels, peak_salience(proposals, reference)))
+    return PitchInputs(*map(np.stack, zip(*rows, strict=True)))
+
+
+def sound_inputs(audio: np.ndarray, grid: TimeGrid, slots: int) -> SoundInputs:
+    """Measure [batch, samples] audio for resynthesis with up to `slots` sinusoids."""
+    proposals = [propose_sinusoids(samples[None], grid, slots, phasors=True) for samples in audio]
+    features, peak_hz, peak_amplitudes, phasors = map(np.stack, zip(*proposals, strict=True))
+    return SoundInputs(audio, features, peak_hz, peak_amplitudes, phasors[:, 0])
+
+
+def measure_along_pitch(
+    audio: tf.Tensor, activations: tf.Tensor, grid: TimeGrid, max_harmonics: int
+) -> MeasuredHarmonics:
+    """Decode the pitch and measure its harmonics with the kernels that inference uses."""
+
+    def measure(audio: np.ndarray, activations: np.ndarray) -> tuple[np.ndarray, ...]:
+        tracks, rows = [], []
+        for example, samples in enumerate(audio):
+            f0_hz, confidence = to_control_frames(
+                *decode_track(activations[example]), grid.frame_count
+            )
+            fade = harmonic_fade(confidence)
+            counts = np.minimum(harmonic_counts(f0_hz, grid.sample_rate), max_harmonics) * (
+                fade > 0
+            )
+            measured = measure_harmonics(samples, f0_hz, counts, grid)
+            features, bases, frames, harmonics = propose_partials(
+                measured[None], f0_hz, counts, grid
+            )
+            cells = np.column_stack([np.full_like(frames, example), frames, harmonics])
+            tracks.append(f0_hz)
+            rows.append((features, bases[0] * fade[frames, None], cells.astype(np.int32)))
+        return np.stack(tracks), *map(np.concatenate, zip(*rows, strict=True))
+
+    types = [tf.float32, tf.float32, tf.complex64, tf.int32]
+    shapes = [(audio.shape[0], grid.frame_count), (None, FEATURE_COUNT), (None, 3), (None, 3)]
+    outputs = tf.numpy_function(measure, [audio, tf.stop_gradient(activations)], types)
+    return MeasuredHarmonics(*map(tf.ensure_shape, outputs, shapes))

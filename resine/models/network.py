@@ -1,0 +1,37 @@
+"""The base of every network that inference runs through ONNX."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+
+class Network(keras.layers.Layer):
+    """A layer that takes float tensors and returns them by name."""
+
+    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
+        """The arguments of `call`, in order; None is an axis of any length."""
+        raise NotImplementedError
+
+    def create_weights(self) -> None:
+        shapes = self.input_shapes().values()
+        self(*(tf.ones([size or 2 for size in shape]) for shape in shapes))
+
+    def build(self, *_: Any) -> None:
+        """The inner layers build themselves on the first call."""
+
+
+def hidden(width: int, name: str, activation: str | None = "relu") -> keras.layers.Dense:
+    return keras.layers.Dense(width, activation, kernel_initializer="he_normal", name=name)
+
+
+def correction(width: int, name: str = "correction") -> keras.layers.Dense:
+    """An output layer that starts at zero: the untrained model is a classical analyser."""
+    return keras.layers.Dense(width, kernel_initializer="zeros", name=name)
+
+
+def dense(layer: keras.layers.Dense, inputs: tf.Tensor) -> tf.Tensor:
+    """Apply a dense layer as one flat matrix product, which both runtimes fuse with its bias."""
+    flat = layer(tf.reshape(inputs, [-1, inputs.shape[-1]]))
+    shaped = tf.reshape(flat, tf.concat([tf.shape(inputs)[:-1], [layer.units]], axis=0))
+    return tf.ensure_shape(shaped, [*inputs.shape[:-1], layer.units])

@@ -1,0 +1,44 @@
+"""Weights as plain named arrays."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import keras
+import numpy as np
+
+from resine.core.errors import ModelError
+from resine.models.autoencoder import Autoencoder
+
+
+def named_weights(model: Autoencoder) -> dict[str, keras.Variable]:
+    """Each weight under "network/layer/kernel" or the like."""
+    return {
+        network.name + "/" + weight.path.split(network.name + "/", 1)[-1]: weight
+        for network in model.networks
+        for weight in network.weights
+    }
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            return dict(stored)
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise ModelError(f"{path}: the file is missing or damaged") from error
+
+
+def assign_weights(
+    variables: Mapping[str, keras.Variable], arrays: Mapping[str, np.ndarray], path: Path
+) -> None:
+    """Assign every variable, or none if a name or shape does not match."""
+    for name in sorted(variables.keys() | arrays.keys()):
+        if (
+            name not in arrays
+            or name not in variables
+            or arrays[name].shape != variables[name].shape
+        ):
+            raise ModelError(f"{path}: the weight {name} does not match the model's configuration")
+    for name, variable in variables.items():
+        variable.assign(arrays[name])

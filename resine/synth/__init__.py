@@ -1,0 +1,1 @@
+"""Differentiable synthesizers in TensorFlow. Controls are physical values, one per frame."""
