@@ -1,0 +1,1 @@
+"""What people run: the command line, batches and the browser app."""

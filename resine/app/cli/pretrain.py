@@ -1,0 +1,62 @@
+"""`resine pretrain`"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from resine.training.recipe import LOSS_FAMILIES, Recipe
+
+
+def pretrain(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The new model's folder.")],
+    steps: Annotated[int, typer.Option(help="Optimiser steps in all.")] = Recipe.steps,
+    warm_up_steps: Annotated[
+        int, typer.Option(help="Steps before the model labels the speech.")
+    ] = Recipe.warm_up_steps,
+    seed: Annotated[int, typer.Option(help="Decides the first weights and every batch.")] = 0,
+    soundfont: Annotated[
+        Path | None, typer.Option(help="A General MIDI soundfont to learn from; needs fluidsynth.")
+    ] = None,
+    speech: Annotated[
+        list[Path] | None, typer.Option(help="A folder of clean speech. May be repeated.")
+    ] = None,
+    textures: Annotated[
+        list[Path] | None, typer.Option(help="A folder of any sounds. May be repeated.")
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FAMILY", help=f"Leave out losses: {', '.join(LOSS_FAMILIES)}."),
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="TensorFlow's threads; by default every core.")
+    ] = None,
+) -> None:
+    """Train a model from nothing, as the shipped one was. Run it again to carry on."""
+    recipe = Recipe(
+        steps=steps,
+        warm_up_steps=warm_up_steps,
+        seed=seed,
+        soundfont=str(soundfont.resolve()) if soundfont else None,
+        speech=_resolved(speech or ()),
+        textures=_resolved(textures or ()),
+        without=tuple(sorted(without or ())),
+    )
+    from resine.training.runtime import start_tensorflow
+
+    start_tensorflow(threads)
+    from resine.training.pretrain import pretrain as run
+
+    def report(step: int, losses: dict[str, float]) -> None:
+        print(f"step {step} of {steps}: loss {losses['total']:.3f}", flush=True)
+
+    print(
+        f"Training into {output}; each loss is logged in training/losses.jsonl there.", flush=True
+    )
+    run(output, recipe, report)
+    print(f"Done. Use it with: --model {output}")
+
+
+def _resolved(folders: Sequence[Path]) -> tuple[str, ...]:
+    return tuple(str(folder.resolve()) for folder in folders)

@@ -1,0 +1,1 @@
+"""Analysis and rendering with ONNX Runtime and the fast kernels. No TensorFlow."""

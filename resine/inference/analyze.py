@@ -1,0 +1,69 @@
+"""From audio to an analysis."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, get_args
+
+import numpy as np
+
+from resine.core.analysis import Analysis, Noise, Voice
+from resine.core.audio import Audio
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.core.errors import OptionError
+from resine.core.sections import concatenate, section
+from resine.dsp.tracking import to_control_frames
+from resine.inference.controls import find_harmonics, find_sinusoids
+from resine.inference.model import Model, ModelSource, load_model
+from resine.inference.pitch import check_range, find_pitch
+from resine.inference.windows import CHUNK_S, Window, windows
+from resine.pretrained.folder import DEFAULT_MODEL
+
+Mode = Literal["harmonic", "sinusoidal"]
+
+
+def analyze(
+    audio: Audio,
+    *,
+    mode: Mode = "harmonic",
+    fmin_hz: float = MIN_F0_HZ,
+    fmax_hz: float = MAX_F0_HZ,
+    model: ModelSource = DEFAULT_MODEL,
+) -> Analysis:
+    """Take a recording apart: "harmonic" suits one note at a time, "sinusoidal" suits chords."""
+    chunks = analyze_chunks([audio], mode=mode, fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model)
+    return concatenate(list(chunks))
+
+
+def analyze_chunks(
+    blocks: Iterable[Audio],
+    *,
+    mode: Mode = "harmonic",
+    fmin_hz: float = MIN_F0_HZ,
+    fmax_hz: float = MAX_F0_HZ,
+    model: ModelSource = DEFAULT_MODEL,
+    chunk_s: int = CHUNK_S,
+) -> Iterator[Analysis]:
+    """`analyze` over consecutive blocks of a recording, about `chunk_s` seconds at a time."""
+    if mode not in get_args(Mode):
+        raise OptionError(f"the mode must be harmonic or sinusoidal, not {mode!r}")
+    check_range(fmin_hz, fmax_hz)
+    loaded = load_model(model)
+    for window in windows(blocks, chunk_s):
+        analysis = _analyze_window(window, mode, fmin_hz, fmax_hz, loaded)
+        yield section(analysis, window.start_frame, window.stop_frame)
+
+
+def _analyze_window(
+    window: Window, mode: Mode, fmin_hz: float, fmax_hz: float, model: Model
+) -> Analysis:
+    samples, grid = window.samples, window.grid
+    if mode == "sinusoidal" and not model.folder.config.harmonic_encoder:
+        track = np.array([MIN_F0_HZ]), np.zeros(1)
+    else:
+        track = find_pitch(samples, grid, model, fmin_hz, fmax_hz)[:2]
+    f0_hz, confidence = to_control_frames(*track, grid.frame_count)
+    found: tuple[Voice, Noise]
+    if mode == "harmonic":
+        found = find_harmonics(samples, f0_hz, confidence, grid, model)
+    else:
+        found = find_sinusoids(samples, grid, model)
+    return Analysis(grid, f0_hz, confidence, (found[0],), found[1])

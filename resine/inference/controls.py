@@ -1,0 +1,81 @@
+"""One window's voices and noise: measured by the kernels, corrected by the networks."""
+
+import numpy as np
+
+from resine.core.analysis import Harmonics, Noise, Sinusoids
+from resine.core.grid import TimeGrid
+from resine.dsp.harmonics import harmonic_counts, measure_harmonics
+from resine.dsp.noise_bands import channel_correlation, propose_noise
+from resine.dsp.oscillators import render_grains, render_harmonics
+from resine.dsp.partial_features import propose_partials
+from resine.dsp.proposals import propose_sinusoids
+from resine.dsp.tracking import harmonic_fade
+from resine.inference.model import Model, run_network
+from resine.inference.pitch import score_sinusoids
+
+_NOISE_REACH_FRAMES = 2
+_SILENT_MAGNITUDE = 1e-14  # The noise networks' floor, which stands for silence.
+_FAINT_GAIN = 0.01  # Below this a proposal counts as dropped.
+
+
+def find_harmonics(
+    samples: np.ndarray, f0_hz: np.ndarray, confidence: np.ndarray, grid: TimeGrid, model: Model
+) -> tuple[Harmonics, Noise]:
+    """The harmonic stage for [channels, samples], along a pitch curve on the 5 ms frames."""
+    fade = harmonic_fade(confidence)
+    counts = harmonic_counts(f0_hz, grid.sample_rate) * (fade > 0)
+    measured = np.stack([measure_harmonics(row, f0_hz, counts, grid) for row in samples])
+    features, bases, frames, harmonics = propose_partials(measured, f0_hz, counts, grid)
+    phasors = np.zeros_like(measured)
+    if len(frames):
+        (gains,) = run_network(
+            model,
+            "partials",
+            ["gains"],
+            block=4096,
+            batched=False,
+            features=features,
+            confidence=confidence[frames],
+        )
+        phasors[:, frames, harmonics] = _weighted_sum(bases, gains) * fade[frames]
+    tonal = np.stack([render_harmonics(f0_hz, row, grid) for row in phasors])
+    voice = Harmonics.from_amplitudes(f0_hz, np.abs(phasors), np.angle(phasors))
+    return voice, _find_noise(samples, tonal, grid, model, "harmonic_noise")
+
+
+def find_sinusoids(samples: np.ndarray, grid: TimeGrid, model: Model) -> tuple[Sinusoids, Noise]:
+    """The sinusoidal stage for [channels, samples]."""
+    proposals = propose_sinusoids(samples, grid, model.folder.config.sinusoid_slots, phasors=True)
+    hz, gains, amplitudes = score_sinusoids(
+        model, proposals, ["frequencies_hz", "window_gains", "amplitudes"]
+    )
+    kept = amplitudes > _FAINT_GAIN * _weighted_sum(proposals.peak_amplitudes, np.full(3, 1 / 3))
+    phasors = _weighted_sum(proposals.phasors, gains) * (kept & (hz < grid.sample_rate / 2))
+    tonal = np.stack([render_grains(hz, row, grid) for row in phasors])
+    voice = Sinusoids(hz, np.abs(phasors), np.angle(phasors))
+    return voice, _find_noise(samples, tonal, grid, model, "sinusoidal_noise")
+
+
+def _weighted_sum(values: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """Over a last axis of three, which NumPy's own reduction is slow at."""
+    weighted = values * gains
+    return weighted[..., 0] + weighted[..., 1] + weighted[..., 2]
+
+
+def _find_noise(
+    samples: np.ndarray, tonal: np.ndarray, grid: TimeGrid, model: Model, network: str
+) -> Noise:
+    residuals = samples - tonal
+    powers = np.stack([propose_noise(*pair, grid) for pair in zip(residuals, tonal, strict=True)])
+    magnitudes = np.stack(
+        [
+            run_network(
+                model, network, ["magnitudes"], block=64, context=_NOISE_REACH_FRAMES, powers=row
+            )[0]
+            for row in powers
+        ]
+    )
+    magnitudes[magnitudes < _SILENT_MAGNITUDE] = 0
+    if len(samples) == 1:
+        return Noise(magnitudes)
+    return Noise(magnitudes, channel_correlation(residuals, powers[..., 1], grid))

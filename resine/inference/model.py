@@ -1,0 +1,77 @@
+"""A saved model's networks, run by ONNX Runtime."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import onnxruntime
+
+from resine.core.errors import ModelError
+from resine.pretrained.folder import DEFAULT_MODEL, ModelFolder, open_model_folder
+
+
+class Model:
+    """Made by `load_model`. Each network is loaded when first used; threads may share a model."""
+
+    def __init__(self, folder: ModelFolder) -> None:
+        self.folder = folder
+        self._sessions: dict[str, onnxruntime.InferenceSession] = {}
+
+    def _run(self, network: str, outputs: list[str], **inputs: np.ndarray) -> list[np.ndarray]:
+        if network not in self._sessions:
+            self._sessions[network] = open_session(self.folder, network)
+        return list(self._sessions[network].run(outputs, inputs))
+
+
+ModelSource = Model | str | os.PathLike[str]
+
+
+def load_model(model: ModelSource = DEFAULT_MODEL) -> Model:
+    """The shipped model by its name, or any model by its folder."""
+    if isinstance(model, Model):
+        return model
+    return _shipped_model() if model == DEFAULT_MODEL else Model(open_model_folder(model))
+
+
+@cache
+def _shipped_model() -> Model:
+    return Model(open_model_folder())
+
+
+def open_session(folder: ModelFolder, network: str) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # The networks are too small to gain from threads; batches run a process per core instead.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    content = folder.read(f"{network}.onnx")
+    try:
+        return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no narrower base class.
+        raise ModelError(f"{folder.path}: ONNX Runtime cannot load {network}.onnx") from error
+
+
+def run_network(
+    model: Model,
+    network: str,
+    outputs: list[str],
+    *,
+    block: int,
+    context: int = 0,
+    batched: bool = True,
+    **inputs: np.ndarray,
+) -> list[np.ndarray]:
+    """Run over the inputs' first axis, `block` rows at a time so that the work stays in cache.
+
+    `context` is how many rows to either side an output row depends on.
+    """
+    wrap: Callable[[np.ndarray], np.ndarray] = (lambda x: x[None]) if batched else (lambda x: x)
+    rows = len(next(iter(inputs.values())))
+    pieces = []
+    for start in range(0, max(rows, 1), block):
+        first = max(start - context, 0)
+        feed = {name: wrap(x[first : start + block + context]) for name, x in inputs.items()}
+        results = model._run(network, outputs, **feed)
+        own = slice(start - first, start - first + block)
+        pieces.append([(result[0] if batched else result)[own] for result in results])
+    return [np.concatenate(column) for column in zip(*pieces, strict=True)]

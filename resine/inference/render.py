@@ -1,0 +1,99 @@
+"""From an analysis to audio. Only the controls are used."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from resine.core.analysis import Analysis, Harmonics, Noise, Voice
+from resine.core.audio import Audio
+from resine.core.grid import TimeGrid
+from resine.core.sections import pad_partials, section_grid, with_context
+from resine.dsp.carrier import carrier_cycles
+from resine.dsp.excitation import excitation
+from resine.dsp.noise_filter import filter_noise
+from resine.dsp.oscillators import (
+    render_grains,
+    render_harmonics,
+    render_running,
+    running_harmonic_phases,
+    to_phasors,
+)
+
+_MARGIN_FRAMES = 8  # longer than a filtered grain of noise reaches
+
+
+class Stems(NamedTuple):
+    """The two parts whose sum is the sound."""
+
+    tonal: Audio
+    noise: Audio
+
+    def mix(self) -> Audio:
+        return Audio(self.tonal.samples + self.noise.samples, self.tonal.sample_rate)
+
+
+def render(analysis: Analysis, *, seed: int = 0) -> Audio:
+    """Synthesize the sound; the same `seed` gives the same noise."""
+    return next(render_chunks([analysis], seed=seed)).mix()
+
+
+def render_chunks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Stems]:
+    """Render consecutive chunks without seams. The pieces are not cut where the chunks are."""
+    reached: dict[int, np.ndarray] = {}  # cycles of each voice without phases, at the last seam
+    for analysis, start_frame, stop_frame in with_context(chunks, _MARGIN_FRAMES):
+        grid = analysis.grid
+        tonal = np.zeros((analysis.channel_count, grid.sample_count), np.float32)
+        for index, voice in enumerate(analysis.voices):
+            start_cycles = np.zeros(1)
+            if voice.phases_rad is None:
+                cycles = _running_cycles(voice, grid)
+                start_cycles = np.zeros(cycles.shape[1])
+                if index in reached:
+                    start_cycles = pad_partials(reached[index], cycles.shape[1])
+                    start_cycles = start_cycles - cycles[start_frame - grid.start_frame]
+                if stop_frame is not None:
+                    reached[index] = (start_cycles + cycles[stop_frame - grid.start_frame]) % 1
+            tonal += _render_voice(voice, grid, start_cycles)
+        own = section_grid(grid, start_frame, stop_frame)
+        first = own.start_sample - grid.start_sample
+        parts = (tonal, _render_noise(analysis.noise, grid, seed))
+        yield Stems(
+            *(Audio(x[:, first : first + own.sample_count], grid.sample_rate) for x in parts)
+        )
+
+
+def _running_cycles(voice: Voice, grid: TimeGrid) -> np.ndarray:
+    """[frames, oscillators] cycles completed."""
+    tracks = voice.f0_hz[None] if isinstance(voice, Harmonics) else voice.frequencies_hz.T
+    return np.column_stack([carrier_cycles(track, grid)[1] for track in tracks])
+
+
+def _render_voice(voice: Voice, grid: TimeGrid, start_cycles: np.ndarray) -> np.ndarray:
+    amplitudes, phases_rad = voice.amplitudes, voice.phases_rad
+    if isinstance(voice, Harmonics):
+        if phases_rad is None:
+            count = amplitudes.shape[-1]
+            phases_rad = running_harmonic_phases(voice.f0_hz, count, grid, start_cycles[0])
+        phasors = to_phasors(amplitudes, phases_rad)
+        return np.stack([render_harmonics(voice.f0_hz, row, grid) for row in phasors])
+    hz = voice.frequencies_hz
+    if phases_rad is None:
+        return np.stack([render_running(hz, row, grid, start_cycles) for row in amplitudes])
+    return np.stack([render_grains(hz, row, grid) for row in to_phasors(amplitudes, phases_rad)])
+
+
+def _render_noise(noise: Noise, grid: TimeGrid, seed: int) -> np.ndarray:
+    """Each channel takes its correlated share from channel 0's noise, and the rest from its own."""
+    shared = excitation(grid, seed)
+    channels = [filter_noise(shared, noise.magnitudes[0], grid)]
+    for channel in range(1, len(noise.magnitudes)):
+        magnitudes, own = noise.magnitudes[channel], excitation(grid, seed, channel)
+        if noise.correlation is None:
+            channels.append(filter_noise(own, magnitudes, grid))
+        else:
+            correlation = noise.correlation[channel]
+            rest = np.sqrt(np.maximum(1 - np.square(correlation), 0))
+            common = filter_noise(shared, magnitudes * correlation, grid)
+            channels.append(common + filter_noise(own, magnitudes * rest, grid))
+    return np.stack(channels)

@@ -1,0 +1,74 @@
+"""Examples drawn from recorded material: phrases of sampled notes, speech and textures."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+from resine.training.data.clips import Clip
+from resine.training.data.example import Example
+from resine.training.data.randomness import decibels, log_uniform
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Any of the lists may be empty; synthetic audio then takes its place."""
+
+    notes: list[Clip] = field(default_factory=list)  # each instrument's from low to high
+    speech: list[Clip] = field(default_factory=list)
+    textures: list[Clip] = field(default_factory=list)  # unlabelled
+
+    @cached_property
+    def _instruments(self) -> list[list[Clip]]:
+        by_source = defaultdict(list)
+        for clip in self.notes:
+            by_source[clip.source].append(clip)
+        return list(by_source.values())
+
+    def phrase(self, rng: np.random.Generator, grid: TimeGrid) -> Example:
+        """Neighbouring notes of one instrument. Where they overlap, the louder is the label."""
+        notes = self._instruments[rng.integers(len(self._instruments))]
+        centre, typical_s = rng.integers(len(notes)), log_uniform(rng, 0.2, 2)
+        samples = np.zeros(grid.sample_count, np.float32)
+        f0_hz = np.full(grid.frame_count, float(notes[centre].example.f0_hz[0]))
+        level, rival = np.zeros(grid.frame_count), np.zeros(grid.frame_count)
+        times_s, start_s = grid.times_s(), rng.uniform(-0.3, 0.2)
+        while start_s < grid.duration_s:
+            clip = notes[int(np.clip(centre + round(rng.normal(0, 1.5)), 0, len(notes) - 1))]
+            own_hz = float(np.median(clip.example.f0_hz))
+            wanted_hz = np.clip(own_hz * 2 ** rng.normal(0, 0.12), MIN_F0_HZ, MAX_F0_HZ)
+            speed = float(wanted_hz / own_hz)
+            held_s = min(typical_s * log_uniform(rng, 0.6, 1.6), (clip.duration_s - 0.25) / speed)
+            note = clip.excerpt(grid, -start_s * speed, speed)
+            late_s = np.maximum(times_s - start_s - held_s, 0)
+            gain = decibels(rng, -8, 0) * np.exp(-late_s / log_uniform(rng, 0.008, 0.06))
+            samples += note.samples * np.interp(grid.positions(), times_s * FRAME_RATE_HZ, gain)
+            note_level = note.level * gain
+            f0_hz = np.where(note_level > level, note.f0_hz, f0_hz)
+            rival = np.maximum(rival, np.minimum(level, note_level))
+            level = np.maximum(level, note_level)
+            start_s += held_s + (log_uniform(rng, 0.02, 0.4) if rng.random() < 0.4 else 0)
+        return Example(samples, f0_hz, level, (rival <= 0.7 * level).astype(np.float64))
+
+    def ensemble(self, rng: np.random.Generator, grid: TimeGrid) -> Example:
+        phrases = [self.phrase(rng, grid).samples for _ in range(rng.integers(2, 6))]
+        return Example.unlabelled(np.sum(phrases, axis=0), grid)
+
+    def utterance(self, rng: np.random.Generator, grid: TimeGrid) -> Example:
+        """Speech, sped up or slowed down so that a few speakers stand for many."""
+        return _random_excerpt(rng, self.speech, grid, log_uniform(rng, 0.72, 1.45))
+
+    def texture(self, rng: np.random.Generator, grid: TimeGrid) -> Example:
+        excerpt = _random_excerpt(rng, self.textures, grid, log_uniform(rng, 0.7, 1.4))
+        return replace(excerpt, trust=np.zeros(grid.frame_count))
+
+
+def _random_excerpt(
+    rng: np.random.Generator, clips: list[Clip], grid: TimeGrid, speed: float
+) -> Example:
+    clip = clips[rng.integers(len(clips))]
+    spare_s = clip.duration_s - grid.duration_s * speed
+    return clip.excerpt(grid, rng.uniform(min(spare_s, 0), max(spare_s, 0)), speed)

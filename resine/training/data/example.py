@@ -1,0 +1,58 @@
+"""One piece of training audio, with whatever is known about it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from resine.core.analysis import Sinusoids
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+
+_VOICED_LEVEL_DB = -30.0  # below the loudest moment nearby
+_UNVOICED_LEVEL_DB = -42.0
+_EDGE_FRAMES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class KnownControls:
+    """What a synthetic example was made from. With a pitch, `voices[0]` is its harmonics."""
+
+    voices: tuple[Sinusoids, ...]
+    noise_magnitudes: np.ndarray  # [frames, bands]
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """Mono samples, and one label per 5 ms frame."""
+
+    samples: np.ndarray
+    f0_hz: np.ndarray
+    level: np.ndarray  # amplitude of the pitched voice; 0 where there is none
+    trust: np.ndarray  # 0 where f0 and level are unknown
+    controls: KnownControls | None = None
+
+    @classmethod
+    def unlabelled(
+        cls, samples: np.ndarray, grid: TimeGrid, controls: KnownControls | None = None
+    ) -> "Example":
+        nothing = np.zeros(grid.frame_count)
+        return cls(samples, nothing + 220, nothing, nothing, controls)
+
+    def voicing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Which frames are voiced, how sure that is, and how much the f0 label counts."""
+        nearby = maximum_filter1d(self.level, round(1.5 * FRAME_RATE_HZ)) + 1e-12
+        level_db = 20 * np.log10(self.level / nearby + 1e-12)
+        voiced = level_db > _VOICED_LEVEL_DB
+        sure = voiced | (level_db < _UNVOICED_LEVEL_DB)
+        # Just outside a note the best guess is still that note's pitch.
+        edge = maximum_filter1d(voiced.astype(np.float32), 2 * _EDGE_FRAMES + 1)
+        return voiced, sure * self.trust, np.maximum(voiced, 0.15 * edge) * self.trust
+
+
+def hold_through_gaps(f0_hz: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """Give each unvoiced frame the f0 of the nearest voiced one."""
+    known = np.flatnonzero(voiced)
+    if len(known) == 0:
+        return f0_hz
+    nearest = np.interp(np.arange(len(f0_hz)), known, np.arange(len(known)))
+    return f0_hz[known[np.round(nearest).astype(np.int64)]]

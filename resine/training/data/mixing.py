@@ -1,0 +1,80 @@
+"""The recipes: which kinds of audio each kind of batch is drawn from, and how often."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from resine.core.grid import TimeGrid
+from resine.training.data import scenes, synthetic
+from resine.training.data.corpus import Corpus
+from resine.training.data.example import Example
+from resine.training.data.randomness import decibels, rms
+
+Maker = Callable[[np.random.Generator, TimeGrid], Example]
+
+
+def pitch_example(rng: np.random.Generator, grid: TimeGrid, corpus: Corpus) -> Example:
+    """One voice in hard surroundings, down to -6 dB signal-to-noise ratio."""
+    example = _draw(
+        rng,
+        grid,
+        (0.40, synthetic.solo),
+        (0.02, synthetic.noise_only),
+        (0.22 * bool(corpus.notes), corpus.phrase),
+        (0.36 * bool(corpus.speech), corpus.utterance),
+    )
+    if example.controls is None and rng.random() < 0.8:
+        example = scenes.equalise(rng, example, grid)
+    if rng.random() < 0.25:
+        example = scenes.reverberate(rng, example, grid)
+    if rng.random() < 0.04:
+        example = scenes.overdrive(rng, example)
+    if rng.random() < 0.1:
+        other = synthetic.solo(rng, grid).samples
+        example = scenes.add_distraction(example, other, decibels(rng, -42, -18))
+    if rng.random() < 0.1 and corpus.textures:
+        other = corpus.texture(rng, grid).samples
+        example = scenes.add_distraction(example, other, decibels(rng, -35, -10))
+    if rng.random() < 0.08:
+        example = scenes.add_distraction(
+            example, scenes.mains_hum(rng, grid), decibels(rng, -50, -22)
+        )
+    if rng.random() < 0.93:
+        snr_db = rng.uniform(-6, 10) if rng.random() < 0.42 else rng.uniform(10, 60)
+        example = scenes.add_background(rng, example, grid, snr_db)
+    return example
+
+
+def sound_example(rng: np.random.Generator, grid: TimeGrid, corpus: Corpus) -> Example:
+    """Anything that may be resynthesized, mostly recorded with care."""
+    example = _draw(
+        rng,
+        grid,
+        (0.24, synthetic.solo),
+        (0.05, synthetic.chord),
+        (0.09, synthetic.noise_only),
+        (0.18 * bool(corpus.notes), corpus.phrase),
+        (0.12 * bool(corpus.notes), corpus.ensemble),
+        (0.25 * bool(corpus.speech), corpus.utterance),
+        (0.07 * bool(corpus.textures), corpus.texture),
+    )
+    if example.controls is None and rng.random() < 0.4:
+        example = scenes.reverberate(rng, example, grid)
+    return scenes.add_background(rng, example, grid, rng.uniform(20, 70))
+
+
+def at_unit_level(example: Example) -> Example:
+    """Scale to an RMS of 1. The networks ignore level, and the losses weigh examples alike."""
+    gain = 1 / max(rms(example.samples), 1e-6)
+    controls = example.controls and replace(
+        example.controls,
+        voices=tuple(replace(v, amplitudes=v.amplitudes * gain) for v in example.controls.voices),
+        noise_magnitudes=example.controls.noise_magnitudes * gain,
+    )
+    return replace(example, samples=(example.samples * gain).astype(np.float32), controls=controls)
+
+
+def _draw(rng: np.random.Generator, grid: TimeGrid, *choices: tuple[float, Maker]) -> Example:
+    weights = np.array([weight for weight, _ in choices])
+    return choices[rng.choice(len(choices), p=weights / weights.sum())][1](rng, grid)

@@ -1,0 +1,70 @@
+"""What rooms, microphones and surroundings do to a clean sound."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.fft
+import scipy.signal
+
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+from resine.training.data import timbres
+from resine.training.data.example import Example
+from resine.training.data.randomness import colouring, decibels, log_uniform, rms, wander
+from resine.training.data.synthetic import add_noise
+
+
+def equalise(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example:
+    """A random microphone, now and then with a telephone's missing bass or treble."""
+    size = scipy.fft.next_fast_len(grid.sample_count + grid.sample_rate // 20, real=True)
+    hz = np.fft.rfftfreq(size, 1 / grid.sample_rate).astype(np.float32) + 1
+    gains = colouring(rng, hz, rng.uniform(1, 6))
+    if rng.random() < 0.25:
+        gains /= 1 + (log_uniform(rng, 60, 400) / hz) ** 3
+    if rng.random() < 0.15:
+        gains /= 1 + (hz / max(log_uniform(rng, 2500, 7000), 1.5 * example.f0_hz.max())) ** 12
+    filtered = scipy.fft.irfft(
+        scipy.fft.rfft(example.samples, size) * gains.astype(np.float32), size
+    )
+    return replace(example, samples=filtered[: grid.sample_count], controls=None)
+
+
+def reverberate(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example:
+    """A decaying-noise room. Where only the tail sounds, the labels are no longer trusted."""
+    decay_s, wet = log_uniform(rng, 0.15, 1.6), decibels(rng, -22, -1)
+    times_s = np.arange(int(0.7 * decay_s * grid.sample_rate)) / grid.sample_rate
+    tail = rng.standard_normal(len(times_s)) * 1000 ** (-times_s / decay_s)
+    tail[times_s < rng.uniform(0.003, 0.025)] = 0
+    response = (wet * tail / np.linalg.norm(tail)).astype(np.float32)
+    response[0] = 1
+    samples = scipy.signal.fftconvolve(example.samples, response)[: grid.sample_count]
+    kept = 1e-6 ** (1 / (decay_s * FRAME_RATE_HZ))
+    tail_level = wet * np.sqrt(scipy.signal.lfilter([1 - kept], [1, -kept], example.level**2))
+    ringing = (tail_level > 2 * example.level) & (tail_level > 0.02 * example.level.max())
+    return replace(example, samples=samples, trust=example.trust * ~ringing, controls=None)
+
+
+def add_background(
+    rng: np.random.Generator, example: Example, grid: TimeGrid, snr_db: float
+) -> Example:
+    """Coloured noise that is steady or swells."""
+    swell = np.exp(rng.choice([0, 0, 0.4]) * wander(rng, grid.frame_count, 3))
+    level = rms(example.samples) * 10 ** (-snr_db / 20)
+    return add_noise(rng, example, level * swell * timbres.noise_shape(rng, grid.sample_rate), grid)
+
+
+def add_distraction(example: Example, other: np.ndarray, gain: float) -> Example:
+    """Mix in a sound whose pitch, if it has one, is to be ignored."""
+    samples = example.samples + other * (gain * rms(example.samples) / rms(other))
+    return replace(example, samples=samples, controls=None)
+
+
+def mains_hum(rng: np.random.Generator, grid: TimeGrid) -> np.ndarray:
+    cycles = np.arange(grid.sample_count) * rng.choice([50, 60]) / grid.sample_rate % 1
+    partials = np.arange(1, 8)[:, None]
+    table = rng.random(7) ** 3 @ np.sin(2 * np.pi * partials * np.linspace(0, 1, 512))
+    return np.interp(cycles, np.linspace(0, 1, 512), table).astype(np.float32)
+
+
+def overdrive(rng: np.random.Generator, example: Example) -> Example:
+    ceiling = np.abs(example.samples).max() * rng.uniform(0.2, 0.8)
+    return replace(example, samples=np.clip(example.samples, -ceiling, ceiling), controls=None)

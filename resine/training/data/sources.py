@@ -1,0 +1,102 @@
+"""The recorded material of a recipe, prepared once and then read from a cache file."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from resine.core.audio import Audio
+from resine.core.errors import AudioError, OptionError
+from resine.core.grid import TimeGrid
+from resine.files.reading import load_audio
+from resine.training.data import soundfont
+from resine.training.data.clips import Clip, load_clips, save_clips
+from resine.training.data.example import Example
+from resine.training.recipe import Recipe
+
+_SPEECH_PER_FOLDER_S = 900.0
+_SPEECH_CLIP_S = 12.0
+_SEMITONES_BETWEEN_NOTES = 3
+_SUFFIXES = {".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".m4a", ".g722"}
+
+
+def check_exist(recipe: Recipe) -> None:
+    """Fail now rather than after the warm-up."""
+    for folder in (*recipe.speech, *recipe.textures):
+        if not _audio_paths(Path(folder)):
+            raise OptionError(f"{folder}: no audio files here")
+
+
+def notes(recipe: Recipe, cache: Path) -> list[Clip]:
+    if recipe.soundfont is None:
+        return []
+    font, programs = Path(recipe.soundfont), soundfont.PLAYED_RANGES
+    return _cached(
+        cache,
+        lambda: soundfont.labelled_notes(font, programs, _SEMITONES_BETWEEN_NOTES, recipe.seed),
+    )
+
+
+def textures(recipe: Recipe, cache: Path) -> list[Clip]:
+    def read() -> Iterator[Clip]:
+        for folder in recipe.textures:
+            for audio in _mono_recordings(Path(folder), recipe.seed):
+                grid = TimeGrid(audio.sample_rate, audio.sample_count)
+                yield Clip(Example.unlabelled(audio.samples[0], grid), audio.sample_rate)
+
+    return _cached(cache, lambda: list(read())) if recipe.textures else []
+
+
+def speech(recipe: Recipe, cache: Path, labeller: Path) -> list[Clip]:
+    """The same amount from each folder, labelled by the model in `labeller`."""
+    from resine.training.data.speech import labelled_speech
+
+    def read() -> Iterator[Audio]:
+        for folder in recipe.speech:
+            yield from _joined(_mono_recordings(Path(folder), recipe.seed))
+
+    return _cached(cache, lambda: labelled_speech(read(), labeller))
+
+
+def _cached(cache: Path, prepare: Callable[[], list[Clip]]) -> list[Clip]:
+    if not cache.exists():
+        save_clips(prepare(), cache)
+    return load_clips(cache)
+
+
+def _audio_paths(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES)
+
+
+def _mono_recordings(folder: Path, seed: int) -> Iterator[Audio]:
+    """In a seeded order and at a peak of 0.5, passing over unreadable and silent files."""
+    paths = _audio_paths(folder)
+    for index in np.random.default_rng(seed).permutation(len(paths)):
+        try:
+            audio = load_audio(paths[index])
+        except AudioError:
+            continue
+        samples = audio.samples[0] - audio.samples[0].mean()
+        if np.abs(samples).max() > 0.01:
+            yield Audio(samples * (0.5 / np.abs(samples).max()), audio.sample_rate)
+
+
+def _joined(recordings: Iterator[Audio]) -> Iterator[Audio]:
+    """Short prompts end to end, until the folder has given its share."""
+    pending: list[Audio] = []
+    total_s = 0.0
+    for audio in recordings:
+        full = sum(part.duration_s for part in pending) >= _SPEECH_CLIP_S
+        if pending and (full or audio.sample_rate != pending[0].sample_rate):
+            yield _join(pending)
+            pending = []
+        pending.append(audio)
+        total_s += audio.duration_s
+        if total_s >= _SPEECH_PER_FOLDER_S:
+            break
+    if pending:
+        yield _join(pending)
+
+
+def _join(parts: list[Audio]) -> Audio:
+    return Audio(np.hstack([part.samples for part in parts]), parts[0].sample_rate)
