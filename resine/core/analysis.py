@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from resine.core.audio import Audio
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.grid import TimeGrid
 
@@ -91,6 +92,7 @@ class Analysis:
     confidence: np.ndarray  # [frames]
     voices: tuple[Voice, ...]
     noise: Noise
+    room: Audio | None = None  # a mono impulse response, whose echoes are added to every channel
 
     @property
     def channel_count(self) -> int:

@@ -102,4 +102,5 @@ def _combine(chunks: Sequence[Analysis], grid: TimeGrid, combine: Combine) -> An
         combine([chunk.confidence for chunk in chunks], 0),
         tuple(controls(same) for same in zip(*(chunk.voices for chunk in chunks), strict=True)),
         controls([chunk.noise for chunk in chunks]),
+        chunks[0].room,
     )

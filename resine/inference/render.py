@@ -19,6 +19,7 @@ from resine.dsp.oscillators import (
     running_harmonic_phases,
     to_phasors,
 )
+from resine.dsp.room import Reverberator
 
 _MARGIN_FRAMES = 8  # longer than a filtered grain of noise reaches
 
@@ -41,6 +42,7 @@ def render(analysis: Analysis, *, seed: int = 0) -> Audio:
 def render_chunks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Stems]:
     """Render consecutive chunks without seams. The pieces are not cut where the chunks are."""
     reached: dict[int, np.ndarray] = {}  # cycles of each voice without phases, at the last seam
+    reverbs: list[Reverberator] = []  # one for each stem
     for analysis, start_frame, stop_frame in with_context(chunks, _MARGIN_FRAMES):
         grid = analysis.grid
         tonal = np.zeros((analysis.channel_count, grid.sample_count), np.float32)
@@ -57,10 +59,12 @@ def render_chunks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Stem
             tonal += _render_voice(voice, grid, start_cycles)
         own = section_grid(grid, start_frame, stop_frame)
         first = own.start_sample - grid.start_sample
-        parts = (tonal, _render_noise(analysis.noise, grid, seed))
-        yield Stems(
-            *(Audio(x[:, first : first + own.sample_count], grid.sample_rate) for x in parts)
-        )
+        noise = _render_noise(analysis.noise, grid, seed)
+        parts = [part[:, first : first + own.sample_count] for part in (tonal, noise)]
+        if analysis.room is not None:
+            reverbs = reverbs or [Reverberator(analysis.room, grid.sample_rate) for _ in parts]
+            parts = [reverb(part) for reverb, part in zip(reverbs, parts, strict=True)]
+        yield Stems(*(Audio(part, grid.sample_rate) for part in parts))
 
 
 def _running_cycles(voice: Voice, grid: TimeGrid) -> np.ndarray:

@@ -1,0 +1,31 @@
+"""Fast twin of the reverb, for a sound that arrives in pieces."""
+
+import numpy as np
+import soxr
+
+from resine.core.audio import Audio
+
+
+class Reverberator:
+    """Adds a room's echoes to consecutive [channels, samples] pieces, carrying the tail over."""
+
+    def __init__(self, room: Audio, sample_rate: int) -> None:
+        self._echoes = room.samples[:1]
+        if room.sample_rate != sample_rate:
+            # More taps per second each carry less, so that the room's gain stays the same.
+            resampled = soxr.resample(room.samples[0], room.sample_rate, sample_rate)
+            self._echoes = (
+                np.append(resampled, np.float32(0))[None] * room.sample_rate / sample_rate
+            )
+        self._tail = np.zeros((1, 0), np.float32)
+
+    def __call__(self, dry: np.ndarray) -> np.ndarray:
+        from scipy.signal import oaconvolve
+
+        count = dry.shape[1]
+        if count == 0:
+            return dry
+        wet = oaconvolve(dry, self._echoes, axes=1)
+        wet[:, : self._tail.shape[1]] += self._tail
+        self._tail = wet[:, count:].copy()
+        return dry + wet[:, :count]
