@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.core.grid import TimeGrid
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.dsp.carrier import carrier_cycles
 from resine.dsp.jit import kernel
 from resine.dsp.oscillators import to_phasors
 
-FEATURE_COUNT = 18
-_NEAR_LAG, _FAR_LAG = 1, 3
+FEATURE_COUNT = 20
+_LAG_PERIODS = (1, 3)  # A period counts as at least one frame.
+_MEMORY_FRAMES = 8
 
 
 class PartialProposals(NamedTuple):
@@ -53,18 +54,23 @@ def _describe(
 ) -> None:
     last = len(counts) - 1
     row = 0
+    lasting_change = np.zeros(levels.shape[1])
+    lasting_unsteadiness = np.zeros(levels.shape[1])
     for frame in range(len(counts)):
         count, f0 = counts[frame], f0_hz[frame]
+        period_frames = max(FRAME_RATE_HZ / f0, 1.0)
+        lasting_change[count:] = lasting_unsteadiness[count:] = 0
         loudest = 1e-20
         for k in range(count):
             loudest = max(loudest, levels[frame, k])
-        frame_change = frame_energy = local_change = 0.0
+        frame_change = frame_energy = local_change = noise_floor = 0.0
         for k in range(count):
             level = levels[frame, k]
             out = features[row + k]
             for channel in range(len(steady)):
                 bases[channel, row + k, 0] = steady[channel, frame, k] * carrier[frame, k]
-            for index, lag in enumerate((_NEAR_LAG, _FAR_LAG)):
+            for index, periods in enumerate(_LAG_PERIODS):
+                lag = int(periods * period_frames + 0.5)
                 before, after = max(frame - lag, 0), min(frame + lag, last)
                 along = change = 0.0
                 for channel in range(len(steady)):
@@ -82,6 +88,11 @@ def _describe(
             frame_energy += level**2
             local_change += (out[5] - local_change) / min(k + 1, 4)
             out[8] = local_change  # How unsteady the last few harmonics are.
+            lasting_unsteadiness[k] += (out[5] - lasting_unsteadiness[k]) / _MEMORY_FRAMES
+            lasting_change[k] += (np.sqrt(change) - lasting_change[k]) / _MEMORY_FRAMES
+            noise_floor += (lasting_change[k] - noise_floor) / min(k + 1, 3)
+            out[18] = 2 * lasting_unsteadiness[k]
+            out[19] = 2 * _contrast(level, 2 * noise_floor)
             out[9] = _contrast(levels[frame, max(k - 1, 0)], level)
             out[10] = _contrast(levels[frame, min(k + 1, count - 1)], level)
             out[11] = 2 * np.sqrt(np.sqrt(level / loudest)) - 1

@@ -61,7 +61,7 @@ class PitchNetwork(Network):
             inputs = states
             if index % 2 == 0:  # Every other block, each cell hears how well its rivals do.
                 strongest.append(_strongest_cell(states))
-                inputs += self.rivals[index // 2](strongest[-1])
+                inputs -= self.rivals[index // 2](strongest[-1])
             states += block(tf.nn.relu(inputs))
         states = tf.nn.relu(states)
         cell_logits = dense(self.bins, states)

@@ -10,6 +10,7 @@ from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 
 _VOICED_LEVEL_DB = -30.0  # below the loudest moment nearby
 _UNVOICED_LEVEL_DB = -42.0
+_UNVOICED_WEIGHT = 2.0  # Unvoiced frames are rarer here than in recordings.
 _EDGE_FRAMES = 6
 
 
@@ -30,6 +31,7 @@ class Example:
     level: np.ndarray  # amplitude of the pitched voice; 0 where there is none
     trust: np.ndarray  # 0 where f0 and level are unknown
     controls: KnownControls | None = None
+    masked_below: float = 0.0  # the level under which background noise hides the voice
 
     @classmethod
     def unlabelled(
@@ -39,11 +41,12 @@ class Example:
         return cls(samples, nothing + 220, nothing, nothing, controls)
 
     def voicing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Which frames are voiced, how sure that is, and how much the f0 label counts."""
+        """Which frames are voiced, and how much the voicing and the f0 labels count."""
         nearby = maximum_filter1d(self.level, round(1.5 * FRAME_RATE_HZ)) + 1e-12
         level_db = 20 * np.log10(self.level / nearby + 1e-12)
         voiced = level_db > _VOICED_LEVEL_DB
-        sure = voiced | (level_db < _UNVOICED_LEVEL_DB)
+        heard = voiced & (self.level >= self.masked_below)
+        sure = heard + _UNVOICED_WEIGHT * (level_db < _UNVOICED_LEVEL_DB)
         # Just outside a note the best guess is still that note's pitch.
         edge = maximum_filter1d(voiced.astype(np.float32), 2 * _EDGE_FRAMES + 1)
         return voiced, sure * self.trust, np.maximum(voiced, 0.15 * edge) * self.trust

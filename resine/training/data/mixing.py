@@ -19,8 +19,8 @@ def pitch_example(rng: np.random.Generator, grid: TimeGrid, corpus: Corpus) -> E
     example = _draw(
         rng,
         grid,
-        (0.40, synthetic.solo),
-        (0.02, synthetic.noise_only),
+        (0.38, synthetic.solo),
+        (0.04, synthetic.noise_only),
         (0.22 * bool(corpus.notes), corpus.phrase),
         (0.36 * bool(corpus.speech), corpus.utterance),
     )

@@ -49,6 +49,7 @@ def add_background(
     """Coloured noise that is steady or swells."""
     swell = np.exp(rng.choice([0, 0, 0.4]) * wander(rng, grid.frame_count, 3))
     level = rms(example.samples) * 10 ** (-snr_db / 20)
+    example = replace(example, masked_below=rms(example.level) * 10 ** ((-15 - snr_db) / 20))
     return add_noise(rng, example, level * swell * timbres.noise_shape(rng, grid.sample_rate), grid)
 
 

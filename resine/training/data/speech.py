@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, uniform_filter1d
+from scipy.signal import butter, sosfiltfilt
 
 from resine.core.audio import Audio
 from resine.core.grid import TimeGrid
@@ -33,27 +34,48 @@ def labelled_speech(recordings: Iterable[Audio], labeller: Path) -> list[Clip]:
         fmin_hz, fmax_hz = _SPEECH_RANGE_HZ
         pitch = track_pitch(audio, fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model)
         f0_hz, confidence = to_control_frames(pitch.f0_hz, pitch.confidence, grid.frame_count)
-        voiced = confidence > 0.35
-        f0_hz = _follow_phases(samples, hold_through_gaps(f0_hz, voiced), voiced, grid)
+        f0_hz = _follow_phases(samples, f0_hz, grid)
+        periodicity = _periodicity(samples, f0_hz, grid)
+        voiced = (confidence > 0.4) & (periodicity > 0.5)
+        plausible = ~maximum_filter1d(voiced & _is_glitch(f0_hz, voiced), 7)
+        f0_hz = hold_through_gaps(f0_hz, voiced)
         counts = harmonic_counts(f0_hz, _SAMPLE_RATE) * voiced
         measured = measure_harmonics(samples, f0_hz, counts, grid)
         level = np.linalg.norm(measured, axis=1)
-        sure = (minimum_filter1d(confidence, 3) > 0.7) | (maximum_filter1d(confidence, 3) < 0.1)
+        sure = np.where(voiced, periodicity > 0.6, (confidence < 0.3) | (periodicity < 0.3))
         copy = _resynthesize(rng, samples, f0_hz, measured, grid)
-        clips.append(Clip(Example(samples, f0_hz, level, sure.astype(np.float64)), _SAMPLE_RATE))
-        clips.append(Clip(Example(copy, f0_hz, level, np.ones(len(level))), _SAMPLE_RATE))
+        clips.append(Clip(Example(samples, f0_hz, level, 1.0 * sure * plausible), _SAMPLE_RATE))
+        clips.append(Clip(Example(copy, f0_hz, level, 1.0 * plausible), _SAMPLE_RATE))
     return clips
 
 
-def _follow_phases(
-    samples: np.ndarray, f0_hz: np.ndarray, voiced: np.ndarray, grid: TimeGrid
-) -> np.ndarray:
+def _follow_phases(samples: np.ndarray, f0_hz: np.ndarray, grid: TimeGrid) -> np.ndarray:
     """The harmonics' phases show fast pitch movements that a 10 ms track smooths over."""
     for _ in range(2):
         measured = measure_harmonics(samples, f0_hz, np.full(len(f0_hz), 8), grid)
         step_hz = np.clip(phase_advance_hz(measured, f0_hz, grid), -0.04 * f0_hz, 0.04 * f0_hz)
-        f0_hz = hold_through_gaps(f0_hz + step_hz, voiced)
+        f0_hz = f0_hz + step_hz
     return f0_hz
+
+
+def _periodicity(samples: np.ndarray, f0_hz: np.ndarray, grid: TimeGrid) -> np.ndarray:
+    """How alike the band below 1.5 kHz is one period apart: a check on the model's voicing."""
+    low = sosfiltfilt(butter(3, (60, 1500), "bandpass", fs=_SAMPLE_RATE, output="sos"), samples)
+    indices = np.arange(len(samples))
+    half_period = np.interp(indices, grid.centres(), _SAMPLE_RATE / f0_hz / 2)
+    earlier, later = (np.interp(indices + side * half_period, indices, low) for side in (-1, 1))
+    cross, earlier_power, later_power = (
+        uniform_filter1d(a * b, round(0.02 * _SAMPLE_RATE))
+        for a, b in ((earlier, later), (earlier, earlier), (later, later))
+    )
+    correlation = cross / np.sqrt(np.abs(earlier_power * later_power) + 1e-16)
+    return np.interp(grid.centres(), indices, correlation)
+
+
+def _is_glitch(f0_hz: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """Frames over half an octave from the pitch around them."""
+    octaves = np.log2(hold_through_gaps(f0_hz, voiced))
+    return np.abs(octaves - median_filter(octaves, 61)) > 0.5
 
 
 def _resynthesize(
