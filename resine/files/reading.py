@@ -1,6 +1,13 @@
-"""Audio files in."""
+"""Audio files in. The content decides the format, not the name."""
 
+import mmap
 import os
+import stat
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,35 +15,128 @@ import soundfile
 
 from resine.core.audio import Audio
 from resine.core.errors import AudioError
+from resine.core.limits import check_limits
+from resine.files.atomic import os_reason
+from resine.files.containers import Layout, inspect
+from resine.files.mpeg import Content
+
+_BLOCK_SAMPLES = 2**16
+
+
+@dataclass(frozen=True)
+class AudioFile:
+    """A file whose header has been read and checked; made by `open_audio`. It holds no handle."""
+
+    path: Path
+    sample_rate: int
+    channel_count: int
+    sample_count: int | None  # where it is known before decoding
+    duration_s: float | None  # where the count is not known, an estimate or None
+    warnings: tuple[str, ...]
+    _decode: Callable[[], Generator[np.ndarray, None, None]] = field(repr=False)
+
+    def blocks(self) -> Iterator[Audio]:
+        """Decode from the start. Damage raises an error when it is reached."""
+        held: list[np.ndarray] = []
+        done = sent = 0
+        with _naming(self.path), closing(self._decode()) as pieces:
+            for piece in pieces:
+                held.append(piece)
+                done += len(piece)
+                if done - sent >= _BLOCK_SAMPLES:
+                    yield self._block(held, done)
+                    held, sent = [], done
+        if self.sample_count is not None and done < self.sample_count:
+            raise AudioError(
+                f"{self.path}: the file is truncated or damaged; it holds "
+                f"{done / self.sample_rate:.2f} s of {self.sample_count / self.sample_rate:.2f} s"
+            )
+        if done == 0:
+            raise AudioError(f"{self.path}: the file holds no samples")
+        if done > sent:
+            yield self._block(held, done)
+
+    def _block(self, pieces: list[np.ndarray], done: int) -> Audio:
+        check_limits(self.path, self.sample_rate, self.channel_count, done / self.sample_rate)
+        return Audio(np.ascontiguousarray(np.concatenate(pieces).T), self.sample_rate)
 
 
 def load_audio(path: str | os.PathLike[str]) -> Audio:
     """Read a whole file at its own rate, with all its channels."""
+    file = open_audio(path)
+    for warning in file.warnings:
+        warnings.warn(f"{path}: {warning}", stacklevel=2)
+    return Audio(np.hstack([block.samples for block in file.blocks()]), file.sample_rate)
+
+
+def open_audio(path: str | os.PathLike[str]) -> AudioFile:
+    """Read the header. A file that is not audio, is truncated or passes a limit is refused."""
     path = Path(path)
-    try:
-        if path.stat().st_size == 0:
-            raise AudioError(f"{path}: the file is empty")
-        try:
-            samples, sample_rate = soundfile.read(path, dtype="float32", always_2d=True)
-            audio = Audio(np.ascontiguousarray(samples.T), sample_rate)
-        except soundfile.LibsndfileError:
-            audio = _decode_with_ffmpeg(path)
-    except OSError as error:
-        raise AudioError(f"{path}: {(error.strerror or str(error)).lower()}") from error
-    if audio.sample_count == 0:
+    with _naming(path):
+        with mapped(path) as content:
+            layout = inspect(content)
+        if path.suffix.lower() == ".g722":  # Raw G.722 has no header to know it by.
+            layout = Layout(needs_ffmpeg=True, ffmpeg_format="g722")
+        if layout.truncated:
+            raise AudioError(f"{path}: the file is truncated; it ends before its sound does")
+        file = None if layout.needs_ffmpeg else _open_with_libsndfile(path, layout)
+        file = file or _open_with_ffmpeg(path, layout)
+    check_limits(path, file.sample_rate, file.channel_count, file.duration_s or 0)
+    if file.sample_count == 0:
         raise AudioError(f"{path}: the file holds no samples")
-    return audio
+    return file
 
 
-def _decode_with_ffmpeg(path: Path) -> Audio:
-    import av
+@contextmanager
+def mapped(path: Path) -> Iterator[Content]:
+    """A file's bytes, of which only those that are looked at are read."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode) and not stat.S_ISDIR(status.st_mode):
+        raise AudioError(f"{path}: this is a pipe or a device, not a file")
+    with path.open("rb") as file:
+        if status.st_size == 0:
+            raise AudioError(f"{path}: the file is empty")
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            yield content
 
+
+def _sound_file(path: Path) -> soundfile.SoundFile:
+    """By descriptor, so that neither the name's encoding nor its extension plays a part."""
+    return soundfile.SoundFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        with av.open(str(path)) as container:
-            resampler = av.AudioResampler("fltp")
-            frames = [
-                out for frame in container.decode(audio=0) for out in resampler.resample(frame)
-            ]
-            return Audio(np.hstack([frame.to_ndarray() for frame in frames]), frames[0].sample_rate)
-    except (av.FFmpegError, IndexError, ValueError) as error:
-        raise AudioError(f"{path}: not an audio file that can be read") from error
+        yield
+    except OSError as error:
+        raise AudioError(f"{path}: {os_reason(error)}") from error
+    except soundfile.LibsndfileError as error:
+        raise AudioError(f"{path}: the file is truncated or damaged") from error
+
+
+def _open_with_libsndfile(path: Path, layout: Layout) -> AudioFile | None:
+    try:
+        with _sound_file(path) as file:
+            rate, channels, count = file.samplerate, file.channels, file.frames
+            # libsndfile leaves Ogg's surround channels in Vorbis order; FFmpeg gives WAV's.
+            if (file.format == "OGG" and channels > 2) or count >= 2**62:
+                return None
+    except soundfile.LibsndfileError:
+        return None
+
+    def decode() -> Generator[np.ndarray, None, None]:
+        with _sound_file(path) as file:
+            while len(piece := file.read(_BLOCK_SAMPLES, "float32", always_2d=True)):
+                yield piece
+
+    return AudioFile(path, rate, channels, count, count / rate, layout.warnings, decode)
+
+
+def _open_with_ffmpeg(path: Path, layout: Layout) -> AudioFile:
+    from resine.files import ffmpeg
+
+    header = ffmpeg.read_header(path, layout)
+    decode = partial(ffmpeg.decode, path, layout, header)
+    rate, channels, duration_s, _ = header
+    return AudioFile(path, rate, channels, None, duration_s, layout.warnings, decode)

@@ -1,19 +1,190 @@
-"""Audio files out."""
+"""Audio files out.
+
+The samples first go to a nameless temporary file. So the peak and the length are known before
+encoding starts, in bounded memory, and a killed process leaves next to nothing behind.
+"""
 
 import os
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO, Any
 
+import numpy as np
 import soundfile
+import soxr
 
 from resine.core.audio import Audio
 from resine.core.errors import AudioError
-from resine.files.atomic import replacing
+from resine.files.atomic import os_reason, replacing
+from resine.files.encoding import FLOAT_BITS, Encoding, format_of
+from resine.files.reading import open_audio
+
+_BLOCK_SAMPLES = 2**15  # libsndfile's Vorbis encoder overflows its stack on long blocks.
+_LARGEST_WAV_BYTES = 2**32 - 2**16
+_VORBIS_ORDER = {  # for each Vorbis channel, its place in WAV's order
+    3: [0, 2, 1],
+    5: [0, 2, 1, 3, 4],
+    6: [0, 2, 1, 4, 5, 3],
+    7: [0, 2, 1, 5, 6, 4, 3],
+    8: [0, 2, 1, 6, 7, 4, 5, 3],
+}
 
 
-def save_audio(audio: Audio, path: str | os.PathLike[str]) -> None:
-    """Write a 32-bit float WAV file, which cannot clip."""
+def save_audio(
+    audio: Audio,
+    path: str | os.PathLike[str],
+    *,
+    bit_depth: int | None = None,
+    sample_rate: int | None = None,
+) -> None:
+    """Write WAV, FLAC, MP3 or Ogg by the extension, replacing any file of that name.
+
+    WAV is 32-bit float by default, which cannot clip. In the other encodings, sound over full
+    scale is turned down to fit, with a warning.
+    """
+    path = Path(path)
+    encoding = Encoding(format_of(path), bit_depth, sample_rate)
+    for warning in write_audio([[audio]], [path], encoding):
+        warnings.warn(f"{path}: {warning}", stacklevel=2)
+
+
+def write_audio(
+    pieces: Iterable[Sequence[Audio]], paths: Sequence[Path], encoding: Encoding
+) -> list[str]:
+    """Write a stream whose every piece holds one block for each path, and return the warnings.
+
+    Files written together are turned down together, so stems still sum to their mix.
+    """
+    with _naming(paths[0]), ExitStack() as stack:
+        spools: list[_Spool] = []
+        for blocks in pieces:
+            for path, block in zip(paths[len(spools) :], blocks, strict=False):
+                encoding.check_channels(path, block.channel_count)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                file = stack.enter_context(tempfile.TemporaryFile(dir=path.parent, prefix="."))
+                spools.append(_Spool(path, file, block, encoding.rate_for(block.sample_rate)))
+            for spool, block in zip(spools, blocks, strict=True):
+                spool.add(block.samples.T)
+        if not spools:
+            raise AudioError(f"{paths[0]}: there are no samples to write")
+        for spool in spools:
+            spool.finish()
+        peak = max(spool.peak for spool in spools)
+        gain = 1 if encoding.bit_depth == FLOAT_BITS else 1 / max(peak, 1)
+        for spool in spools:
+            _encode(spool, stack.enter_context(replacing(spool.path)), encoding, gain)
+    return _warnings(spools[0], encoding, peak)
+
+
+class _Spool:
+    """One output's samples at their final rate, as [samples, channels] floats on disk."""
+
+    def __init__(self, path: Path, file: IO[bytes], first: Audio, sample_rate: int) -> None:
+        self.path, self.sample_rate, self.channel_count = path, sample_rate, first.channel_count
+        self.source_rate = first.sample_rate
+        self.sample_count, self.peak = 0, 0.0
+        self._file = file
+        self._resampler = None
+        if sample_rate != self.source_rate:
+            self._resampler = soxr.ResampleStream(self.source_rate, sample_rate, self.channel_count)
+
+    def add(self, samples: np.ndarray, last: bool = False) -> None:
+        samples = np.ascontiguousarray(samples)
+        if not np.isfinite(samples).all():
+            raise AudioError(f"{self.path}: the audio has NaN or infinite samples")
+        if self._resampler:
+            samples = self._resampler.resample_chunk(samples, last)
+        self.peak = max(self.peak, float(np.abs(samples).max(initial=0)))
+        self.sample_count += len(samples)
+        self._file.write(samples.tobytes())
+
+    def finish(self) -> None:
+        self.add(np.zeros((0, self.channel_count), np.float32), last=True)
+        if self.sample_count == 0:
+            if not self._resampler:
+                raise AudioError(f"{self.path}: there are no samples to write")
+            self._file.write(bytes(4 * self.channel_count))  # less than one sample at the new rate
+            self.sample_count = 1
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        self._file.seek(0)
+        while content := self._file.read(4 * self.channel_count * _BLOCK_SAMPLES):
+            yield np.frombuffer(content, np.float32).reshape(-1, self.channel_count)
+
+
+def _encode(spool: _Spool, partial: Path, encoding: Encoding, gain: float) -> None:
+    settings = _settings(spool, encoding)
+    order = _VORBIS_ORDER.get(spool.channel_count) if encoding.format == "ogg" else None
+    dither = np.random.default_rng(0)
     try:
-        with replacing(Path(path)) as partial:
-            soundfile.write(partial, audio.samples.T, audio.sample_rate, "FLOAT", format="WAV")
-    except (OSError, soundfile.LibsndfileError) as error:
-        raise AudioError(f"{path}: cannot be written ({error})") from error
+        with partial.open("w+b") as raw:
+            rate, channels = spool.sample_rate, spool.channel_count
+            with soundfile.SoundFile(
+                raw.fileno(), "w", rate, channels, closefd=False, **settings
+            ) as file:
+                for block in spool.blocks():
+                    samples = gain * (block[:, order] if order else block)
+                    if encoding.bit_depth in (16, 24):
+                        samples = _quantized(samples, encoding.bit_depth, dither)
+                    file.write(samples)
+        # libsndfile drops errors from its compressing encoders, so only reading back is proof.
+        written = sum(block.sample_count for block in open_audio(partial).blocks())
+        if written < spool.sample_count:
+            raise AudioError("too short")
+    except (soundfile.LibsndfileError, AudioError, AssertionError) as error:
+        # libsndfile also hides the system's reason. Writing more brings the same error out.
+        with partial.open("ab") as raw:
+            raw.write(bytes(2**20))
+        raise AudioError(f"{spool.path}: cannot be written; the encoder failed") from error
+
+
+def _settings(spool: _Spool, encoding: Encoding) -> dict[str, Any]:
+    if encoding.format == "mp3":
+        return {"format": "MP3", "bitrate_mode": "VARIABLE", "compression_level": 0.0}
+    if encoding.format == "ogg":
+        return {"format": "OGG", "subtype": "VORBIS", "compression_level": 0.2}
+    bits = encoding.bit_depth or FLOAT_BITS
+    container = encoding.format.upper()
+    if container == "WAV" and spool.channel_count > 2:
+        container = "WAVEX"
+    size = spool.sample_count * spool.channel_count * bits // 8
+    if encoding.format == "wav" and size > _LARGEST_WAV_BYTES:
+        container = "RF64"
+    return {"format": container, "subtype": "FLOAT" if bits == FLOAT_BITS else f"PCM_{bits}"}
+
+
+def _quantized(samples: np.ndarray, bits: int, dither: np.random.Generator) -> np.ndarray:
+    """Rounded to `bits`, in the top of an int32. Exact values, such as silence, get no dither."""
+    full_scale = 2 ** (bits - 1)
+    steps = samples.astype(np.float64) * full_scale
+    if bits == 16:
+        steps += dither.triangular(-1, 0, 1, steps.shape) * (steps != np.rint(steps))
+    return np.clip(np.rint(steps), -full_scale, full_scale - 1).astype(np.int32) << (32 - bits)
+
+
+def _warnings(spool: _Spool, encoding: Encoding, peak: float) -> list[str]:
+    found = []
+    if encoding.sample_rate is None and spool.sample_rate != spool.source_rate:
+        found.append(
+            f"{encoding.format.upper()} cannot hold {spool.source_rate} Hz, so the output is "
+            f"resampled to {spool.sample_rate} Hz"
+        )
+    if (over_db := round(20 * np.log10(max(peak, 1)), 2)) > 0:
+        found.append(
+            f"the output peaks {over_db} dB over full scale; 32-bit float keeps that, but it may "
+            "clip when played"
+            if encoding.bit_depth == FLOAT_BITS
+            else f"the output is turned down by {over_db} dB so that it does not clip"
+        )
+    return found
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise AudioError(f"{path}: cannot be written; {os_reason(error)}") from error

@@ -12,9 +12,25 @@ class ModeName(StrEnum):
     sinusoidal = "sinusoidal"
 
 
-Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Audio files or folders.")]
+class FormatName(StrEnum):
+    wav = "wav"
+    flac = "flac"
+    mp3 = "mp3"
+    ogg = "ogg"
+
+
+_WRITING, _BATCHES = "Writing", "Batches"
+
+Inputs = Annotated[
+    list[Path],
+    # An unreadable input is one failed file, not a reason to refuse the whole command.
+    typer.Argument(metavar="INPUT...", readable=False, help="Audio files or folders."),
+]
 Output = Annotated[
-    Path, typer.Option("--output", "-o", help="A folder or, for one input file, a file name.")
+    str,  # A Path would drop the closing slash that marks a folder.
+    typer.Option(
+        "--output", "-o", metavar="OUT", help="A folder or, for one input file, a file name."
+    ),
 ]
 Mode = Annotated[
     ModeName,
@@ -23,3 +39,62 @@ Mode = Annotated[
 Fmin = Annotated[float, typer.Option(metavar="HZ", help="The lowest pitch to look for.")]
 Fmax = Annotated[float, typer.Option(metavar="HZ", help="The highest pitch to look for.")]
 Model = Annotated[str, typer.Option(metavar="DIR", help="A trained model's folder.")]
+
+Mono = Annotated[
+    bool, typer.Option("--mono", help="Mix down to one channel.", rich_help_panel=_WRITING)
+]
+Format = Annotated[
+    FormatName | None,
+    typer.Option(
+        "--format",
+        case_sensitive=False,
+        help="By default the output's extension decides, or else wav.",
+        rich_help_panel=_WRITING,
+    ),
+]
+BitDepth = Annotated[
+    int | None,
+    typer.Option(
+        metavar="BITS",
+        help="16, 24 or 32 (float). By default 32 for WAV and 24 for FLAC.",
+        rich_help_panel=_WRITING,
+    ),
+]
+SampleRate = Annotated[
+    int | None,
+    typer.Option(metavar="HZ", help="By default the input's rate.", rich_help_panel=_WRITING),
+]
+Overwrite = Annotated[
+    bool,
+    typer.Option(
+        "--overwrite",
+        help="Replace existing outputs that are not up to date.",
+        rich_help_panel=_WRITING,
+    ),
+]
+
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs",
+        "-j",
+        min=1,
+        metavar="N",
+        help="Files to work on at once; by default one per core.",
+        rich_help_panel=_BATCHES,
+    ),
+]
+Report = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE.json", help="Write what happened to each file.", rich_help_panel=_BATCHES
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Send the work to a Dask cluster that shares this file system.",
+        rich_help_panel=_BATCHES,
+    ),
+]

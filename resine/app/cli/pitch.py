@@ -1,10 +1,7 @@
 """`resine pitch`"""
 
-import resine
 from resine.app.cli import options
-from resine.app.paths import plan_outputs
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
-from resine.files.pitch_csv import write_pitch_csv
 from resine.pretrained.folder import DEFAULT_MODEL
 
 
@@ -14,11 +11,17 @@ def pitch(
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
+    overwrite: options.Overwrite = False,
+    jobs: options.Jobs = None,
+    report: options.Report = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Write each recording's pitch to NAME.f0.csv."""
-    loaded = resine.load_model(model)
-    for source, target in plan_outputs(inputs, output, ".f0.csv"):
-        audio = resine.load_audio(source)
-        write_pitch_csv(
-            [resine.track_pitch(audio, fmin_hz=fmin, fmax_hz=fmax, model=loaded)], target
-        )
+    from resine.app.batch.sources import ModelChoice
+    from resine.app.batch.tasks import PitchTask
+    from resine.app.cli.running import run_task
+
+    task = PitchTask(model=ModelChoice.find(model), fmin_hz=fmin, fmax_hz=fmax)
+    run_task(
+        task, inputs, output, overwrite=overwrite, jobs=jobs, report=report, scheduler=scheduler
+    )

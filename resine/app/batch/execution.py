@@ -1,0 +1,95 @@
+"""Running one job, in whichever process it lands."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from resine.app.batch import records
+from resine.app.batch.task import Job, OnProgress, Outcome, Task
+from resine.core.errors import AudioError, ResineError
+from resine.files.atomic import flush_to_disk, os_reason
+
+
+def run_job(
+    task: Task, job: Job, *, overwrite: bool, progress: OnProgress = lambda share: None
+) -> Outcome:
+    """Make a job's outputs unless they are there. Every failure becomes an outcome."""
+    staging = staging_folder(job) / os.urandom(6).hex()
+    try:
+        # Checked again here: a cluster repeats a job whose worker died before it could answer.
+        if outcome := records.settled(job, records.signature(task), overwrite=overwrite):
+            return outcome
+        with _emptied(job, staging):
+            return _make_outputs(task, job, staging, overwrite, progress)
+    except ResineError as error:
+        message = str(error).replace(f"{staging}{os.sep}", _prefix(job.targets[0]))
+    except OSError as error:
+        message = f"{job.targets[0]}: cannot be written; {os_reason(error)}"
+    except MemoryError:
+        message = "there is not enough memory; try fewer --jobs"
+    except Exception as error:
+        _raise_if_interrupted(error)
+        message = f"unexpected {type(error).__name__}: {' '.join(str(error).split())}"
+    if not message.startswith(tuple(f"{path}: " for path in (job.source, *job.targets))):
+        message = f"{job.source}: {message}"
+    return Outcome(job, "failed", message)
+
+
+def staging_folder(job: Job) -> Path:
+    """Where a job's outputs wait until all are whole. The same in each run, to find leftovers."""
+    record = records.record_path(job.targets[0])
+    return record.with_name(f"{record.name}.partial")
+
+
+def clear_staging(job: Job) -> None:
+    shutil.rmtree(staging_folder(job), ignore_errors=True)
+
+
+@contextmanager
+def _emptied(job: Job, staging: Path) -> Iterator[None]:
+    clear_staging(job)
+    try:
+        staging.mkdir(parents=True)
+        yield
+    finally:
+        clear_staging(job)
+
+
+def _make_outputs(
+    task: Task, job: Job, staging: Path, overwrite: bool, progress: OnProgress
+) -> Outcome:
+    staged = [staging / target.name for target in job.targets]
+    before = _version(job.source)
+    warnings = task.run(job.source, staged, progress)
+    source, made_by = records.describe(job.source), records.signature(task)
+    if _version(job.source) != before:
+        raise AudioError(f"{job.source}: the file changed while it was being read")
+    if outcome := records.settled(job, made_by, overwrite=overwrite):
+        return outcome  # Something else took the name meanwhile.
+    for path, target in zip(staged, job.targets, strict=True):
+        flush_to_disk(path)
+        records.write_record(target, made_by, source, path)
+        path.replace(target)
+    return Outcome(job, "done", warnings=tuple(warnings))
+
+
+def _version(source: Path) -> tuple[int, int]:
+    try:
+        status = source.stat()
+    except OSError as error:
+        raise AudioError(f"{source}: {os_reason(error)}") from error
+    return status.st_size, status.st_mtime_ns
+
+
+def _prefix(path: Path) -> str:
+    return str(path).removesuffix(path.name)
+
+
+def _raise_if_interrupted(error: BaseException | None) -> None:
+    """Ctrl-C inside compiled code comes out wrapped in another error."""
+    while error is not None:
+        if isinstance(error, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        error = error.__cause__ or error.__context__

@@ -1,0 +1,57 @@
+"""A run's result as JSON, for scripts."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from resine.app.batch.runner import Summary
+from resine.app.batch.task import Job
+from resine.core.errors import OptionError, ResineError
+from resine.files.atomic import os_reason, replacing
+
+FORMAT_VERSION = 1
+_OPENING = b'{\n  "resine_report": '
+
+
+def check_report_path(path: Path, jobs: Sequence[Job], *, overwrite: bool) -> None:
+    """Before the work starts. An earlier report may be replaced; an input or output never."""
+    real = os.path.realpath(path)
+    if any(os.path.realpath(file) == real for job in jobs for file in (job.source, *job.targets)):
+        raise OptionError(f"{path}: this is an input or an output; give the report another name")
+    try:
+        with path.open("rb") as file:
+            opening = file.read(len(_OPENING))
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise OptionError(f"{path}: cannot be written; {os_reason(error)}") from error
+    if opening not in (_OPENING, b"") and not overwrite:
+        raise OptionError(f"{path}: already exists; use --overwrite to replace it")
+
+
+def write_report(summary: Summary, path: Path) -> None:
+    rows = [(o.job, str(o.status), o.error, o.warnings) for o in summary.outcomes]
+    rows += [(job, "left", None, ()) for job in summary.left]
+    report = {
+        "resine_report": FORMAT_VERSION,
+        "done": summary.count("done"),
+        "skipped": summary.count("skipped"),
+        "failed": summary.count("failed"),
+        "left": len(summary.left),
+        "files": [
+            {
+                "input": str(job.source),
+                "outputs": [str(target) for target in job.targets],
+                "status": status,
+                "error": error,
+                "warnings": warnings,
+            }
+            for job, status, error, warnings in rows
+        ],
+    }
+    try:
+        with replacing(path) as partial:
+            partial.write_bytes(json.dumps(report, indent=2).encode() + b"\n")
+    except OSError as error:
+        raise ResineError(f"{path}: cannot be written; {os_reason(error)}") from error

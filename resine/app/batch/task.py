@@ -1,0 +1,56 @@
+"""What a batch runs, and what it reports."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+OnProgress = Callable[[float], None]  # the share of one file that is done, from 0 to 1
+Status = Literal["done", "skipped", "failed"]
+
+
+class Task(Protocol):
+    """The work for one input. It is pickled to the workers, so it holds settings, not models."""
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """What each output adds to the input's bare name, the main output first: (".wav",)."""
+
+    def identity(self) -> object:
+        """All that decides the result besides the input, as values that JSON can hold."""
+
+    def accepts(self, path: Path) -> bool:
+        """Whether a file found in a folder is an input."""
+
+    def run(self, source: Path, targets: Sequence[Path], progress: OnProgress) -> list[str]:
+        """Write one target for each suffix, and return any warnings. Raise on failure."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One input and its outputs, which share a folder."""
+
+    source: Path
+    targets: tuple[Path, ...]
+    refusal: str | None = None  # why it must not run
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: Job
+    status: Status
+    error: str | None = None  # one line that names the file
+    warnings: tuple[str, ...] = ()
+
+
+class Observer:
+    """Hears how a batch is going, in the thread that runs it. Override what you need."""
+
+    def progressed(self, job: Job, share: float) -> None:
+        """`share` of the job is done."""
+
+    def finished(self, outcome: Outcome) -> None:
+        """Called once for each job that was done, skipped or failed."""
+
+    def noted(self, message: str) -> None:
+        """Something is making the run wait."""

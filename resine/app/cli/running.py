@@ -1,0 +1,52 @@
+"""What every command that works through files does with its task."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from resine.app.batch.display import TerminalDisplay, summary_line
+from resine.app.batch.planning import plan_jobs
+from resine.app.batch.report import check_report_path, write_report
+from resine.app.batch.runner import run_batch
+from resine.app.batch.task import Task
+from resine.core.errors import OptionError
+
+_INTERRUPTED_EXIT_CODE = 130
+
+
+def run_task(
+    task: Task,
+    inputs: Sequence[Path],
+    output: str | None,
+    *,
+    overwrite: bool,
+    jobs: int | None,
+    report: Path | None,
+    scheduler: str | None,
+) -> None:
+    """Plan, run and sum up; exit with 1 if any file failed."""
+    if scheduler is not None and jobs is not None:
+        raise OptionError("--jobs has no effect with --scheduler; start more workers instead")
+    planned = plan_jobs(task, inputs, output)
+    if report:
+        check_report_path(report, planned, overwrite=overwrite)
+    with TerminalDisplay(planned) as display:
+        summary = run_batch(
+            task,
+            planned,
+            overwrite=overwrite,
+            worker_count=jobs,
+            scheduler=scheduler,
+            observer=display,
+        )
+        if summary.error:
+            display.noted(summary.error)
+    if line := summary_line(summary):
+        print(line)
+    if report:
+        write_report(summary, report)
+    if summary.interrupted:
+        raise typer.Exit(_INTERRUPTED_EXIT_CODE)
+    if summary.error or summary.count("failed"):
+        raise typer.Exit(1)

@@ -1,0 +1,226 @@
+"""What a file's own structure says about it.
+
+The decoders return part of a truncated file without a word, and libsndfile stops early on
+streamed and joined files. So the structure is checked first, and it picks the decoder.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from resine.files import mpeg
+from resine.files.mpeg import Content
+
+_HEAD_BYTES = 8192
+
+_SIGNATURES = {
+    "wav": rb"(RIFF|RIFX|RF64|BW64)....WAVE",
+    "w64": rb"riff\x2e\x91\xcf\x11",
+    "aiff": rb"FORM....AIF[FC]",
+    "caf": rb"caff\x00\x01",
+    "au": rb"\.snd\x00",
+    "flac": rb"fLaC",
+    "ogg": rb"OggS\x00",
+    "mp4": rb"....ftyp(?!hei|hev|mif1|msf1|avi[fs]|crx )|\x00...(moov|mdat|wide)",  # not photos
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "avi": rb"RIFF....AVI ",
+    "asf": rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
+    "video": rb"FLV\x01|\x00\x00\x01\xba|(G[\x00-\x1f\x40-\x5f].{186}){4}G",
+    "other": rb"\xff[\xf0\xf1\xf8\xf9]|wvpk|MAC [^ ]\x0f|TTA1|#!AMR|NIST_1A",
+}
+MAY_LACK_SOUND = {"ogg", "mp4", "matroska", "avi", "asf", "video"}
+
+# What FFmpeg, SoX, arecord and others put in a size field when they cannot go back to fill it in.
+_UNKNOWN_SIZES = (range(0x7EFF_FF00, 0x7F00_0100), range(0x7FFE_FF00, 0x8000_0100))
+
+
+@dataclass(frozen=True)
+class Layout:
+    truncated: bool = False
+    needs_ffmpeg: bool = False
+    ffmpeg_format: str | None = None
+    ignore_length: bool = False  # The sound runs to the end of the file, whatever the header says.
+    byte_ranges: tuple[tuple[int, int], ...] = ()  # to decode one by one
+    duration_s: float | None = None
+    track_lengths: tuple[int, ...] = ()  # of an MP4, each in its own time base
+    warnings: tuple[str, ...] = ()
+
+
+def identify(content: Content) -> str | None:
+    """The kind of container, from the content alone."""
+    start = mpeg.skip_id3(content)
+    head = content[start : start + _HEAD_BYTES]
+    for kind, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.S):
+            return kind
+    if mpeg.starts_with_frames(content, start):
+        return "mp3"
+    if start:
+        return "other" if mpeg.find_frames(content, start, start + _HEAD_BYTES) is None else "mp3"
+    return None
+
+
+def inspect(content: Content) -> Layout:
+    kind = identify(content)
+    if kind is None and mpeg.find_frames(content, 0, _HEAD_BYTES) is not None:
+        kind = "mp3"  # cut from a stream, so that it starts within a frame
+    if kind in _INSPECTORS:
+        return _INSPECTORS[kind](content)
+    # libsndfile's MP3 decoder, which tries whatever starts with 0xFF, prints its complaints.
+    return Layout(needs_ffmpeg=kind is not None or content[0] == 0xFF)
+
+
+def _number(content: Content, start: int, size: int, order: Literal["big", "little"]) -> int:
+    return int.from_bytes(content[start : start + size], order)
+
+
+def _chunks(
+    content: Content, position: int, order: Literal["big", "little"], size_bytes: int = 4
+) -> Iterator[tuple[bytes, int, int]]:
+    """Name, start of the body and size of each chunk in a RIFF, AIFF or CAF file."""
+    while (body := position + 4 + size_bytes) <= len(content):
+        size = _number(content, position + 4, size_bytes, order)
+        yield content[position : position + 4], body, size
+        position = body + size + (size % 2 if size_bytes == 4 else 0)
+
+
+def _is_unknown(size: int) -> bool:
+    return size >= 0xFFFF_FF00 or any(size in sizes for sizes in _UNKNOWN_SIZES)
+
+
+def _wav(content: Content) -> Layout:
+    order: Literal["big", "little"] = "big" if content[:4] == b"RIFX" else "little"
+    long_size, holds_mp3 = None, False
+    for name, body, size in _chunks(content, mpeg.skip_id3(content) + 12, order):
+        if name == b"ds64":
+            long_size = _number(content, body + 8, 8, "little")
+        elif name == b"fmt ":
+            holds_mp3 = _number(content, body, 2, order) == 0x55
+        elif name == b"data":
+            present = len(content) - body
+            if long_size is not None:
+                size, streamed = long_size, long_size == 0
+            else:
+                only_tags_follow = content[body : body + 4] in (b"LIST", b"id3 ", b"ID3 ")
+                streamed = (
+                    (size == 0 and not only_tags_follow)
+                    or (size > present and _is_unknown(size))
+                    or present >= 2**32
+                )
+            if streamed:
+                return Layout(needs_ffmpeg=True, ffmpeg_format="wav", ignore_length=True)
+            # Many programs count a padding byte that they never write.
+            return Layout(truncated=size > present + 1, needs_ffmpeg=holds_mp3)
+    return Layout(truncated=_number(content, 4, 4, order) + 8 > len(content))
+
+
+def _w64(content: Content) -> Layout:
+    return Layout(truncated=len(content) < _number(content, 16, 8, "little") < 2**62)
+
+
+def _aiff(content: Content) -> Layout:
+    for name, body, size in _chunks(content, 12, "big"):
+        if name == b"SSND":
+            return Layout(truncated=body + size > len(content) + 1 and not _is_unknown(size))
+    return Layout(truncated=True)
+
+
+def _caf(content: Content) -> Layout:
+    ends = [body + size for _, body, size in _chunks(content, 8, "big", 8) if size < 2**63]
+    return Layout(truncated=max(ends, default=0) > len(content))
+
+
+def _au(content: Content) -> Layout:
+    start, size = _number(content, 4, 4, "big"), _number(content, 8, 4, "big")
+    return Layout(truncated=start + size > len(content) and not _is_unknown(size))
+
+
+def _avi(content: Content) -> Layout:
+    ends = [body + size for _, body, size in _chunks(content, 0, "little") if not _is_unknown(size)]
+    return Layout(truncated=ends[:1] > [len(content)], needs_ffmpeg=True)
+
+
+def _asf(content: Content) -> Layout:
+    properties = content.find(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11", 0, 2**24)
+    size = _number(content, properties + 40, 8, "little") if properties >= 0 else 0
+    return Layout(truncated=size > len(content), needs_ffmpeg=True)
+
+
+def _flac(content: Content) -> Layout:
+    sample_count = _number(content, mpeg.skip_id3(content) + 21, 5, "big") % 2**36
+    return Layout(needs_ffmpeg=sample_count == 0)
+
+
+def _ogg(content: Content) -> Layout:
+    position = streams = ended = 0
+    while content[position : position + 4] == b"OggS":
+        header = content[position : position + 27].ljust(27, b"\x00")
+        streams += bool(header[5] & 2)
+        ended += bool(header[5] & 4)
+        body = position + 27 + header[26]
+        position = body + sum(content[position + 27 : body])
+    if position > len(content):
+        return Layout(truncated=True)
+    # Some voice recorders never mark the end, so whole pages without the mark are not refused.
+    unmarked = ("the Ogg stream has no end mark, so it may be truncated",)
+    return Layout(needs_ffmpeg=streams > 1, warnings=unmarked if ended < streams else ())
+
+
+def _mp4(content: Content) -> Layout:
+    position, index = 0, None
+    while re.fullmatch(rb"[\w ]{4}", name := content[position + 4 : position + 8]):
+        size = _number(content, position, 4, "big")
+        if size == 1:
+            size = _number(content, position + 8, 8, "big")
+        if name == b"moov":
+            index = content[position : position + size if size else None]
+        position += size if size >= 8 else len(content) - position
+    if index is None or position > len(content):
+        return Layout(truncated=True)
+    headers = re.findall(rb"mdhd(?:\x00.{15}(.{4})|\x01.{23}(.{8}))", index, re.S)
+    lengths = tuple(int.from_bytes(short + long) for short, long in headers)
+    return Layout(needs_ffmpeg=True, track_lengths=lengths)
+
+
+def _matroska(content: Content) -> Layout:
+    """Step over elements of known size, and into the others, which live recorders write."""
+    position = 0
+    while position < len(content) and content[position]:
+        is_segment = content[position : position + 4] == b"\x18\x53\x80\x67"
+        position += 9 - content[position].bit_length()
+        width = 9 - _number(content, position, 1, "big").bit_length()
+        unknown = 2 ** (7 * width) - 1
+        size = _number(content, position, width, "big") & unknown
+        position += width + (0 if size == unknown else size)
+        if is_segment and size not in (0, unknown):
+            break
+    return Layout(truncated=position > len(content), needs_ffmpeg=True)
+
+
+def _mp3(content: Content) -> Layout:
+    runs = mpeg.find_runs(content, 0)
+    promised = sum(run.promised_frames or 0 for run in runs)
+    return Layout(
+        truncated=runs[-1].stop > len(content) or sum(run.frames for run in runs) < promised,
+        needs_ffmpeg=True,
+        ffmpeg_format="mp3",
+        byte_ranges=tuple((run.start, run.stop) for run in runs),
+        duration_s=sum(run.duration_s for run in runs),
+    )
+
+
+_INSPECTORS: dict[str | None, Callable[[Content], Layout]] = {
+    "wav": _wav,
+    "w64": _w64,
+    "aiff": _aiff,
+    "caf": _caf,
+    "au": _au,
+    "avi": _avi,
+    "asf": _asf,
+    "flac": _flac,
+    "ogg": _ogg,
+    "mp4": _mp4,
+    "matroska": _matroska,
+    "mp3": _mp3,
+}
