@@ -4,9 +4,12 @@ CREPE's bin i lies 1997.379 + 20 i cents above 10 Hz, for i in 0..359. Resine's 
 continue that grid both ways, from i = -18 to 431, to cover a piano's range.
 """
 
+import math
 from typing import Literal
 
 import numpy as np
+
+from resine.core.errors import OptionError
 
 CENTS_PER_BIN = 20.0
 CREPE_FIRST_CENTS = 1997.3794084376191
@@ -20,6 +23,16 @@ MAX_F0_HZ = 4186.0
 VOICED_CONFIDENCE = 0.5
 
 Neighbourhood = Literal["crepe", "ddsp"]
+
+
+def check_range(fmin_hz: float, fmax_hz: float) -> None:
+    if math.isnan(fmin_hz) or math.isnan(fmax_hz) or fmin_hz >= fmax_hz:
+        raise OptionError(f"fmin ({fmin_hz:g} Hz) must be below fmax ({fmax_hz:g} Hz)")
+    if fmin_hz >= MAX_F0_HZ or fmax_hz <= MIN_F0_HZ:
+        raise OptionError(
+            f"{fmin_hz:g} to {fmax_hz:g} Hz is outside the pitch range, "
+            f"{MIN_F0_HZ:g} to {MAX_F0_HZ:g} Hz"
+        )
 
 
 def hz_to_cents(hz: np.ndarray | float) -> np.ndarray:

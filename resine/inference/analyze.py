@@ -7,13 +7,13 @@ import numpy as np
 
 from resine.core.analysis import Analysis, Noise, Voice
 from resine.core.audio import Audio
-from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import OptionError
 from resine.core.sections import concatenate, section
 from resine.dsp.tracking import to_control_frames
 from resine.inference.controls import find_harmonics, find_sinusoids
 from resine.inference.model import Model, ModelSource, load_model
-from resine.inference.pitch import check_range, find_pitch
+from resine.inference.pitch import find_pitch
 from resine.inference.windows import CHUNK_S, Window, windows
 from resine.pretrained.folder import DEFAULT_MODEL
 

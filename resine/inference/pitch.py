@@ -1,14 +1,13 @@
 """The pitch path: peaks, the sinusoidal encoder, the pitch network, decoding."""
 
-import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from resine.core.analysis import Pitch
 from resine.core.audio import Audio
-from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
-from resine.core.errors import ModelError, OptionError
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
+from resine.core.errors import ModelError
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME, TimeGrid
 from resine.dsp.proposals import Proposals
 from resine.dsp.refinement import refine_f0
@@ -67,16 +66,6 @@ def own_pitch_frames(window: Window) -> np.ndarray:
     stop = last + 1 if window.stop_frame is None else window.stop_frame
     frames = np.arange(window.start_frame, stop, FRAMES_PER_PITCH_FRAME)
     return (frames - grid.start_frame) // FRAMES_PER_PITCH_FRAME
-
-
-def check_range(fmin_hz: float, fmax_hz: float) -> None:
-    if math.isnan(fmin_hz) or math.isnan(fmax_hz) or fmin_hz >= fmax_hz:
-        raise OptionError(f"fmin ({fmin_hz:g} Hz) must be below fmax ({fmax_hz:g} Hz)")
-    if fmin_hz >= MAX_F0_HZ or fmax_hz <= MIN_F0_HZ:
-        raise OptionError(
-            f"{fmin_hz:g} to {fmax_hz:g} Hz is outside the pitch range, "
-            f"{MIN_F0_HZ:g} to {MAX_F0_HZ:g} Hz"
-        )
 
 
 def find_pitch(

@@ -1,1 +1,8 @@
 """The `resine` command; one module per subcommand, each importing its work only when run."""
+
+import os
+
+# Our matrices are too small to gain from threads, and batches run a process per core. BLAS reads
+# these once, so they are set before anything imports NumPy.
+for _name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    os.environ.setdefault(_name, "1")
