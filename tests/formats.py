@@ -30,16 +30,19 @@ def with_libsndfile(container, subtype, samples, rate, **settings):
     return file.getvalue()
 
 
-def with_ffmpeg(container, codec, samples, rate, *, streamed=False, video=False, **options):
+def with_ffmpeg(
+    container, codec, samples, rate, *, streamed=False, video=False, tags=(), **options
+):
     """`codec` None leaves the sound out."""
     samples = np.atleast_2d(samples)
     file = _Pipe() if streamed else io.BytesIO()
     with av.open(file, "w", format=container, options=options) as output:
+        output.metadata.update(tags)
         picture = output.add_stream("mpeg4", rate=5, width=32, height=32) if video else None
         if codec:
             layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(samples)]
             sound = output.add_stream(codec, rate=rate, layout=layout)
-            sound.bit_rate = 96_000 * len(samples)
+            sound.bit_rate = 96_000 * min(len(samples), 4)
         if picture:
             for _ in range(10):
                 black = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))

@@ -43,6 +43,7 @@ class Layout:
     ignore_length: bool = False  # The sound runs to the end of the file, whatever the header says.
     byte_ranges: tuple[tuple[int, int], ...] = ()  # to decode one by one
     duration_s: float | None = None
+    unpadded_count: int | None = None  # samples that went into a lossy encoder
     track_lengths: tuple[int, ...] = ()  # of an MP4, each in its own time base
     warnings: tuple[str, ...] = ()
 
@@ -207,6 +208,7 @@ def _mp3(content: Content) -> Layout:
         ffmpeg_format="mp3",
         byte_ranges=tuple((run.start, run.stop) for run in runs),
         duration_s=sum(run.duration_s for run in runs),
+        unpadded_count=mpeg.unpadded_count(content, runs[0]) if len(runs) == 1 else None,
     )
 
 

@@ -7,6 +7,13 @@ from resine.core.errors import AudioError, OptionError
 from resine.core.limits import MAX_CHANNEL_COUNT, MAX_SAMPLE_RATE_HZ, MIN_SAMPLE_RATE_HZ
 
 FLOAT_BITS = 32
+VORBIS_ORDER = {  # for each surround channel of an Ogg file, its place in WAV's order
+    3: [0, 2, 1],
+    5: [0, 2, 1, 3, 4],
+    6: [0, 2, 1, 4, 5, 3],
+    7: [0, 2, 1, 5, 6, 4, 3],
+    8: [0, 2, 1, 6, 7, 4, 5, 3],
+}
 
 _BIT_DEPTHS = {"wav": (16, 24, FLOAT_BITS), "flac": (16, 24), "mp3": (), "ogg": ()}
 _MOST_CHANNELS = {"wav": MAX_CHANNEL_COUNT, "flac": 8, "mp3": 2, "ogg": MAX_CHANNEL_COUNT}

@@ -19,6 +19,7 @@ _DEMUXERS = (
     "wav,w64,aiff,caf,au,flac,ogg,mp3,aac,mov,matroska,avi,asf,flv,mpeg,mpegts,mxf,"
     "ac3,eac3,dts,wv,ape,tta,amr,nistsphere,g722"
 )
+_UNREADABLE = "not an audio file, or one that is truncated or damaged at its start"
 _LONGEST_PADDING = 4096  # samples that an AAC encoder adds to fill its last frames
 _COARSEST_MOVIE_TICK_S = Fraction(1, 600)
 
@@ -52,13 +53,15 @@ def read_header(path: Path, layout: Layout) -> Header:
             frame = next((f for packet in chain([first], packets) for f in packet.decode()), None)
             length_s = _recorded_length_s(stream, min(first.pts or 0, 0), layout)
     except av.FFmpegError as error:
-        raise AudioError(f"{path}: not an audio file, or damaged past reading") from error
+        raise AudioError(f"{path}: {_UNREADABLE}") from error
     if frame is None:
-        raise AudioError(f"{path}: the file holds no samples")
+        if layout.ignore_length:
+            raise AudioError(f"{path}: the file holds no samples")
+        raise AudioError(f"{path}: {_UNREADABLE}")
     rate, channels = frame.sample_rate, frame.layout.nb_channels
     if length_s:
         return Header(rate, channels, float(length_s), round(length_s * rate))
-    return Header(rate, channels, layout.duration_s or duration_s, None)
+    return Header(rate, channels, layout.duration_s or duration_s, layout.unpadded_count)
 
 
 def decode(path: Path, layout: Layout, header: Header) -> Generator[np.ndarray, None, None]:
@@ -113,7 +116,8 @@ def _frames(
 
 def _as_float(frames: Iterator[av.AudioFrame], header: Header) -> Iterator[np.ndarray]:
     """Joined files and broadcasts change their rate or channels midway; the first ones hold."""
-    resampler, current = None, None
+    resampler: av.AudioResampler | None = None
+    current = None
 
     def converted(frame: av.AudioFrame | None) -> Iterator[np.ndarray]:
         for result in resampler.resample(frame) if resampler else ():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 Content = bytes | mmap.mmap
 
 _SYNC_OR_TAG = re.compile(rb"\xff[\xe2-\xff]|ID3")
+_LAME_TAG = re.compile(rb"(?:Xing|Info).{116}(?:LAME|Lav[cf]).{17}(.{3})", re.S)
 _MPEG1_RATES_HZ = (44100, 48000, 32000)
 _RATE_DIVISORS = {3: 1, 2: 2, 0: 4}  # by the version field: MPEG 1, 2 and 2.5
 _MPEG1_LAYER2_KBPS = (32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384)
@@ -18,6 +19,7 @@ _FRAMES_TO_TRUST = 3  # Other data holds a valid header now and then, but not th
 
 class _Frame(NamedTuple):
     size: int
+    sample_count: int
     duration_s: float
 
 
@@ -53,7 +55,7 @@ def starts_with_frames(content: Content, position: int) -> bool:
 
 def find_frames(content: Content, position: int, stop: int) -> int | None:
     """The next place before `stop` where frames start, past tags and padding."""
-    while match := _SYNC_OR_TAG.search(content, position, stop):  # type: ignore[arg-type]
+    while match := _SYNC_OR_TAG.search(content, position, stop):
         if starts_with_frames(content, match.start()):
             return match.start()
         position = max(skip_id3(content, match.start()), match.start() + 1)
@@ -78,6 +80,16 @@ def find_runs(content: Content, position: int) -> list[Run]:
     return runs
 
 
+def unpadded_count(content: Content, run: Run) -> int | None:
+    """The exact length from a LAME tag. FFmpeg misses it where the sound fits in one frame."""
+    frame = _frame_at(content, run.start)
+    tag = _LAME_TAG.search(content[run.start : run.start + 200])
+    if frame is None or tag is None or run.promised_frames != run.frames - 1:
+        return None
+    delay, padding = divmod(int.from_bytes(tag[1]), 2**12)
+    return max((run.frames - 1) * frame.sample_count - delay - padding, 0) or None
+
+
 def _frame_at(content: Content, position: int) -> _Frame | None:
     """Layers II and III at the standard bit rates; FFmpeg is left alone with the rest."""
     header = int.from_bytes(content[position : position + 4])
@@ -91,7 +103,7 @@ def _frame_at(content: Content, position: int) -> _Frame | None:
     kbps = (mpeg1_kbps if version == 3 else _MPEG2_KBPS)[bit_rate - 1]
     samples = 576 if layer == 3 and version != 3 else 1152
     rate_hz = _MPEG1_RATES_HZ[rate] // _RATE_DIVISORS[version]
-    return _Frame(samples * 125 * kbps // rate_hz + padding, samples / rate_hz)
+    return _Frame(samples * 125 * kbps // rate_hz + padding, samples, samples / rate_hz)
 
 
 def _promised_frames(frame: bytes) -> int | None:

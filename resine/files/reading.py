@@ -18,6 +18,7 @@ from resine.core.errors import AudioError
 from resine.core.limits import check_limits
 from resine.files.atomic import os_reason
 from resine.files.containers import Layout, inspect
+from resine.files.encoding import VORBIS_ORDER
 from resine.files.mpeg import Content
 
 _BLOCK_SAMPLES = 2**16
@@ -119,16 +120,16 @@ def _open_with_libsndfile(path: Path, layout: Layout) -> AudioFile | None:
     try:
         with _sound_file(path) as file:
             rate, channels, count = file.samplerate, file.channels, file.frames
-            # libsndfile leaves Ogg's surround channels in Vorbis order; FFmpeg gives WAV's.
-            if (file.format == "OGG" and channels > 2) or count >= 2**62:
-                return None
+            order = VORBIS_ORDER.get(channels) if file.format == "OGG" else None
     except soundfile.LibsndfileError:
+        return None
+    if count >= 2**62:  # libsndfile's way to say that it found no length
         return None
 
     def decode() -> Generator[np.ndarray, None, None]:
         with _sound_file(path) as file:
             while len(piece := file.read(_BLOCK_SAMPLES, "float32", always_2d=True)):
-                yield piece
+                yield piece[:, np.argsort(order)] if order else piece
 
     return AudioFile(path, rate, channels, count, count / rate, layout.warnings, decode)
 

@@ -19,18 +19,11 @@ import soxr
 from resine.core.audio import Audio
 from resine.core.errors import AudioError
 from resine.files.atomic import os_reason, replacing
-from resine.files.encoding import FLOAT_BITS, Encoding, format_of
+from resine.files.encoding import FLOAT_BITS, VORBIS_ORDER, Encoding, format_of
 from resine.files.reading import open_audio
 
 _BLOCK_SAMPLES = 2**15  # libsndfile's Vorbis encoder overflows its stack on long blocks.
 _LARGEST_WAV_BYTES = 2**32 - 2**16
-_VORBIS_ORDER = {  # for each Vorbis channel, its place in WAV's order
-    3: [0, 2, 1],
-    5: [0, 2, 1, 3, 4],
-    6: [0, 2, 1, 4, 5, 3],
-    7: [0, 2, 1, 5, 6, 4, 3],
-    8: [0, 2, 1, 6, 7, 4, 5, 3],
-}
 
 
 def save_audio(
@@ -117,7 +110,7 @@ class _Spool:
 
 def _encode(spool: _Spool, partial: Path, encoding: Encoding, gain: float) -> None:
     settings = _settings(spool, encoding)
-    order = _VORBIS_ORDER.get(spool.channel_count) if encoding.format == "ogg" else None
+    order = VORBIS_ORDER.get(spool.channel_count) if encoding.format == "ogg" else None
     dither = np.random.default_rng(0)
     try:
         with partial.open("w+b") as raw:
