@@ -1,23 +1,21 @@
 """Writing a model's folder, with its ONNX export, and reading it back for training."""
 
-import io
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
 import tensorflow as tf
 
 from resine.files.atomic import replacing
 from resine.models.autoencoder import Autoencoder
 from resine.models.network import Network
-from resine.models.weights import assign_weights, named_weights, read_arrays
+from resine.models.weights import assign_weights, named_weights, pack_weights, read_arrays
 from resine.pretrained.folder import (
-    CONFIG_FILE,
     DEFAULT_MODEL,
     WEIGHTS_FILE,
-    checksum,
-    config_json,
+    ModelFolder,
     open_model_folder,
+    with_config,
 )
 
 _ONNX_OPSET = 17
@@ -25,16 +23,20 @@ _ONNX_OPSET = 17
 
 def save_model(model: Autoencoder, folder: str | os.PathLike[str]) -> None:
     """Write a folder that `resine.analyze` and `--model` can use."""
-    weights = io.BytesIO()
-    arrays = {name: weight.numpy() for name, weight in named_weights(model).items()}
-    np.savez(weights, allow_pickle=False, **arrays)
     files = {f"{network.name}.onnx": export_onnx(network) for network in model.networks}
-    files[WEIGHTS_FILE] = weights.getvalue()
-    checksums = {name: checksum(content) for name, content in files.items()}
-    files[CONFIG_FILE] = config_json(model.config, checksums).encode()
-    for name, content in files.items():
-        with replacing(Path(folder, name)) as partial:
-            partial.write_bytes(content)
+    files[WEIGHTS_FILE] = pack_weights(named_weights(model))
+    write_files(with_config(model.config, files), folder)
+
+
+def copy_model(source: ModelFolder, folder: str | os.PathLike[str]) -> None:
+    write_files(with_config(source.config, {n: source.read(n) for n in source.checksums}), folder)
+
+
+def write_files(files: dict[str, bytes], folder: str | os.PathLike[str]) -> None:
+    """None replaces its predecessor until all are written, so a full disk spoils nothing."""
+    with ExitStack() as stack:
+        for name, content in reversed(files.items()):
+            stack.enter_context(replacing(Path(folder, name))).write_bytes(content)
 
 
 def load_autoencoder(name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> Autoencoder:

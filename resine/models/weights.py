@@ -1,8 +1,9 @@
 """Weights as plain named arrays."""
 
+import io
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import keras
@@ -13,12 +14,23 @@ from resine.models.autoencoder import Autoencoder
 
 
 def named_weights(model: Autoencoder) -> dict[str, keras.Variable]:
+    return layer_weights(model.networks)
+
+
+def layer_weights(networks: Iterable[keras.layers.Layer]) -> dict[str, keras.Variable]:
     """Each weight under "network/layer/kernel" or the like."""
     return {
         network.name + "/" + weight.path.split(network.name + "/", 1)[-1]: weight
-        for network in model.networks
+        for network in networks
         for weight in network.weights
     }
+
+
+def pack_weights(variables: Mapping[str, keras.Variable]) -> bytes:
+    """The content of a file that `read_arrays` reads."""
+    packed = io.BytesIO()
+    np.savez(packed, allow_pickle=False, **{name: v.numpy() for name, v in variables.items()})
+    return packed.getvalue()
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:

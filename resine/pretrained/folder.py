@@ -1,6 +1,7 @@
 """A model is a folder: `config.json`, `weights.npz`, and one ONNX file per network.
 
 The configuration holds each file's SHA-256, so damage and files from another model are noticed.
+A timbre is kept the same way under other file names, so one folder can hold one of each.
 """
 
 import hashlib
@@ -8,22 +9,28 @@ import json
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 from resine.core.config import ModelConfig
 from resine.core.errors import ModelError
+from resine.core.timbre_config import TimbreConfig
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.npz"
+TIMBRE_CONFIG_FILE = "timbre.json"
 DEFAULT_MODEL = "base"
 
-_SHIPPED = Path(__file__).parent
+SHIPPED = Path(__file__).parent
+_KINDS = {ModelConfig: ("model", CONFIG_FILE), TimbreConfig: ("timbre", TIMBRE_CONFIG_FILE)}
+
+Config = TypeVar("Config", ModelConfig, TimbreConfig)
 
 
 @dataclass(frozen=True)
-class ModelFolder:
+class Folder(Generic[Config]):
     path: Path
-    config: ModelConfig
+    config: Config
     checksums: dict[str, str]
 
     @property
@@ -33,43 +40,58 @@ class ModelFolder:
 
     def read(self, name: str) -> bytes:
         """A file's content, once it is known to be the one that was saved."""
-        path = self.path / name
+        path, kind = self.path / name, _KINDS[type(self.config)][0]
         try:
             content = path.read_bytes()
         except OSError as error:
-            raise ModelError(f"{path}: this part of the model is missing or unreadable") from error
+            raise ModelError(f"{path}: this part of the {kind} is missing or unreadable") from error
         if checksum(content) != self.checksums.get(name):
-            raise ModelError(f"{path}: the file is damaged, or belongs to another model")
+            raise ModelError(f"{path}: the file is damaged, or belongs to another {kind}")
         return content
+
+
+ModelFolder = Folder[ModelConfig]
 
 
 def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def config_json(config: ModelConfig, checksums: dict[str, str]) -> str:
-    document = {"format_version": FORMAT_VERSION, "model": asdict(config), "sha256": checksums}
+def config_json(config: ModelConfig | TimbreConfig, checksums: dict[str, str]) -> str:
+    kind = _KINDS[type(config)][0]
+    document = {"format_version": FORMAT_VERSION, kind: asdict(config), "sha256": checksums}
     return json.dumps(document, indent=2) + "\n"
+
+
+def with_config(config: ModelConfig | TimbreConfig, files: dict[str, bytes]) -> dict[str, bytes]:
+    """A whole folder's content by file name; the configuration comes last."""
+    checksums = {name: checksum(content) for name, content in files.items()}
+    return files | {_KINDS[type(config)][1]: config_json(config, checksums).encode()}
 
 
 def open_model_folder(name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> ModelFolder:
     """Find the shipped model by name or any model by path, and check every file in it."""
-    path = _SHIPPED / DEFAULT_MODEL if name_or_path == DEFAULT_MODEL else Path(name_or_path)
-    config_path = path / CONFIG_FILE
+    path = SHIPPED / DEFAULT_MODEL if name_or_path == DEFAULT_MODEL else Path(name_or_path)
+    return open_folder(path, ModelConfig)
+
+
+def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
+    kind, config_file = _KINDS[config_type]
+    config_path = path / config_file
     if not config_path.is_file():
-        reason = f"it has no {CONFIG_FILE}" if path.is_dir() else "there is no such folder"
-        raise ModelError(f"{path}: not a model; {reason}")
+        reason = f"it has no {config_file}" if path.is_dir() else "there is no such folder"
+        raise ModelError(f"{path}: not a {kind}; {reason}")
     try:
-        document = json.loads(config_path.read_bytes())
+        document: dict[str, Any] = json.loads(config_path.read_bytes())
         version = document["format_version"]
         if version != FORMAT_VERSION:
             raise ModelError(
-                f"{config_path}: the model has format version {version}, but this Resine reads "
+                f"{config_path}: the {kind} has format version {version}, but this Resine reads "
                 f"version {FORMAT_VERSION}; upgrade Resine"
             )
-        folder = ModelFolder(path, ModelConfig(**document["model"]), dict(document["sha256"]))
+        folder = Folder(path, config_type(**document[kind]), dict(document["sha256"]))
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise ModelError(f"{config_path}: not a valid model configuration ({error})") from error
+        raise ModelError(f"{config_path}: not a valid {kind} configuration ({error})") from error
     for name in folder.checksums:
         folder.read(Path(name).name)
     return folder

@@ -1,15 +1,37 @@
 """Starting TensorFlow quietly, with a chosen number of threads."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+_QUIET = "3"
 
 
 def start_tensorflow(threads: int | None = None) -> None:
-    """Call before anything else imports TensorFlow."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    """Call before anything else imports TensorFlow. TF_CPP_MIN_LOG_LEVEL=0 shows its log."""
+    quiet = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", _QUIET) == _QUIET
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    import tensorflow as tf
+    with _without_stderr() if quiet else nullcontext():
+        import tensorflow as tf
+
+        tf.config.list_physical_devices()
 
     tf.get_logger().setLevel("ERROR")
     if threads:
         tf.config.threading.set_intra_op_parallelism_threads(threads)
         tf.config.threading.set_inter_op_parallelism_threads(threads)
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """TensorFlow's libraries print notices as they load, before they read the log level."""
+    sys.stderr.flush()
+    saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+        os.close(nowhere)

@@ -1,0 +1,99 @@
+"""`resine train`"""
+
+import shlex
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from resine.app.cli import options
+from resine.pretrained.folder import CONFIG_FILE, DEFAULT_MODEL, TIMBRE_CONFIG_FILE
+from resine.training.run.plan import DEFAULT_MINUTES, Listener, Plan
+
+_INTERRUPTED_EXIT_CODE = 130
+
+
+class StageName(StrEnum):
+    timbre = "timbre"
+    encoders = "encoders"
+
+
+def train(
+    inputs: options.Inputs,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to train into.")
+    ],
+    minutes: Annotated[
+        float | None,
+        typer.Option(
+            metavar="M", help=f"Time for the whole run; {DEFAULT_MINUTES:g} without --steps."
+        ),
+    ] = None,
+    steps: Annotated[int | None, typer.Option(metavar="N", help="Steps for each stage.")] = None,
+    only: Annotated[StageName | None, typer.Option(help="Run one of the two stages.")] = None,
+    model: Annotated[
+        str, typer.Option(metavar="DIR", help="The model that the encoders start from.")
+    ] = DEFAULT_MODEL,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="Decides the first weights and every batch.")
+    ] = 0,
+    batches: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Batches to average in a step; by default one per device."),
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", help="TensorFlow's threads; by default every core.")
+    ] = None,
+) -> None:
+    """Learn an instrument or a voice from recordings. Run it again to carry on."""
+    started_at = time.monotonic()
+    stage = only.value if only else None
+    plan = Plan(tuple(inputs), output, stage, minutes, steps, model, seed, batches, threads)
+    from resine.app.training_display import TrainingDisplay
+    from resine.training.run.train import train as run
+
+    with TrainingDisplay() as display, _stopping_gently() as stop:
+        outcome = run(plan, display, stop, started_at=started_at)
+        if outcome.is_chief:
+            _say_what_next(display, output, interrupted=outcome.interrupted)
+    if outcome.interrupted:
+        raise typer.Exit(_INTERRUPTED_EXIT_CODE)
+
+
+def _say_what_next(listener: Listener, output: Path, *, interrupted: bool) -> None:
+    if interrupted:
+        listener.noted("Stopped. The same command carries on from here.")
+    # A folder named like the shipped model would otherwise be mistaken for it.
+    folder = shlex.quote(f"./{output}" if str(output) == DEFAULT_MODEL else str(output))
+    if (output / TIMBRE_CONFIG_FILE).exists():
+        listener.noted(f"Play it:      resine convert IN -o OUT --timbre {folder}")
+    if (output / CONFIG_FILE).exists():
+        listener.noted(f"Analyse with: resine convert IN -o OUT --model {folder}")
+
+
+@contextmanager
+def _stopping_gently() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM lets the run save what it has; a second one does not wait."""
+    stop = threading.Event()
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def ask_to_stop(*_: object) -> None:
+        stop.set()
+        restore()
+
+    usual = {
+        number: signal.signal(number, ask_to_stop) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield stop
+    finally:
+        restore()

@@ -1,0 +1,54 @@
+"""A training run in the terminal: a bar where someone is watching, and plain lines in a log."""
+
+import time
+from datetime import timedelta
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from resine.app.batch.display import printable
+from resine.training.run.plan import Listener, Status
+
+_LOG_INTERVAL_S = 30
+
+
+class TrainingDisplay(Listener):
+    """Use it in a `with` block."""
+
+    def __init__(self) -> None:
+        self._console = Console()
+        self._watched = self._console.file.isatty()
+        self._bar = Progress(
+            BarColumn(bar_width=12),
+            TextColumn("{task.description}", markup=False),
+            console=self._console,
+            transient=True,
+            refresh_per_second=2,
+        )
+        self._row = self._bar.add_task("starting", total=1)
+        self._logged_at = time.monotonic()
+
+    def __enter__(self) -> Self:
+        if self._watched:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._watched:
+            self._bar.stop()
+
+    def noted(self, line: str) -> None:
+        self._console.out(printable(line), highlight=False)
+
+    def progressed(self, status: Status) -> None:
+        parts = [status.activity]
+        if status.detail:
+            parts = [f"{status.activity} {status.share:.0%}", status.detail]
+        if status.left_s is not None:
+            parts.append(f"{timedelta(seconds=round(status.left_s))} left")
+        if self._watched:
+            self._bar.update(self._row, completed=status.share, description=", ".join(parts))
+        elif status.is_milestone or time.monotonic() - self._logged_at >= _LOG_INTERVAL_S:
+            self._logged_at = time.monotonic()
+            self.noted(", ".join(parts))

@@ -1,0 +1,157 @@
+"""Timbre transfer: an analysis's melody and dynamics, played by a learned instrument."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from resine.core.analysis import Analysis, Harmonics, Voice
+from resine.core.audio import Audio
+from resine.core.errors import OptionError
+from resine.core.sections import pad_partials, section, with_context
+from resine.dsp.timbre_features import (
+    VoicedTally,
+    channel_powers,
+    decoder_inputs,
+    to_loudness_db,
+    tone_gain,
+)
+from resine.inference.model import run_network
+from resine.inference.timbre import Timbre, TimbreSource, load_timbre
+from resine.pretrained.timbres import DECODER_NETWORK
+
+MAX_OCTAVES = 4
+
+
+@dataclass(frozen=True)
+class Register:
+    """How high and how loud a whole recording is: the medians of its voiced frames."""
+
+    f0_hz: float
+    loudness_db: float
+
+
+def find_register(chunks: Iterable[Analysis]) -> Register | None:
+    """One pass over consecutive chunks. None if nothing in them is voiced."""
+    tally = VoicedTally()
+    for chunk in chunks:
+        loudness_db = to_loudness_db(channel_powers(chunk).mean(axis=0))
+        own = slice(-1)  # The closing frame is the next chunk's first.
+        tally.add(chunk.f0_hz[own], loudness_db[own], chunk.confidence[own])
+    return Register(tally.f0_hz.median, tally.loudness_db.median) if tally.frame_count else None
+
+
+def matching_octave(register: Register | None, timbre: Timbre) -> int:
+    """The shift that brings a recording nearest to the middle of the instrument's range."""
+    if register is None:
+        return 0
+    octaves = round(float(np.log2(timbre.folder.config.f0_hz.median / register.f0_hz)))
+    return min(max(octaves, -MAX_OCTAVES), MAX_OCTAVES)
+
+
+def transfer(
+    analysis: Analysis,
+    timbre: TimbreSource,
+    *,
+    octave: int | None = None,
+    mix: float = 1.0,
+    reverb: bool = True,
+) -> Analysis:
+    """Play the melody on a shipped or trained instrument, at the recording's own level.
+
+    `octave` overrides the shift into the instrument's range. `mix` goes from the original (0) to
+    the instrument (1). `reverb=False` leaves out the room that the instrument was recorded in.
+    """
+    register = find_register([analysis])
+    return next(
+        transfer_chunks([analysis], timbre, register, octave=octave, mix=mix, reverb=reverb)
+    )
+
+
+def transfer_chunks(
+    chunks: Iterable[Analysis],
+    timbre: TimbreSource,
+    register: Register | None,
+    *,
+    octave: int | None = None,
+    mix: float = 1.0,
+    reverb: bool = True,
+) -> Iterator[Analysis]:
+    """`transfer` over consecutive chunks, given the whole recording's `find_register`."""
+    if octave is not None and octave not in range(-MAX_OCTAVES, MAX_OCTAVES + 1):
+        raise OptionError(
+            f"the octave must be a whole number from {-MAX_OCTAVES} to {MAX_OCTAVES}, not {octave}"
+        )
+    if not 0 <= mix <= 1:
+        raise OptionError(f"the timbre mix must be from 0 to 1, not {mix:g}")
+    loaded = load_timbre(timbre)
+    if mix == 0:
+        return iter(chunks)
+    config = loaded.folder.config
+    shift = matching_octave(register, loaded) if octave is None else octave
+    offset_db = config.loudness_db.median - register.loudness_db if register else 0.0
+
+    def play(chunk: Analysis) -> Analysis:
+        played = _decode(chunk, loaded, shift, offset_db, reverb)
+        return played if mix == 1 else _blend(chunk, played, mix, in_unison=shift == 0)
+
+    padded = with_context(chunks, config.reach_frames + 1)
+    return (section(play(chunk), start, stop) for chunk, start, stop in padded)
+
+
+def _decode(
+    analysis: Analysis, timbre: Timbre, octave: int, offset_db: float, reverb: bool
+) -> Analysis:
+    config = timbre.folder.config
+    f0_hz = analysis.f0_hz * np.float32(2.0**octave)
+    powers, tone = channel_powers(analysis), tone_gain(analysis.confidence)
+    loudness_db = to_loudness_db(powers.mean(axis=0)) + offset_db
+    inputs = decoder_inputs(config, f0_hz, loudness_db, tone, analysis.grid.sample_rate)
+    count = np.count_nonzero(inputs.harmonic_hz.any(axis=0))
+    amplitudes, magnitudes = run_network(
+        timbre.networks,
+        DECODER_NETWORK,
+        ["amplitudes", "noise_magnitudes"],
+        block=1024,
+        context=config.reach_frames,
+        features=inputs.features,
+        harmonic_hz=inputs.harmonic_hz[:, :count],
+        band_widths_hz=inputs.band_widths_hz,
+    )
+    gains = np.sqrt(powers)[..., None] * np.float32(config.direct_gain if reverb else 1)
+    bands = analysis.noise.magnitudes.shape[-1]
+    return replace(
+        analysis,
+        f0_hz=f0_hz,
+        voices=(Harmonics.from_amplitudes(f0_hz, gains * (amplitudes * tone[:, None])),),
+        noise=replace(
+            analysis.noise, magnitudes=gains * pad_partials(magnitudes[:, :bands], bands)
+        ),
+        room=timbre.room if reverb else None,
+    )
+
+
+def _blend(original: Analysis, played: Analysis, mix: float, *, in_unison: bool) -> Analysis:
+    """Cross-fade at equal power. Two voices in unison would beat, so those merge into one."""
+    old, new = np.float32(np.sqrt(1 - mix)), np.float32(np.sqrt(mix))
+    instrument = _scaled(played.voices[0], new)
+    voices = [_scaled(voice, old) for voice in original.voices]
+    if in_unison and voices and isinstance(voices[0], Harmonics):
+        parts = voices.pop(0).amplitudes, instrument.amplitudes
+        count = max(part.shape[-1] for part in parts)
+        amplitudes = np.hypot(*(pad_partials(part, count) for part in parts))
+        instrument = Harmonics.from_amplitudes(played.f0_hz, amplitudes)
+    magnitudes = np.hypot(old * original.noise.magnitudes, new * played.noise.magnitudes)
+    room = played.room
+    return replace(
+        played,
+        voices=(instrument, *voices),
+        noise=replace(played.noise, magnitudes=magnitudes),
+        room=room and Audio(new * room.samples, room.sample_rate),
+    )
+
+
+def _scaled(voice: Voice, gain: np.float32) -> Voice:
+    if isinstance(voice, Harmonics):
+        return replace(voice, amplitude=gain * voice.amplitude)
+    return replace(voice, amplitudes=gain * voice.amplitudes)

@@ -1,0 +1,46 @@
+"""The catalogue of shipped timbres, and the files that every timbre has."""
+
+import math
+import os
+from pathlib import Path
+
+from resine.core.errors import ModelError
+from resine.core.timbre_config import Spread, TimbreConfig
+from resine.pretrained.folder import SHIPPED, TIMBRE_CONFIG_FILE, Folder, open_folder
+
+SHIPPED_TIMBRES = ("violin", "flute", "saxophone", "trumpet")
+CARD_FILE = "README.md"
+DECODER_NETWORK = "timbre"
+DECODER_WEIGHTS_FILE = "timbre.npz"
+ROOM_FILE = "room.npy"  # float16 echoes at the timbre's sample rate
+_NOTE_NAMES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
+
+TimbreFolder = Folder[TimbreConfig]
+
+
+def shipped_timbre_path(name: str) -> Path:
+    return SHIPPED / name
+
+
+def pitch_range_text(f0_hz: Spread) -> str:
+    """Such as "G3 to E6 (196 to 1319 Hz)"."""
+    notes = [round(69 + 12 * math.log2(hz / 440)) for hz in (f0_hz.low, f0_hz.high)]
+    low, high = (f"{_NOTE_NAMES[note % 12]}{note // 12 - 1}" for note in notes)
+    return f"{low} to {high} ({f0_hz.low:.0f} to {f0_hz.high:.0f} Hz)"
+
+
+def open_timbre_folder(name_or_path: str | os.PathLike[str]) -> TimbreFolder:
+    """Find a timbre and check every file in it.
+
+    Someone who has trained into a folder called `violin` means that one, so it comes first.
+    """
+    path = Path(name_or_path)
+    if isinstance(name_or_path, str) and not (path / TIMBRE_CONFIG_FILE).is_file():
+        if name_or_path.lower() in SHIPPED_TIMBRES:
+            path = shipped_timbre_path(name_or_path.lower())
+        elif not path.is_dir():
+            raise ModelError(
+                f"{name_or_path}: no such timbre; give the folder of a trained one, "
+                f"or one of {', '.join(SHIPPED_TIMBRES)}"
+            )
+    return open_folder(path, TimbreConfig)

@@ -1,0 +1,101 @@
+"""Optimiser steps and checkpoints for any set of networks, on any number of devices."""
+
+import json
+from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from resine.core.errors import ModelError
+from resine.files.atomic import replacing
+from resine.models.weights import assign_weights, layer_weights, read_arrays
+from resine.training.distribution import Replicas
+
+CHECKPOINT_VERSION = 1
+_GRADIENT_NORM_LIMIT = 3.0
+
+Tensors = dict[str, tf.Tensor]
+
+
+class Learner:
+    """Adam, with its own state for each network because not every batch reaches every network.
+
+    `paces` scales the learning rate of the networks that it names.
+    """
+
+    def __init__(
+        self,
+        networks: Sequence[keras.layers.Layer],
+        replicas: Replicas | None = None,
+        paces: Mapping[str, float] | None = None,
+    ) -> None:
+        self.networks, self.paces = networks, paces or {}
+        self.optimizers = {}
+        for network in networks:
+            optimizer = keras.optimizers.Adam(beta_2=0.99, global_clipnorm=_GRADIENT_NORM_LIMIT)
+            optimizer.build(network.trainable_weights)
+            self.optimizers[network.name] = optimizer
+        self._mean_gradients = (replicas or Replicas()).averaging(self._gradients)
+        self._compiled_apply = tf.function(self._apply)
+
+    def losses(self, batch: Any, kind: Any, seed: tf.Tensor) -> Tensors:
+        """Each loss by name; "total" is the one to lower. Each `kind` is compiled once."""
+        raise NotImplementedError
+
+    def step(self, batch: Any, kind: Hashable, learning_rate: float, seed: int) -> dict[str, float]:
+        """Return each loss by name. A step that is not finite changes nothing and is "skipped"."""
+        return self.step_together([(batch, seed)], kind, learning_rate)
+
+    def step_together(
+        self, batches: Sequence[tuple[Any, int]], kind: Hashable, learning_rate: float
+    ) -> dict[str, float]:
+        """One step along the mean gradient of every process's (batch, seed) pairs."""
+        items = [(batch, tf.constant(seed)) for batch, seed in batches]
+        losses, gradients = self._mean_gradients(items, kind)
+        skipped = self._compiled_apply(losses["total"], gradients, tf.constant(learning_rate))
+        return {name: float(value) for name, value in (losses | {"skipped": skipped}).items()}
+
+    def _gradients(self, item: tuple[Any, tf.Tensor], kind: Hashable) -> tuple[Tensors, Tensors]:
+        with tf.GradientTape() as tape:
+            losses = self.losses(item[0], kind, item[1])
+        weights = layer_weights(self.networks)
+        gradients = zip(weights, tape.gradient(losses["total"], [*weights.values()]), strict=True)
+        return losses, {name: tf.convert_to_tensor(g) for name, g in gradients if g is not None}
+
+    def _apply(self, total: tf.Tensor, gradients: Tensors, learning_rate: tf.Tensor) -> tf.Tensor:
+        finite = tf.math.is_finite(total + tf.linalg.global_norm(list(gradients.values())))
+        if finite:
+            for network in self.networks:
+                own = layer_weights([network])
+                pairs = [(gradients[name], own[name]) for name in own if name in gradients]
+                if pairs:
+                    optimizer = self.optimizers[network.name]
+                    optimizer.learning_rate.assign(learning_rate * self.paces.get(network.name, 1))
+                    optimizer.apply_gradients(pairs)
+        return 1 - tf.cast(finite, tf.float32)
+
+    def _state(self) -> dict[str, keras.Variable]:
+        return layer_weights(self.networks) | {
+            f"adam/{name}/{index}": variable
+            for name, optimizer in self.optimizers.items()
+            for index, variable in enumerate(optimizer.variables)
+        }
+
+    def save_checkpoint(self, path: Path, progress: Mapping[str, Any]) -> None:
+        """Write the weights, the optimisers and the caller's JSON-ready `progress`."""
+        arrays = {name: variable.numpy() for name, variable in self._state().items()}
+        header = np.array(json.dumps({"format_version": CHECKPOINT_VERSION, "progress": progress}))
+        with replacing(path) as partial, partial.open("wb") as file:
+            np.savez(file, allow_pickle=False, header=header, **arrays)
+
+    def load_checkpoint(self, path: Path) -> dict[str, Any]:
+        """Restore what `save_checkpoint` wrote, and return its `progress`."""
+        arrays = read_arrays(path)
+        header = json.loads(str(arrays.pop("header", "{}")))
+        if header.get("format_version") != CHECKPOINT_VERSION:
+            raise ModelError(f"{path}: not a checkpoint that this version of Resine can read")
+        assign_weights(self._state(), arrays, path)
+        return dict(header["progress"])

@@ -1,0 +1,75 @@
+"""The analysed controls as the timbre decoder should play them: one record per frame."""
+
+import numpy as np
+from scipy.ndimage import convolve1d
+
+from resine.core.analysis import Analysis, Harmonics
+from resine.core.bands import noise_band_hz
+from resine.core.sections import pad_partials
+from resine.core.timbre_config import TimbreConfig
+from resine.dsp.carrier import carrier_cycles
+from resine.dsp.harmonics import phase_advance_hz
+from resine.dsp.oscillators import to_phasors
+from resine.dsp.timbre_features import channel_powers, to_loudness_db
+
+HIGHEST_RATE = 48000
+_HARMONICS = TimbreConfig.harmonic_count
+_BANDS = len(noise_band_hz(HIGHEST_RATE))
+_STEADY_FRAMES = 3  # to either side: what changes faster than this is heard as noise
+_TINY = 1e-8
+
+# The spectra are natural logs, at a power of 1.
+FRAME = np.dtype(
+    [
+        ("f0_hz", "f4"),
+        ("confidence", "f4"),
+        ("loudness_db", "f4"),
+        ("log_amplitudes", "f2", _HARMONICS),
+        ("log_noise", "f2", _BANDS),
+    ]
+)
+
+
+def to_frames(analysis: Analysis) -> np.ndarray:
+    """Records for a mono analysis in harmonic mode."""
+    (voice,) = analysis.voices
+    assert isinstance(voice, Harmonics)
+    amplitudes, restless = _split_steady(voice, analysis)
+    band_hz = noise_band_hz(analysis.grid.sample_rate)
+    noise_power = np.square(analysis.noise.magnitudes[0]) + _spread(restless, voice.f0_hz, band_hz)
+
+    frames = np.zeros(analysis.grid.frame_count, FRAME)
+    frames["f0_hz"], frames["confidence"] = analysis.f0_hz, analysis.confidence
+    frames["loudness_db"] = to_loudness_db(channel_powers(analysis)[0])
+    rms = 10 ** (frames["loudness_db"][:, None] / 20)
+    frames["log_amplitudes"] = np.log(pad_partials(amplitudes, _HARMONICS) / rms + _TINY)
+    frames["log_noise"] = np.log(pad_partials(np.sqrt(noise_power), _BANDS) / rms + _TINY)
+    return frames
+
+
+def _split_steady(voice: Harmonics, analysis: Analysis) -> tuple[np.ndarray, np.ndarray]:
+    """Amplitudes that running oscillators can play, and each harmonic's remaining power.
+
+    A measured harmonic holds some of the noise around it in its wavering phase. The decoder
+    has no phases, so it has to give that part back as noise.
+    """
+    assert voice.phases_rad is not None
+    amplitudes, grid = voice.amplitudes[0], analysis.grid
+    measured = to_phasors(amplitudes, voice.phases_rad[0])
+    cycles = carrier_cycles(voice.f0_hz + phase_advance_hz(measured, voice.f0_hz, grid), grid)[1]
+    numbers = np.arange(1, amplitudes.shape[1] + 1)
+    at_rest = to_phasors(
+        amplitudes, voice.phases_rad[0] - 2 * np.pi * np.outer(cycles % 1, numbers)
+    )
+    window = np.hanning(2 * _STEADY_FRAMES + 3)[1:-1]
+    mean, mean_size = (convolve1d(x, window / window.sum(), axis=0) for x in (at_rest, amplitudes))
+    steady = (amplitudes * np.abs(mean) / (mean_size + 1e-30))[:, :_HARMONICS]
+    restless = np.square(amplitudes) - np.square(pad_partials(steady, amplitudes.shape[1]))
+    return steady, np.maximum(restless, 0) / 2
+
+
+def _spread(powers: np.ndarray, f0_hz: np.ndarray, band_hz: np.ndarray) -> np.ndarray:
+    """[frames, bands] power per hertz, from [frames, harmonics] powers that each cover f0."""
+    padded = np.pad(powers, ((0, 0), (1, 1)))
+    nearest = np.minimum(np.round(band_hz / f0_hz[:, None]).astype(np.int64), padded.shape[1] - 1)
+    return np.take_along_axis(padded, nearest, axis=1) / f0_hz[:, None]

@@ -1,0 +1,135 @@
+"""The output folder: whose it is, and what is remembered in it from one start to the next."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from resine.core.errors import OptionError
+from resine.files.atomic import replacing
+from resine.pretrained.folder import checksum
+
+WORK_FOLDER = "checkpoints"
+RECORDINGS_FOLDER = "recordings"  # in the work folder, until the run has finished
+RUN_FILE = "run.json"
+RUN_VERSION = 1
+_LOCK_FILE = ".lock"
+_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+@dataclass
+class Ledger:
+    """What the checkpoints belong to, and how much of the run's time has gone."""
+
+    identity: dict[str, Any]
+    elapsed_s: float = 0.0
+    stage_s: dict[str, float] = field(default_factory=dict)
+    finished: dict[str, list[float | None]] = field(default_factory=dict)  # under which limits
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    pieces_read: int | None = None
+    read_everything: bool = True
+
+    @classmethod
+    def load(cls, work: Path) -> "Ledger":
+        path = work / RUN_FILE
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored.pop("format_version") == RUN_VERSION:
+                return cls(**stored)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            pass
+        raise OptionError(f"{path}: not a run that this version of Resine can carry on")
+
+    def save(self, work: Path) -> None:
+        with replacing(work / RUN_FILE) as partial:
+            partial.write_text(
+                json.dumps({"format_version": RUN_VERSION, **asdict(self)}, indent=2)
+            )
+
+
+def recordings_fingerprint(paths: Sequence[Path]) -> str:
+    """By name and size, so that the recordings may be moved or copied between two starts."""
+    sizes = [path.stat().st_size if path.is_file() else 0 for path in paths]
+    return checksum(json.dumps([[path.name for path in paths], sizes]).encode())
+
+
+@contextmanager
+def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Ledger]:
+    """Hold a new, empty or matching folder. A run that never trained leaves nothing behind."""
+    work, existed = folder / WORK_FOLDER, folder.exists()
+    if existed and not (work / RUN_FILE).is_file() and not _is_empty(folder):
+        raise OptionError(
+            f"{folder}: this is not empty and not a training run; choose another name"
+        )
+    work.mkdir(parents=True, exist_ok=True)
+    with _locked(work):
+        try:
+            ledger = _matching_ledger(work, identity) if _has_trained(work) else None
+            if ledger is None:
+                shutil.rmtree(work / RECORDINGS_FOLDER, ignore_errors=True)
+                ledger = Ledger(identity)
+                ledger.save(work)
+            for partial in (*folder.glob(".*.part"), *work.glob(".*.part")):
+                partial.unlink()
+            yield ledger
+        finally:
+            if not _has_trained(work) and not _beside_work(folder):
+                shutil.rmtree(work, ignore_errors=True)
+                if not existed:
+                    with suppress(OSError):
+                        folder.rmdir()
+
+
+def _is_empty(folder: Path) -> bool:
+    """Apart from what a run that was killed in its first moment leaves."""
+    if not folder.is_dir() or _beside_work(folder):
+        return False
+    work = folder / WORK_FOLDER
+    ours = (_LOCK_FILE, f".{RUN_FILE}.")
+    return not work.exists() or (
+        work.is_dir() and all(p.name.startswith(ours) for p in work.iterdir())
+    )
+
+
+def _beside_work(folder: Path) -> set[str]:
+    return {path.name for path in folder.iterdir()} - _CLUTTER - {WORK_FOLDER}
+
+
+def _has_trained(work: Path) -> bool:
+    return any(work.glob("*.npz"))
+
+
+def _matching_ledger(work: Path, identity: dict[str, Any]) -> Ledger:
+    ledger = Ledger.load(work)
+    for name, value in identity.items():
+        if ledger.identity.get(name) != value:
+            began = f"--seed {ledger.identity.get(name)}" if name == "seed" else f"different {name}"
+            raise OptionError(
+                f"{work.parent}: the run in this folder began with {began}; "
+                "repeat its command or choose another name"
+            )
+    return ledger
+
+
+@contextmanager
+def _locked(work: Path) -> Iterator[None]:
+    """The system lets go of the lock when the process ends, however it ends."""
+    descriptor = os.open(work / _LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise OptionError(f"{work.parent}: another run is training here now") from None
+            except OSError:
+                pass  # Some network file systems have no locks.
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,214 @@
+"""Training one stage: steps, held-out scores, checkpoints, and keeping the best."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from resine.training.distribution import Replicas
+from resine.training.run.clock import Clock
+from resine.training.run.folder import WORK_FOLDER
+from resine.training.run.plan import Listener, Plan, Status
+from resine.training.run.reports import StageLog, write_preview
+from resine.training.stages.stage import Phase, Score, Stage
+
+CHECKPOINT_S = 10.0
+_SCORES_PER_PHASE = 6
+_LEAST_STEPS_PER_SCORE = 10
+_RAMP_STEPS = 10
+_LEAST_GAIN_DB = 0.002  # Anything less than this is no better than the start.
+
+
+@dataclass
+class Progress:
+    """How far a stage has come. It is saved with each checkpoint."""
+
+    step: int = 0
+    skipped_steps: int = 0
+    phase: int = 0
+    phase_steps: int = 0
+    phase_s: float = 0.0
+    scored_step: int = 0
+    scored_share: float = 0.0
+    first_db: float = math.inf
+    best_db: float = math.inf
+    best_step: int = 0
+    fault: str | None = None  # why a lower score was turned down
+    history: list[list[Any]] = field(default_factory=list)  # step, phase, mean loss, held-out dB
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    plan: Plan
+    clock: Clock
+    replicas: Replicas
+    listener: Listener
+    stop: threading.Event
+
+
+class StageLoop:
+    """Every process runs this in lockstep; the chief's clock and scores decide for all."""
+
+    def __init__(
+        self, stage: Stage, around: Surroundings, on_checkpoint: Callable[[], None]
+    ) -> None:
+        self.stage, self._on_checkpoint = stage, on_checkpoint
+        self.plan, self.clock, self.replicas = around.plan, around.clock, around.replicas
+        self.listener, self.stop = around.listener, around.stop
+        self._own_batches = self.replicas.own_batches(self.plan.batches or self.replicas.count)
+        work: Path = self.plan.output / WORK_FOLDER
+        self._latest, self._best = work / f"{stage.name}.npz", work / f"{stage.name}-best.npz"
+        self._losses: list[float] = []
+        self._saved_at = time.monotonic()
+        self._log = StageLog(self.plan.output, stage.name) if self.replicas.is_chief else None
+        self.progress = Progress()
+
+    def run(self, began_s: float, allowance_s: float) -> Progress:
+        """Train until the clock reads `began_s + allowance_s`, then save the best weights."""
+        self._start()
+        for index, phase in enumerate(self.stage.phases):
+            if index < self.progress.phase or self.stop.is_set():
+                continue
+            if index > self.progress.phase:
+                self._go_back_to_best()
+                progress = self.progress
+                progress.phase, progress.phase_steps = index, 0
+                progress.phase_s = progress.scored_share = 0.0
+            self._train(phase, began_s + allowance_s * phase.time_until)
+        if self.replicas.is_chief:
+            self._checkpoint()
+        self._go_back_to_best()
+        if self._log:
+            self.listener.progressed(Status(f"{self.stage.name}: saving", 1.0))
+            self.stage.save(self.plan.output, improved=self.progress.best_step > 0)
+            write_preview(self.stage.score().copy, self.plan.output, self.stage.name, "after")
+            self._log.close()
+        return self.progress
+
+    def _start(self) -> None:
+        (resuming,) = self.replicas.from_chief(self._latest.exists())
+        if resuming:
+            self.progress = Progress(**self.stage.learner.load_checkpoint(self._latest))
+            self.listener.noted(f"{self.stage.name}: carrying on from step {self.progress.step}.")
+        elif self._log:
+            score = self.stage.score()
+            write_preview(score.original, self.plan.output, self.stage.name, "original")
+            write_preview(score.copy, self.plan.output, self.stage.name, "before")
+            self.progress.first_db = self.progress.best_db = score.distance_db
+            self._record(self.stage.phases[0], score)
+            self.stage.learner.save_checkpoint(self._best, asdict(self.progress))
+            self._checkpoint()
+        self._agree(0.0)
+
+    def _train(self, phase: Phase, deadline_s: float) -> None:
+        progress = self.progress
+        share = self._agree(self._share(phase, deadline_s - self.clock.slowness * phase.compile_s))
+        if share >= 1:
+            return
+        self._show(phase, share)
+        with ThreadPoolExecutor(1) as pool:  # The next batch is made while this one trains.
+            upcoming = pool.submit(self._batches, phase, progress.step)
+            timed_from = None  # The first step compiles, which says nothing of the pace.
+            while share < 1 and not self.stop.is_set():
+                batches = upcoming.result()
+                upcoming = pool.submit(self._batches, phase, progress.step + 1)
+                self._step(phase, batches, share)
+                progress.phase_s += time.monotonic() - timed_from if timed_from else 0.0
+                timed_from = time.monotonic()
+                share = self._agree(self._share(phase, deadline_s))
+                if self._log:
+                    self._look_after(phase, share)
+
+    def _batches(self, phase: Phase, step: int) -> list[tuple[Any, int]]:
+        """A batch depends on the seed, the step and its number, and not on who makes it."""
+        rngs = [np.random.default_rng([self.plan.seed, step, own]) for own in self._own_batches]
+        return [(self.stage.batch(phase, rng), int(rng.integers(2**31))) for rng in rngs]
+
+    def _step(self, phase: Phase, batches: list[tuple[Any, int]], share: float) -> None:
+        progress = self.progress
+        ramp = min((progress.phase_steps + 1) / _RAMP_STEPS, 1)
+        rate = phase.learning_rate * ramp * (1 + math.cos(math.pi * share)) / 2
+        losses = self.stage.learner.step_together(batches, phase.kind, rate)
+        progress.step += 1
+        progress.phase_steps += 1
+        if losses.pop("skipped"):
+            progress.skipped_steps += 1
+        elif self._log:
+            self._losses.append(losses["total"])
+            self._log.add_losses(progress.step, phase.name, losses)
+
+    def _share(self, phase: Phase, deadline_s: float) -> float:
+        """How much of the phase is done, by whichever limit is nearer."""
+        progress, left_s = self.progress, deadline_s - self.clock.elapsed_s
+        share = progress.phase_s / (progress.phase_s + left_s) if left_s > 0 else 1.0
+        if self.plan.steps is not None:
+            left = round(self.plan.steps * phase.steps_until) - progress.step
+            share = max(
+                share, progress.phase_steps / (progress.phase_steps + left) if left > 0 else 1
+            )
+        return share
+
+    def _agree(self, share: float) -> float:
+        """The chief's `share`. If any process was told to stop, all of them do."""
+        share, stopping = self.replicas.total(share * self.replicas.is_chief, self.stop.is_set())
+        if stopping:
+            self.stop.set()
+        return share
+
+    def _look_after(self, phase: Phase, share: float) -> None:
+        progress = self.progress
+        steps = progress.step - progress.scored_step
+        far_enough = abs(share - progress.scored_share) >= 1 / _SCORES_PER_PHASE
+        due = steps >= phase.scoring_steps or (far_enough and steps >= _LEAST_STEPS_PER_SCORE)
+        scoring = due or share >= 1 or self.stop.is_set()
+        if scoring:
+            progress.scored_step, progress.scored_share = progress.step, share
+            self._score(phase)
+        if scoring or time.monotonic() - self._saved_at >= CHECKPOINT_S:
+            self._checkpoint()
+        self._show(phase, share, is_milestone=scoring)
+
+    def _score(self, phase: Phase) -> None:
+        progress, score = self.progress, self.stage.score()
+        self._record(phase, score)
+        if score.distance_db < min(progress.best_db, progress.first_db - _LEAST_GAIN_DB):
+            progress.fault = score.fault
+            if score.fault is None:
+                progress.best_db, progress.best_step = score.distance_db, progress.step
+                self.stage.learner.save_checkpoint(self._best, asdict(progress))
+
+    def _record(self, phase: Phase, score: Score) -> None:
+        assert self._log is not None
+        loss = float(np.mean(self._losses)) if self._losses else None
+        self.progress.history.append([self.progress.step, phase.name, loss, score.distance_db])
+        self._log.add_score(self.progress.step, score.distance_db, self.progress.skipped_steps)
+        self._losses.clear()
+
+    def _checkpoint(self) -> None:
+        self.stage.learner.save_checkpoint(self._latest, asdict(self.progress))
+        self._on_checkpoint()
+        self._saved_at = time.monotonic()
+
+    def _go_back_to_best(self) -> None:
+        self._agree(0.0)  # The chief may still be writing the file.
+        best = self.stage.learner.load_checkpoint(self._best)
+        self.progress.best_db, self.progress.best_step = best["best_db"], best["best_step"]
+
+    def _show(self, phase: Phase, share: float, *, is_milestone: bool = False) -> None:
+        if not self._log:
+            return
+        progress = self.progress
+        left_s: float | None = max(self.clock.limit_s - self.clock.elapsed_s, 0)
+        if self.plan.steps is not None:
+            left_s = progress.phase_s * (1 - share) / share if progress.phase_s and share else None
+        detail = f"step {progress.step}, held-out {progress.history[-1][-1]:.3f} dB"
+        if progress.skipped_steps:
+            detail += f", {progress.skipped_steps} skipped"
+        activity = f"{self.stage.name}: {phase.name}"
+        self.listener.progressed(Status(activity, min(share, 1), left_s, detail, is_milestone))

@@ -1,0 +1,70 @@
+"""What a run has been asked to do, and how it tells of its progress."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from resine.core.errors import OptionError
+from resine.pretrained.folder import DEFAULT_MODEL
+
+DEFAULT_MINUTES = 10.0
+# The timbre goes first, so that a run which is cut short has something to play.
+STAGE_SHARES = {"timbre": 0.6, "encoders": 0.4}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The run ends at `minutes` in all or at `steps` for each stage, whichever comes first."""
+
+    inputs: tuple[Path, ...]
+    output: Path
+    only: str | None = None
+    minutes: float | None = None
+    steps: int | None = None
+    model: str = DEFAULT_MODEL  # analyses the recordings, and is where the encoders start
+    seed: int = 0
+    batches: int | None = None  # averaged in each step; by default one for each device
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.only is not None and self.only not in STAGE_SHARES:
+            raise OptionError(f"no stage {self.only!r}; there are {' and '.join(STAGE_SHARES)}")
+        if self.minutes is not None and not 0 < self.minutes < math.inf:
+            raise OptionError(f"--minutes must be a number above 0, not {self.minutes:g}")
+        for name, least in (("steps", 1), ("batches", 1), ("threads", 1), ("seed", 0)):
+            value = getattr(self, name)
+            if value is not None and not least <= value < 2**31:
+                raise OptionError(f"--{name} must be from {least} to {2**31 - 1}, not {value}")
+        if self.minutes is None and self.steps is None:
+            object.__setattr__(self, "minutes", DEFAULT_MINUTES)
+
+    @property
+    def stages(self) -> list[str]:
+        return [self.only] if self.only else list(STAGE_SHARES)
+
+    @property
+    def limit_s(self) -> float:
+        return math.inf if self.minutes is None else 60 * self.minutes
+
+    @property
+    def limits(self) -> list[float | None]:
+        return [self.minutes, self.steps]
+
+
+class Status(NamedTuple):
+    activity: str
+    share: float  # of this activity, from 0 to 1
+    left_s: float | None = None  # of the run, or with --steps of this activity
+    detail: str = ""
+    is_milestone: bool = False  # worth a line in a log
+
+
+class Listener:
+    """Hears how a run is going. This one says nothing."""
+
+    def noted(self, line: str) -> None:
+        """Something that the user should be able to read afterwards."""
+
+    def progressed(self, status: Status) -> None:
+        """Called at every step."""

@@ -1,0 +1,222 @@
+"""A whole run, from a folder of recordings to a folder that `--timbre` and `--model` accept."""
+
+import os
+import shutil
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from resine.core.errors import OptionError, ResineError
+from resine.files.atomic import os_reason, replacing
+from resine.inference.model import Model, load_model
+from resine.pretrained.folder import CONFIG_FILE
+from resine.pretrained.timbres import CARD_FILE
+from resine.training.recordings.collection import INDEX_FILE, Collection
+from resine.training.recordings.gathering import find_recordings, gather
+from resine.training.run import wording
+from resine.training.run.clock import Clock
+from resine.training.run.folder import (
+    RECORDINGS_FOLDER,
+    WORK_FOLDER,
+    Ledger,
+    claimed,
+    recordings_fingerprint,
+)
+from resine.training.run.plan import Listener, Plan, Status
+from resine.training.run.reports import write_plot
+from resine.training.runtime import start_tensorflow
+
+if TYPE_CHECKING:
+    from resine.training.distribution import Replicas
+    from resine.training.stages.stage import Stage
+
+_READING_SHARE = 0.25  # of --minutes
+_ENOUGH_PITCHED_S = 30.0  # Until it has found this much, reading may take twice its share.
+_LEAST_READING_S = 30.0  # The first run of all spends much of this compiling the kernels.
+
+
+class Outcome(NamedTuple):
+    interrupted: bool
+    is_chief: bool
+
+
+class _StoppedReading(Exception):
+    pass
+
+
+def train(
+    plan: Plan,
+    listener: Listener | None = None,
+    stop: threading.Event | None = None,
+    *,
+    started_at: float | None = None,
+) -> Outcome:
+    """Train into `plan.output`, or carry on from its checkpoints.
+
+    Setting `stop` ends the run after the current step, with the best weights so far saved.
+    `started_at` is the `time.monotonic` from which the plan's minutes count.
+    """
+    run = _Run(plan, listener or Listener(), stop or threading.Event(), started_at)
+    try:
+        with ExitStack() as held:
+            run.everything(held)
+    except _StoppedReading:
+        return Outcome(interrupted=True, is_chief=True)
+    except OSError as error:
+        raise ResineError(f"{plan.output}: cannot be written; {os_reason(error)}") from error
+    return Outcome(run.stop.is_set(), run.is_chief)
+
+
+class _Run:
+    def __init__(
+        self, plan: Plan, listener: Listener, stop: threading.Event, started_at: float | None
+    ) -> None:
+        self.plan, self.listener, self.stop = plan, listener, stop
+        self.started_at = time.monotonic() if started_at is None else started_at
+        self.clock = Clock(plan.limit_s, 0.0, self.started_at)
+        self.work = plan.output / WORK_FOLDER
+        self.model: Model = load_model(plan.model)
+        self.ledger = Ledger({})
+        self.is_chief = True
+
+    def everything(self, held: ExitStack) -> None:
+        # Alone, TensorFlow starts only once the recordings have proved usable.
+        replicas = self._find_replicas() if os.environ.get("TF_CONFIG") else None
+        ready = False
+        try:
+            if self.is_chief:
+                self._prepare(held)
+                ready = True
+        finally:
+            if replicas and not replicas.from_chief(ready)[0] and not self.is_chief:
+                raise ResineError("the first worker could not begin; its output says why")
+        if not self.is_chief:
+            self.ledger = Ledger.load(self.work)
+        if stages := self._open_stages():
+            self._train_stages(stages, replicas or self._find_replicas())
+
+    def _find_replicas(self) -> "Replicas":
+        self.listener.progressed(Status("starting TensorFlow", 0.0))
+        start_tensorflow(self.plan.threads)
+        from resine.training.distribution import find_replicas
+
+        replicas = find_replicas()
+        replicas.own_batches(self.plan.batches or replicas.count)
+        self.is_chief = replicas.is_chief
+        if not self.is_chief:
+            self.listener = Listener()
+        self.listener.noted(f"Training on {replicas.description}.")
+        return replicas
+
+    def _open_stages(self) -> list[str]:
+        return [s for s in self.plan.stages if self.ledger.finished.get(s) != self.plan.limits]
+
+    def _prepare(self, held: ExitStack) -> None:
+        plan = self.plan
+        if self.model.folder.path.resolve() == plan.output.resolve():
+            raise OptionError(f"{plan.output}: the starting model cannot also be the output")
+        paths = find_recordings(plan.inputs, without=plan.output)
+        identity = {
+            "recordings": recordings_fingerprint(paths),
+            "starting weights": self.model.folder.fingerprint,
+            "seed": plan.seed,
+        }
+        self.ledger = held.enter_context(claimed(plan.output, identity))
+        self.clock = Clock(plan.limit_s, self.ledger.elapsed_s, self.started_at)
+        if not self._open_stages():
+            self.listener.noted("This run has finished; raise --minutes or --steps to go further.")
+            return
+        recordings = self._recordings(paths)
+        self.listener.noted(f"Found {wording.describe_recordings(recordings)}.")
+        for reason in recordings.skipped:
+            self.listener.noted(f"Skipped {reason}")
+        self.ledger.pieces_read = recordings.pieces_read
+        self._save_ledger()
+
+    def _recordings(self, paths: Sequence[Path]) -> Collection:
+        folder = self.work / RECORDINGS_FOLDER
+        if (folder / INDEX_FILE).exists():
+            return Collection.load(folder)
+        self.listener.progressed(Status("reading", 0.0))
+
+        def may_go_on(files: int, pieces: int, pitched_s: float) -> bool:
+            if self.stop.is_set():
+                raise _StoppedReading
+            detail = f"file {files + 1} of {len(paths)}"
+            self.listener.progressed(Status("reading", files / len(paths), detail=detail))
+            if self.ledger.pieces_read is not None:  # The held-out audio must stay the same.
+                return self.ledger.read_everything or pieces < self.ledger.pieces_read
+            share = 2 * _READING_SHARE if pitched_s < _ENOUGH_PITCHED_S else _READING_SHARE
+            in_time = self.clock.elapsed_s < max(share * self.plan.limit_s, _LEAST_READING_S)
+            self.ledger.read_everything &= in_time
+            return self.ledger.read_everything
+
+        return gather(paths, folder, self.model, may_go_on)
+
+    def _train_stages(self, stages: list[str], replicas: "Replicas") -> None:
+        from resine.models.saving import copy_model
+
+        recordings = Collection.load(self.work / RECORDINGS_FOLDER)
+        if self.is_chief and "encoders" in stages and not (self.plan.output / CONFIG_FILE).exists():
+            copy_model(self.model.folder, self.plan.output)  # so that --model works come what may
+        for index, name in enumerate(stages):
+            allowance_s = self.clock.allowance_s(stages[index:], self.ledger.stage_s)
+            # Encoders that were begun still have their best weights to save.
+            needed = allowance_s > 0 or name == "timbre" or (self.work / f"{name}.npz").exists()
+            if replicas.from_chief(needed)[0]:
+                self._train_stage(name, recordings, replicas, allowance_s)
+            else:
+                self.listener.noted(
+                    "encoders: too little time to adapt them, so the starting weights are kept; "
+                    "allow more --minutes."
+                )
+            if self.is_chief:
+                if not self.stop.is_set():
+                    self.ledger.finished[name] = self.plan.limits
+                self._write_reports(recordings)
+            if replicas.total(self.stop.is_set())[0]:
+                self.stop.set()
+                return
+        if self.is_chief:
+            shutil.rmtree(recordings.folder)
+
+    def _train_stage(
+        self, name: str, recordings: Collection, replicas: "Replicas", allowance_s: float
+    ) -> None:
+        from resine.training.run.loop import StageLoop, Surroundings
+
+        began_s = self.clock.elapsed_s - self.ledger.stage_s.get(name, 0.0)
+        self.ledger.finished.pop(name, None)
+
+        def keep_time() -> None:
+            self.ledger.stage_s[name] = self.clock.elapsed_s - began_s
+            self._save_ledger()
+
+        self.listener.progressed(Status(f"{name}: preparing", 0.0))
+        around = Surroundings(self.plan, self.clock, replicas, self.listener, self.stop)
+        loop = StageLoop(self._stage(name, recordings, replicas), around, keep_time)
+        self.ledger.results[name] = asdict(loop.run(began_s, allowance_s))
+        self.listener.noted(wording.describe_outcome(name, self.ledger.results[name]))
+
+    def _stage(self, name: str, recordings: Collection, replicas: "Replicas") -> "Stage":
+        from resine.training.stages.encoders import EncoderStage
+        from resine.training.stages.timbre import TimbreStage
+
+        if name == "timbre":
+            return TimbreStage(recordings, self.plan.seed, replicas)
+        return EncoderStage(recordings, self.model.folder, replicas)
+
+    def _write_reports(self, recordings: Collection) -> None:
+        if self.ledger.results:
+            write_plot(self.ledger.results, self.plan.output)
+        self._save_ledger()
+        with replacing(self.plan.output / CARD_FILE) as partial:
+            partial.write_text(wording.card(recordings, self.ledger), encoding="utf-8")
+
+    def _save_ledger(self) -> None:
+        self.ledger.elapsed_s = self.clock.elapsed_s
+        self.ledger.save(self.work)

@@ -1,0 +1,58 @@
+"""A run in words: the recordings, each stage's outcome, and the card left in the folder."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from resine import __version__
+from resine.pretrained.timbres import pitch_range_text
+from resine.training.recordings.collection import Collection
+from resine.training.run.folder import Ledger
+
+
+def describe_recordings(recordings: Collection) -> str:
+    files = f"{recordings.file_count} file{'s' * (recordings.file_count != 1)}"
+    return (
+        f"{recordings.duration_s / 60:.1f} minutes of usable audio in {files} "
+        f"({recordings.pitched_s:.0f} s with a pitch), from {pitch_range_text(recordings.f0_hz)}"
+    )
+
+
+def describe_outcome(stage: str, result: Mapping[str, Any]) -> str:
+    """`result` is the stage's `Progress`."""
+    steps = f"{result['step']} step{'s' * (result['step'] != 1)}"
+    if result["best_step"]:
+        outcome = (
+            f"the held-out distance fell from {result['first_db']:.3f} to "
+            f"{result['best_db']:.3f} dB; kept step {result['best_step']} of {result['step']}"
+        )
+    else:
+        cause = (
+            result["fault"] or f"it is no better on held-out audio ({result['first_db']:.3f} dB)"
+        )
+        cause = f"after {steps} {cause}" if result["step"] else "no step was taken"
+        kept = "starting weights are" if stage == "encoders" else "average spectrum is"
+        outcome = f"{cause}, so the {kept} kept"
+    if result["skipped_steps"]:
+        outcome += f". Skipped {result['skipped_steps']} of {steps} for NaN or infinite values"
+    return f"{stage}: {outcome}."
+
+
+def card(recordings: Collection, ledger: Ledger) -> str:
+    uses = {"timbre": "--timbre", "encoders": "--model"}
+    outcomes = [
+        f"- {describe_outcome(stage, result)} Use it with `{uses[stage]}` and this folder's path."
+        for stage, result in ledger.results.items()
+    ]
+    return "\n".join(
+        [
+            "# Trained with `resine train`",
+            "",
+            f"- Recordings: {describe_recordings(recordings)}, at {recordings.sample_rate} Hz.",
+            f"- Training: {ledger.elapsed_s / 60:.1f} minutes with Resine {__version__}.",
+            *outcomes,
+            "",
+            "`previews/` holds excerpts of the recordings. Neither it, `logs/` nor `checkpoints/`",
+            "is needed to use the result. This file is rewritten whenever the run is carried on.",
+            "",
+        ]
+    )

@@ -1,0 +1,1 @@
+"""What `resine train` trains: a timbre, and the encoders."""
