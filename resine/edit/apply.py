@@ -1,0 +1,54 @@
+"""Applying a recipe, to an analysis or to a stream of chunks."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from resine.core.analysis import Analysis
+from resine.core.grid import FRAME_RATE_HZ
+from resine.core.sections import concatenate
+from resine.edit import time_map
+from resine.edit.levels import LEVEL_SETTINGS, change_levels
+from resine.edit.melody import CENTRE_REACH_FRAMES
+from resine.edit.pitch import PITCH_SETTINGS, change_pitch
+from resine.edit.recipe import Recipe
+from resine.edit.seams import across_seams
+from resine.edit.timing import change_length
+from resine.files.pitch_import import load_pitch
+
+CHUNK_S = 15
+
+_PITCH_MARGIN_FRAMES = 100
+_NOTES_MARGIN_FRAMES = CENTRE_REACH_FRAMES + 200
+
+
+def edit_analysis(analysis: Analysis, recipe: Recipe) -> Analysis:
+    """Make a recipe's edits. Its timbre needs a network, so `apply_recipe` adds that."""
+    return concatenate(list(edit_chunks([analysis], recipe)))
+
+
+def edit_chunks(
+    chunks: Iterable[Analysis], recipe: Recipe, *, chunk_s: float = CHUNK_S
+) -> Iterator[Analysis]:
+    """`edit_analysis` over consecutive chunks, in bounded memory and without seams."""
+    changed = recipe.changes().keys()
+    chunk_frames = chunk_s * FRAME_RATE_HZ / (1 + len(recipe.harmony) / 2)
+    if changed & PITCH_SETTINGS:
+        curve = None if recipe.pitch_from is None else load_pitch(recipe.pitch_from)
+        by_note = changed & {"tune", "vibrato"}
+        chunks = across_seams(
+            chunks,
+            partial(change_pitch, recipe=recipe, curve=curve),
+            margin_frames=_NOTES_MARGIN_FRAMES if by_note else _PITCH_MARGIN_FRAMES,
+            chunk_frames=round(chunk_frames),
+        )
+    if "stretch" in changed:
+        chunks = across_seams(
+            chunks,
+            partial(change_length, factor=recipe.stretch),
+            margin_frames=time_map.REACH_FRAMES,
+            chunk_frames=round(chunk_frames / max(recipe.stretch / 2, 1)),
+            factor=recipe.stretch,
+        )
+    if changed & LEVEL_SETTINGS:
+        chunks = (change_levels(chunk, recipe) for chunk in chunks)
+    return iter(chunks)

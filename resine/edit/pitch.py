@@ -1,0 +1,75 @@
+"""The edits of pitch and formants. Together they move the harmonics only once."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from resine.core.analysis import Analysis, Harmonics, Pitch, Sinusoids, Voice
+from resine.core.errors import OptionError
+from resine.core.grid import TimeGrid
+from resine.core.semitones import hz_to_semitones
+from resine.dsp.notes import find_notes
+from resine.dsp.partial_tracks import track_partials
+from resine.dsp.tracking import harmonic_fade
+from resine.edit.envelope import move_harmonics
+from resine.edit.levels import scale_voice
+from resine.edit.melody import tuning_shift, vibrato_of
+from resine.edit.noise import blur_noise, shift_noise
+from resine.edit.partials import replay_partials
+from resine.edit.phases import settle_f0
+from resine.edit.recipe import Recipe
+
+PITCH_SETTINGS = frozenset({"pitch_from", "tune", "vibrato", "transpose", "formant", "harmony"})
+HARMONY_GAIN_DB = -3.0
+
+
+def change_pitch(analysis: Analysis, recipe: Recipe, curve: Pitch | None = None) -> Analysis:
+    """Follow `curve`, then apply the recipe's tuning, vibrato, transposition and harmony."""
+    sinusoidal = any(isinstance(voice, Sinusoids) for voice in analysis.voices)
+    if sinusoidal:
+        (recipe if curve is None else replace(recipe, pitch_from="a curve")).check_sinusoidal()
+    source, grid = settle_f0(analysis), analysis.grid
+    shift = _melody_shift(source, recipe, curve) + recipe.transpose
+    formant_ratio = 2 ** (recipe.formant / 12)
+    movable = [track_partials(v) if isinstance(v, Sinusoids) else v for v in source.voices]
+
+    def moved(interval: float) -> list[Voice]:
+        ratio = 2 ** ((shift + interval) / 12)
+        return [_move_voice(voice, grid, ratio, formant_ratio) for voice in movable]
+
+    voices = moved(0)
+    for interval in recipe.harmony:
+        voices += [scale_voice(voice, 10 ** (HARMONY_GAIN_DB / 20)) for voice in moved(interval)]
+    if sinusoidal:
+        noise = shift_noise(source.noise, grid.sample_rate, 2 ** (recipe.transpose / 12))
+    else:
+        amount = harmonic_fade(source.confidence) * np.minimum(
+            np.abs(shift) + abs(recipe.formant), 1
+        )
+        noise = blur_noise(source.noise, grid.sample_rate, source.f0_hz, amount)
+        noise = shift_noise(noise, grid.sample_rate, formant_ratio)
+    f0_hz = (source.f0_hz * 2 ** (shift / 12)).astype(np.float32)
+    return replace(source, f0_hz=f0_hz, voices=tuple(voices), noise=noise)
+
+
+def _melody_shift(analysis: Analysis, recipe: Recipe, curve: Pitch | None) -> np.ndarray:
+    sung = semitones = hz_to_semitones(analysis.f0_hz)
+    if curve is not None:
+        points = curve.voiced & (curve.f0_hz > 0)
+        if not points.any():
+            raise OptionError("the pitch curve to follow has no voiced points")
+        wanted = hz_to_semitones(curve.f0_hz[points])
+        semitones = np.interp(analysis.grid.times_s(), curve.times_s[points], wanted)
+    shift = semitones - sung
+    if recipe.tune or recipe.vibrato != 1:
+        notes = find_notes(semitones, analysis.pitch.voiced)
+        shift += recipe.tune * tuning_shift(semitones, notes, recipe.scale)
+        shift += (recipe.vibrato - 1) * vibrato_of(semitones, notes)
+    return shift
+
+
+def _move_voice(voice: Voice, grid: TimeGrid, ratio: np.ndarray, formant_ratio: float) -> Voice:
+    if isinstance(voice, Harmonics):
+        return move_harmonics(voice, grid, ratio, formant_ratio)
+    frames = np.arange(grid.frame_count, dtype=np.float64)
+    return replay_partials(voice, grid.sample_rate, frames, float(ratio[0]))

@@ -1,0 +1,65 @@
+"""Changing the length of a sound and keeping its pitch."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids, Voice
+from resine.core.grid import TimeGrid, first_sample
+from resine.dsp.partial_tracks import track_partials
+from resine.dsp.rows import curve_at, rows_at
+from resine.edit.partials import replay_partials
+from resine.edit.phases import frame_cycles, on_carrier, settle_f0, steady_phasors
+from resine.edit.shedding import shed_noise
+from resine.edit.time_map import stretched_frames
+
+
+def stretched_frame(frame: int, factor: float) -> int:
+    return math.ceil(frame * factor)
+
+
+def change_length(analysis: Analysis, factor: float) -> Analysis:
+    """The result has `factor` times the samples, rounded to the nearest."""
+    source, old = settle_f0(analysis), analysis.grid
+    start_frame = stretched_frame(old.start_frame, factor)
+    end_sample = round((old.start_sample + old.sample_count) * factor)
+    sample_count = max(end_sample - first_sample(start_frame, old.sample_rate), 1)
+    grid = TimeGrid(old.sample_rate, sample_count, start_frame)
+
+    places, frames = stretched_frames(source, factor), np.arange(old.frame_count)
+    wanted = start_frame + np.arange(grid.frame_count)
+    positions = np.interp(wanted, places, frames) + np.maximum(wanted - places[-1], 0) / factor
+    narrowing = np.maximum(1 - 1 / np.gradient(places), 0).astype(np.float32)[:, None]
+
+    noise = source.noise
+    voices: list[Voice] = []
+    for voice in source.voices:
+        if isinstance(voice, Sinusoids):
+            voice = track_partials(voice)
+        if factor > 1 and voice.phases_rad is not None:
+            voice, noise = shed_noise(voice, noise, source, narrowing)
+        if isinstance(voice, Sinusoids):
+            voices.append(replay_partials(voice, grid.sample_rate, positions))
+        else:
+            voices.append(_replay_harmonics(voice, old, grid, positions))
+    correlation = None if noise.correlation is None else rows_at(noise.correlation, positions)
+    return replace(
+        source,
+        grid=grid,
+        f0_hz=curve_at(source.f0_hz, positions),
+        confidence=curve_at(source.confidence, positions),
+        voices=tuple(voices),
+        noise=Noise(np.sqrt(rows_at(np.square(noise.magnitudes), positions)), correlation),
+    )
+
+
+def _replay_harmonics(
+    voice: Harmonics, old: TimeGrid, grid: TimeGrid, positions: np.ndarray
+) -> Harmonics:
+    f0_hz, amplitudes = curve_at(voice.f0_hz, positions), rows_at(voice.amplitudes, positions)
+    if voice.phases_rad is None:
+        return Harmonics.from_amplitudes(f0_hz, amplitudes)
+    steady = rows_at(steady_phasors(voice, frame_cycles(voice.f0_hz, old)), positions)
+    phases_rad = on_carrier(steady, frame_cycles(f0_hz, grid))
+    return Harmonics.from_amplitudes(f0_hz, amplitudes, phases_rad)

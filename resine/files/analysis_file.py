@@ -1,0 +1,222 @@
+"""The `.resine` file: a ZIP of NumPy arrays, a folder per chunk. docs/formats.md specifies it."""
+
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids, Voice
+from resine.core.audio import Audio
+from resine.core.bands import noise_band_hz
+from resine.core.errors import AudioError
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
+from resine.core.limits import MAX_SAMPLE_RATE_HZ, check_limits
+from resine.core.recutting import recut
+from resine.core.sections import concatenate
+from resine.files.atomic import os_reason, replacing
+from resine.files.npz import add_array, open_member
+
+FORMAT_VERSION = 1
+SUFFIX = ".resine"
+
+_HEADER = "header.json"
+_CHUNK_FRAMES = 30 * FRAME_RATE_HZ
+_MOST_MEMBER_BYTES = 2**30
+_VOICE_KINDS: dict[str, type[Voice]] = {"harmonics": Harmonics, "sinusoids": Sinusoids}
+_RANGES = {  # The kernels trust their input, so a file's values are checked against these.
+    "f0_hz": (0.1, 1e7),
+    "frequencies_hz": (-1e7, 1e8),
+    "confidence": (0, 1.001),
+    "correlation": (-1.001, 1.001),
+    "phases_rad": (-1e6, 1e6),
+    "room": (-1e6, 1e6),
+}
+_AMPLITUDE_RANGE = (0, 1e15)
+
+
+def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
+    """Write an analysis, edited or not, without loss."""
+    try:
+        write_analysis([analysis], Path(path))
+    except OSError as error:
+        raise AudioError(f"{path}: cannot be written; {os_reason(error)}") from error
+
+
+def load_analysis(path: str | os.PathLike[str]) -> Analysis:
+    """Read a whole `.resine` file."""
+    return concatenate(list(open_analysis(path)))
+
+
+def write_analysis(chunks: Iterable[Analysis], path: Path) -> None:
+    """Write consecutive chunks as they come."""
+    method = zipfile.ZIP_DEFLATED
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w", method, compresslevel=1) as file:
+        listed = []
+        for index, chunk in enumerate(recut(chunks, _CHUNK_FRAMES)):
+            for name, values in _arrays(chunk):
+                add_array(file, f"{index}/{name}", np.asarray(values, "<f4"))
+            grid = chunk.grid
+            listed.append({"start_frame": grid.start_frame, "sample_count": grid.sample_count})
+        add_array(file, "noise_band_hz", noise_band_hz(grid.sample_rate))
+        if chunk.room is not None:
+            add_array(file, "room", chunk.room.samples[0])
+        header = {
+            "format": "resine",
+            "format_version": FORMAT_VERSION,
+            "sample_rate": grid.sample_rate,
+            "channel_count": chunk.channel_count,
+            "frame_rate_hz": FRAME_RATE_HZ,
+            "voices": [type(voice).__name__.lower() for voice in chunk.voices],
+            "room_sample_rate": chunk.room and chunk.room.sample_rate,
+            "chunks": listed,
+        }
+        with open_member(file, _HEADER) as member:
+            member.write(json.dumps(header, indent=1, default=int).encode())
+
+
+def _arrays(chunk: Analysis) -> Iterator[tuple[str, np.ndarray]]:
+    yield from (("f0_hz", chunk.f0_hz), ("confidence", chunk.confidence))
+    parts = {f"voice{index}": voice for index, voice in enumerate(chunk.voices)}
+    for folder, part in {**parts, "noise": chunk.noise}.items():
+        for field in fields(part):
+            if (values := getattr(part, field.name)) is not None:
+                yield f"{folder}/{field.name}", values
+
+
+@dataclass(frozen=True)
+class AnalysisFile:
+    """Made by `open_analysis`. Each pass over it reads the chunks, one at a time."""
+
+    path: Path
+    channel_count: int
+    voice_kinds: tuple[type[Voice], ...]
+    grids: tuple[TimeGrid, ...]
+    room: Audio | None
+
+    @property
+    def sample_rate(self) -> int:
+        return self.grids[0].sample_rate
+
+    @property
+    def duration_s(self) -> float:
+        return sum(grid.sample_count for grid in self.grids) / self.sample_rate
+
+    def __iter__(self) -> Iterator[Analysis]:
+        with _reading(self.path) as file:
+            for index in range(len(self.grids)):
+                yield self._chunk(file, index)
+
+    def _chunk(self, file: zipfile.ZipFile, index: int) -> Analysis:
+        grid = self.grids[index]
+        frames, cells = (grid.frame_count,), (self.channel_count, grid.frame_count)
+
+        def read(name: str, *shape: int | None) -> np.ndarray:
+            return _read_array(file, f"{index}/{name}", shape)
+
+        def optional(name: str, like: np.ndarray) -> np.ndarray | None:
+            """The first chunk decides whether all have it."""
+            return read(name, *like.shape) if f"0/{name}.npy" in file.NameToInfo else None
+
+        def voice(folder: str, kind: type[Voice]) -> Voice:
+            name = "distribution" if kind is Harmonics else "amplitudes"
+            values = read(f"{folder}/{name}", *cells, None)
+            phases_rad = optional(f"{folder}/phases_rad", values)
+            if kind is Harmonics:
+                f0_hz, total = read(f"{folder}/f0_hz", *frames), read(f"{folder}/amplitude", *cells)
+                return Harmonics(f0_hz, total, values, phases_rad)
+            return Sinusoids(
+                read(f"{folder}/frequencies_hz", *values.shape[1:]), values, phases_rad
+            )
+
+        magnitudes = read("noise/magnitudes", *cells, len(noise_band_hz(grid.sample_rate)))
+        return Analysis(
+            grid,
+            read("f0_hz", *frames),
+            read("confidence", *frames),
+            tuple(voice(f"voice{number}", kind) for number, kind in enumerate(self.voice_kinds)),
+            Noise(magnitudes, optional("noise/correlation", magnitudes)),
+            self.room,
+        )
+
+
+def is_analysis(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX
+
+
+def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
+    """Read and check the header."""
+    path = Path(path)
+    with _reading(path) as file:
+        with _member(file, _HEADER) as member:
+            header = json.load(member)
+        if (version := header["format_version"]) != FORMAT_VERSION:
+            raise AudioError(
+                f"{path}: the analysis has format version {version!r}, but this Resine reads "
+                f"version {FORMAT_VERSION}; upgrade Resine"
+            )
+        rate, channel_count = _whole(header, "sample_rate", 1), _whole(header, "channel_count", 1)
+        grids = tuple(
+            TimeGrid(rate, _whole(chunk, "sample_count", 1), _whole(chunk, "start_frame", 0))
+            for chunk in header["chunks"]
+        )
+        ends = [grid.start_sample + grid.sample_count for grid in grids]
+        if not grids or ends[:-1] != [first_sample(g.start_frame, rate) for g in grids[1:]]:
+            raise ValueError("its chunks do not follow one another")
+        check_limits(path, rate, channel_count, ends[-1] / rate)
+        room = None
+        if header.get("room_sample_rate") is not None:
+            room_rate = min(_whole(header, "room_sample_rate", 1000), MAX_SAMPLE_RATE_HZ)
+            room = Audio(_read_array(file, "room", (None,)), room_rate)
+        kinds = tuple(_VOICE_KINDS[kind] for kind in header["voices"])
+    return AnalysisFile(path, channel_count, kinds, grids, room)
+
+
+def _whole(document: dict[str, Any], key: str, least: int) -> int:
+    if type(value := document[key]) is not int or value < least:
+        raise ValueError(f"{key} is {value!r}")
+    return value
+
+
+def _member(file: zipfile.ZipFile, name: str) -> Any:
+    if name not in file.NameToInfo:
+        raise KeyError(name)
+    if file.getinfo(name).file_size > _MOST_MEMBER_BYTES:
+        raise ValueError(f"{name} is too large")
+    return file.open(name)
+
+
+def _read_array(file: zipfile.ZipFile, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
+    """None in `shape` stands for any length but 0."""
+    with _member(file, f"{name}.npy") as member:
+        values = np.lib.format.read_array(member, allow_pickle=False)
+    fits = values.ndim == len(shape) and all(
+        wanted in (None, size) for wanted, size in zip(shape, values.shape, strict=True)
+    )
+    if not fits or values.size == 0 or values.dtype.kind != "f":
+        raise ValueError(f"{name} is {values.dtype} with shape {values.shape}")
+    low, high = _RANGES.get(name.rpartition("/")[2], _AMPLITUDE_RANGE)
+    if not low <= values.min() <= values.max() <= high:
+        raise ValueError(f"{name} has values that are not from {low:g} to {high:g}")
+    return np.ascontiguousarray(values, np.float32)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as file:
+            yield file
+    except OSError as error:
+        raise AudioError(f"{path}: {os_reason(error)}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise AudioError(f"{path}: not an analysis file, or a truncated or damaged one") from error
+    except KeyError as error:
+        raise AudioError(f"{path}: not a valid analysis file; {error} is missing") from error
+    except (ValueError, TypeError, OverflowError, MemoryError) as error:
+        raise AudioError(f"{path}: not a valid analysis file; {error}") from error

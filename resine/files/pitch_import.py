@@ -1,0 +1,203 @@
+"""Pitch curves in: tables from any tracker or spreadsheet, and Praat's PitchTier."""
+
+import csv
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+
+from resine.core.analysis import Pitch
+from resine.core.errors import OptionError
+from resine.files.pitch_tier import is_praat_file, parse_pitch_tier
+from resine.files.text import parse_number, plain, read_small_file, text_lines
+
+_MOST_BYTES = 2**28
+_PLAUSIBLE_HZ = (8.0, 20000.0)
+_COLUMN_WORDS = {  # The first that matches a heading wins: "pitch confidence" is a confidence.
+    "confidence": {"confidence", "conf", "probability", "prob", "periodicity", "strength"},
+    "voiced": {"voiced", "voicing", "vuv"},
+    "time": {"time", "times", "timestamp", "timestamps", "t", "seconds", "sec", "secs", "ms"},
+    "frequency": {"frequency", "frequencies", "freq", "f0", "f", "pitch", "hz", "hertz", "khz"},
+}
+_OTHER_UNITS = {"midi", "semitones", "semitone", "st", "cents", "mel", "note", "erb"}
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "?", "--undefined--", "undefined"}
+_FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
+
+Row = tuple[int, list[str]]  # a line's number and its cells
+
+
+def load_pitch(path: str | os.PathLike[str]) -> Pitch:
+    """Read a pitch CSV or a Praat PitchTier. Unvoiced points have 0 Hz or a low confidence."""
+    path = Path(path)
+    content = read_small_file(path, _MOST_BYTES)
+    lines = [] if content.startswith(b"ooBinaryFile") else text_lines(content, path)
+    try:
+        if is_praat_file(content, lines):
+            points = parse_pitch_tier(content, lines)
+        else:
+            points = _parse_table(lines)
+        return _checked(points)
+    except (OptionError, csv.Error) as error:
+        raise OptionError(f"{path}: {error}") from error
+
+
+def _checked(points: np.ndarray) -> Pitch:
+    """From rows of time, frequency and confidence."""
+    if len(points) == 0:
+        raise OptionError("the file holds no pitch points")
+    times_s, f0_hz, confidence = points[np.argsort(points[:, 0], kind="stable")].T
+    if not np.isfinite(times_s).all():
+        raise OptionError("a time is not a finite number")
+    sounding = f0_hz > 0  # Trackers mark unvoiced frames with 0, a negative frequency or NaN.
+    odd = sounding & (confidence > 0) & ((f0_hz < _PLAUSIBLE_HZ[0]) | (f0_hz > _PLAUSIBLE_HZ[1]))
+    if odd.any():
+        raise OptionError(
+            f"{f0_hz[odd][0]:g} Hz at {times_s[odd][0]:g} s is not a pitch; "
+            "the columns must be seconds and then hertz"
+        )
+    return Pitch(
+        times_s,
+        np.where(sounding, np.minimum(f0_hz, _PLAUSIBLE_HZ[1]), 0).astype(np.float32),
+        (confidence * sounding).astype(np.float32),
+    )
+
+
+def _parse_table(lines: list[str]) -> np.ndarray:
+    rows = _split(lines)
+    start = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells)), None)
+    if start is None:
+        raise OptionError("found no rows of time and frequency")
+    header = next((row for row in reversed(rows[:start]) if _is_header(row[1])), None)
+    scales: dict[str, float] = {}
+    if header is None:
+        columns = _unnamed_columns(rows[:start], rows[start:])
+    else:
+        columns, scales = _named_columns(header)
+        start = rows.index(header) + 1
+        if sum(_word_set(cell) <= {"s", "sec", "seconds", "hz"} for cell in rows[start][1]) == len(
+            rows[start][1]
+        ) and not _is_data(rows[start][1]):
+            start += 1  # a row of units
+    points = []
+    for number, cells in rows[start:]:
+        if header is not None and cells == header[1]:
+            continue
+        if header is not None and len(cells) > len(header[1]):
+            raise OptionError(
+                f"line {number} has more values than the header has names; "
+                "with decimal commas, put semicolons between the columns"
+            )
+        values = {name: _cell(cells, index, name, number) for name, index in columns.items()}
+        confidence = values.get("confidence", 1.0)
+        if "voiced" in values:
+            confidence = float(values["voiced"] >= 0.5)
+        points.append((values["time"], values["frequency"], confidence))
+    table = np.array(points).reshape(-1, 3) * [scales.get("time", 1), scales.get("frequency", 1), 1]
+    if table[:, 2].max(initial=0) > 1.5:
+        table[:, 2] /= 100  # percentages
+    return table
+
+
+def _split(lines: list[str]) -> list[Row]:
+    """The rows that hold anything, cut at whichever separator gives the most numbers."""
+    numbered = [(n, plain(line)) for n, line in enumerate(lines, 1)]
+    numbered = [(n, lines[n - 1]) for n, line in numbered if line]
+
+    def cells(line: str, separator: str) -> list[str]:
+        if separator == " ":
+            line = " ".join(line.split())
+        found = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        found = [plain(cell).strip("'\"") for cell in found]
+        while found and not found[-1]:
+            found.pop()
+        return found
+
+    sample = [line for _, line in numbered[:: len(numbered) // 200 + 1]]
+    separator = max(";\t|, ", key=lambda s: sum(_is_data(cells(line, s)) for line in sample))
+    rows = [(number, cells(line, separator)) for number, line in numbered]
+    return [
+        (number, row)
+        for number, row in rows
+        if row and (not row[0].startswith(("#", "%", "//")) or _is_header(row))
+    ]
+
+
+def _is_data(cells: list[str]) -> bool:
+    return sum(_number(cell) is not None for cell in cells) >= 2
+
+
+def _is_header(cells: list[str]) -> bool:
+    return {"time", "frequency"} <= {_role(cell) for cell in cells}
+
+
+def _word_set(heading: str) -> set[str]:
+    return set(re.findall(r"f0|[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
+
+
+def _role(heading: str) -> str | None:
+    words = _word_set(heading.replace("kHz", "khz"))
+    return next((role for role, known in _COLUMN_WORDS.items() if words & known), None)
+
+
+def _named_columns(header: Row) -> tuple[dict[str, int], dict[str, float]]:
+    """Each role's column, and the factors that give seconds and hertz."""
+    columns: dict[str, int] = {}
+    scales: dict[str, float] = {}
+    for index, heading in enumerate(header[1]):
+        role, words = _role(heading), _word_set(heading.replace("kHz", "khz"))
+        if role is None or role in columns or (role == "frequency" and words & _OTHER_UNITS):
+            continue
+        columns[role] = index
+        scales[role] = 1e-3 if words & {"ms", "milliseconds"} else 1e3 if "khz" in words else 1
+    if "frequency" not in columns:
+        raise OptionError(f"line {header[0]}: the pitch column must be in hertz")
+    return columns, scales
+
+
+def _unnamed_columns(above: list[Row], rows: list[Row]) -> dict[str, int]:
+    """Time, frequency and perhaps confidence, in CREPE's order."""
+    number, cells = max(rows, key=lambda row: len(row[1]))
+    if len(cells) > 3:
+        raise OptionError(
+            f"line {number} has {len(cells)} columns, and no header says which are time and "
+            "frequency"
+        )
+    if above and len(above[-1][1]) == len(cells):
+        units = set().union(*map(_word_set, above[-1][1])) & {*_OTHER_UNITS, "ms", "frame"}
+        if units or _role(above[-1][1][0]) == "frequency" or _role(above[-1][1][1]) == "time":
+            raise OptionError(
+                f"line {above[-1][0]}: name the columns time (in seconds) and frequency (in hertz)"
+            )
+    columns = {"time": 0, "frequency": 1}
+    if len(cells) == 3:
+        thirds = [_number(row[2]) or 0 for _, row in rows if len(row) == 3]
+        if not 0 <= min(thirds) <= max(thirds) <= 1:
+            raise OptionError(
+                "the third column is not a confidence from 0 to 1; add a header that names "
+                "time and frequency"
+            )
+        columns["confidence"] = 2
+    return columns
+
+
+def _cell(cells: list[str], index: int, role: str, line: int) -> float:
+    text = cells[index] if index < len(cells) else ""
+    if (value := _number(text)) is not None:
+        return value
+    if role != "time" and text.lower() in _MISSING:
+        return float(role == "confidence" and not text)
+    if role in ("voiced", "confidence") and text.lower() in _FLAGS:
+        return _FLAGS[text.lower()]
+    raise OptionError(f"line {line}: the {role} {text[:40]!r} is not a number")
+
+
+def _number(text: str) -> float | None:
+    """A number, which may have a unit, a percent sign, or groups of thousands before a decimal."""
+    if (value := parse_number(text)) is not None:
+        return value
+    bare = re.sub(r"(?i)\s*(hz|s|%)$", "", text)
+    if re.fullmatch(r"\d{1,3}([ '.,])\d{3}(?!\1)[.,]\d+|\d{1,3}[ ']\d{3}", bare):
+        bare = re.sub(r"[ '.,]", "", bare, count=1)
+    value = parse_number(bare)
+    return value / 100 if value is not None and text.endswith("%") else value
