@@ -33,7 +33,7 @@ def edit_chunks(
     changed = recipe.changes().keys()
     chunk_frames = chunk_s * FRAME_RATE_HZ / (1 + len(recipe.harmony) / 2)
     if changed & PITCH_SETTINGS:
-        curve = None if recipe.pitch_from is None else load_pitch(recipe.pitch_from)
+        curve = load_pitch(recipe.pitch_from, voiced_needed=True) if recipe.pitch_from else None
         by_note = changed & {"tune", "vibrato"}
         chunks = across_seams(
             chunks,

@@ -35,7 +35,15 @@ _UNITS = {"dB": r"db", "semitones": r"semitones?|st", "": r"x"}
 
 def save_preset(recipe: Recipe, path: str | os.PathLike[str]) -> None:
     """Write the settings that differ from their defaults."""
-    path = Path(path)
+    try:
+        with replacing(Path(path)) as partial:
+            partial.write_text(preset_text(recipe, Path(path)), "utf-8", "replace")
+    except OSError as error:
+        raise OptionError(f"{path}: cannot be written; {os_reason(error)}") from error
+
+
+def preset_text(recipe: Recipe, path: Path) -> str:
+    """What a preset at `path` would hold; the files that it names count from its folder."""
     lines = ["# Resine preset", f"version = {FORMAT_VERSION}"]
     for name, value in recipe.changes().items():
         setting = SETTINGS[name]
@@ -43,17 +51,14 @@ def save_preset(recipe: Recipe, path: str | os.PathLike[str]) -> None:
             with suppress(ValueError):  # On Windows, no relative path leads to another drive.
                 value = Path(os.path.relpath(os.path.realpath(value), path.parent.resolve()))
                 value = value.as_posix() if _is_path(setting, str(value)) else f"./{value}"
-        text = (
-            setting.text(value)
-            if setting.kind == "number"
-            else json.dumps(value, ensure_ascii=False)
-        )
+        if setting.kind == "number":
+            text = setting.text(value)
+        elif setting.kind == "intervals":
+            text = f"[{setting.text(value).replace(',', ', ')}]"
+        else:
+            text = json.dumps(value, ensure_ascii=False)
         lines.append(f"{setting.key} = {text}")
-    try:
-        with replacing(path) as partial:
-            partial.write_text("\n".join(lines) + "\n", "utf-8", "replace")
-    except OSError as error:
-        raise OptionError(f"{path}: cannot be written; {os_reason(error)}") from error
+    return "\n".join(lines) + "\n"
 
 
 def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Recipe:

@@ -27,7 +27,7 @@ _FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 Row = tuple[int, list[str]]  # a line's number and its cells
 
 
-def load_pitch(path: str | os.PathLike[str]) -> Pitch:
+def load_pitch(path: str | os.PathLike[str], *, voiced_needed: bool = False) -> Pitch:
     """Read a pitch CSV or a Praat PitchTier. Unvoiced points have 0 Hz or a low confidence."""
     path = Path(path)
     content = read_small_file(path, _MOST_BYTES)
@@ -37,7 +37,10 @@ def load_pitch(path: str | os.PathLike[str]) -> Pitch:
             points = parse_pitch_tier(content, lines)
         else:
             points = _parse_table(lines)
-        return _checked(points)
+        pitch = _checked(points)
+        if voiced_needed and not pitch.voiced.any():
+            raise OptionError("no point is voiced: all have 0 Hz or a confidence under 0.5")
+        return pitch
     except (OptionError, csv.Error) as error:
         raise OptionError(f"{path}: {error}") from error
 

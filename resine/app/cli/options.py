@@ -32,6 +32,15 @@ Output = Annotated[
         "--output", "-o", metavar="OUT", help="A folder or, for one input file, a file name."
     ),
 ]
+OutputOrBeside = Annotated[
+    str | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="OUT",
+        help="A folder or, for one input file, a file name. By default, beside each input.",
+    ),
+]
 Mode = Annotated[
     ModeName,
     typer.Option(help="harmonic for one note at a time; sinusoidal for chords and bells."),
@@ -63,6 +72,14 @@ BitDepth = Annotated[
 SampleRate = Annotated[
     int | None,
     typer.Option(metavar="HZ", help="By default the input's rate.", rich_help_panel=_WRITING),
+]
+Stems = Annotated[
+    bool,
+    typer.Option(
+        "--stems",
+        help="Also write NAME.tonal and NAME.noise, which sum to the output.",
+        rich_help_panel=_WRITING,
+    ),
 ]
 Overwrite = Annotated[
     bool,

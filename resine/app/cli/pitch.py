@@ -1,16 +1,66 @@
-"""`resine pitch`"""
+"""`resine pitch`, which also takes the flags of the `crepe` command."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
 
 from resine.app.cli import options
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.pretrained.folder import DEFAULT_MODEL
 
 
+class Capacity(StrEnum):
+    tiny = "tiny"
+    small = "small"
+    medium = "medium"
+    large = "large"
+    full = "full"
+
+
+def _crepe(flag: str, letter: str, help: str, **details: Any) -> Any:
+    return typer.Option(flag, letter, help=help, rich_help_panel="As in CREPE", **details)
+
+
+StepSize = Annotated[
+    int, _crepe("--step-size", "-s", "Milliseconds between rows.", min=1, metavar="MS")
+]
+NoCentering = Annotated[
+    bool, _crepe("--no-centering", "-n", "Give each row the time 32 ms before its centre.")
+]
+SaveActivation = Annotated[
+    bool, _crepe("--save-activation", "-a", "Also write NAME.activation.npy.")
+]
+SavePlot = Annotated[bool, _crepe("--save-plot", "-p", "Also write NAME.activation.png.")]
+PlotVoicing = Annotated[bool, _crepe("--plot-voicing", "-v", "Add the voicing to that picture.")]
+Quiet = Annotated[bool, _crepe("--quiet", "-q", "Print only errors and warnings.")]
+Viterbi = Annotated[bool, _crepe("--viterbi", "-V", "No effect: the path is always smoothed.")]
+ModelCapacity = Annotated[
+    Capacity,
+    _crepe(
+        "--model-capacity",
+        "-c",
+        "No effect: there is one size.",
+        metavar="SIZE",
+        show_default=False,
+    ),
+]
+
+
 def pitch(
     inputs: options.Inputs,
-    output: options.Output,
+    output: options.OutputOrBeside = None,
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
+    step_size: StepSize = 10,
+    no_centering: NoCentering = False,
+    save_activation: SaveActivation = False,
+    save_plot: SavePlot = False,
+    plot_voicing: PlotVoicing = False,
+    quiet: Quiet = False,
+    viterbi: Viterbi = False,
+    model_capacity: ModelCapacity = Capacity.full,
     overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
     report: options.Report = None,
@@ -21,7 +71,16 @@ def pitch(
     from resine.app.batch.tasks import PitchTask
     from resine.app.cli.running import run_task
 
-    task = PitchTask(model=ModelChoice.find(model), fmin_hz=fmin, fmax_hz=fmax)
+    task = PitchTask(
+        model=ModelChoice.find(model),
+        fmin_hz=fmin,
+        fmax_hz=fmax,
+        step_ms=step_size,
+        centred=not no_centering,
+        save_activation=save_activation,
+        save_plot=save_plot,
+        plot_voicing=plot_voicing and save_plot,
+    )
     run_task(
         task, inputs, output, overwrite=overwrite, jobs=jobs, report=report, scheduler=scheduler
     )

@@ -1,0 +1,100 @@
+"""Whether a harmonic analysis was made of several notes at once."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from resine.core.analysis import Analysis, Harmonics
+from resine.core.bands import noise_band_hz
+from resine.core.grid import FRAME_RATE_HZ
+from resine.core.sections import pad_partials
+from resine.dsp.oscillators import to_phasors
+from resine.dsp.powers import noise_band_power, tonal_power
+
+POLYPHONY_WARNING = (
+    "this sounds like several notes at once, and harmonic mode follows only one; "
+    "try --mode sinusoidal"
+)
+
+_STEP_FRAMES = 10
+_LASTING_FRAMES = 41
+_NEIGHBOUR_BANDS = 4
+_NOTES_HZ = (80.0, 4000.0)
+_STRAY_SHARE = 10 ** (-15 / 10)
+_MISTUNED_SHARE = 10 ** (-9 / 10)
+_MISTUNED = 0.012  # of a harmonic's frequency
+_LOW_HARMONICS = 24
+_MISSING_SHARE = 10 ** (-30 / 10)
+_HIGHEST_ROOT_HZ = 140.0
+_LOUD = 10 ** (-20 / 10)  # of the loudest frame
+_LEAST_SHARE, _LEAST_STEPS = 0.4, 8
+
+
+@dataclass
+class PolyphonyCheck:
+    """Counts the loud moments of a stream, and those that sound like chords."""
+
+    loud: int = 0
+    chordal: int = 0
+
+    @property
+    def found(self) -> bool:
+        return self.chordal >= max(_LEAST_SHARE * self.loud, _LEAST_STEPS)
+
+    def watch(self, chunks: Iterable[Analysis]) -> Iterator[Analysis]:
+        for chunk in chunks:
+            self.add(chunk)
+            yield chunk
+
+    def add(self, analysis: Analysis) -> None:
+        if len(analysis.voices) != 1 or not isinstance(voice := analysis.voices[0], Harmonics):
+            return
+        bands = noise_band_power(analysis)
+        total = uniform_filter1d(tonal_power(analysis) + bands.sum(axis=1), _LASTING_FRAMES)
+        moments = _STEP_FRAMES * np.flatnonzero(total[::_STEP_FRAMES] > _LOUD * total.max())
+        lasting = uniform_filter1d(bands, _LASTING_FRAMES, axis=0)[moments]
+        stray = _peak_power(lasting, analysis.grid.sample_rate) > _STRAY_SHARE * total[moments]
+        stray |= _mistuned_power(voice)[moments] > _MISTUNED_SHARE * total[moments]
+        self.loud += len(moments)
+        self.chordal += int((stray | _is_common_root(voice, moments)).sum())
+
+
+def seems_polyphonic(analysis: Analysis) -> bool:
+    check = PolyphonyCheck()
+    check.add(analysis)
+    return check.found
+
+
+def _peak_power(bands: np.ndarray, sample_rate: int) -> np.ndarray:
+    """The notes that the voice leaves out show as lasting peaks in the noise."""
+    padded = np.pad(bands, ((0, 0), (_NEIGHBOUR_BANDS, _NEIGHBOUR_BANDS)), "edge")
+    around = np.lib.stride_tricks.sliding_window_view(padded, 2 * _NEIGHBOUR_BANDS + 1, axis=1)
+    peaks = np.maximum(bands - 2 * np.sort(around)[..., _NEIGHBOUR_BANDS], 0)
+    band_hz = noise_band_hz(sample_rate)
+    return peaks[:, (band_hz > _NOTES_HZ[0]) & (band_hz < _NOTES_HZ[1])].sum(axis=1)
+
+
+def _mistuned_power(voice: Harmonics) -> np.ndarray:
+    """[frames]: other notes that lie near harmonics are taken for them, but keep drifting away."""
+    if voice.phases_rad is None:
+        return np.zeros(len(voice.f0_hz))
+    low = np.s_[..., :_LOW_HARMONICS]
+    powers = np.square(voice.amplitude[..., None] * voice.distribution[low]) / 2
+    numbers = np.arange(1, powers.shape[-1] + 1, dtype=np.float32)
+    expected_rad = np.float32(2 * np.pi / FRAME_RATE_HZ) * voice.f0_hz[:, None] * numbers
+    drift_rad = np.diff(voice.phases_rad[low], axis=1) - (expected_rad[1:] + expected_rad[:-1]) / 2
+    turns = to_phasors(powers[:, 1:], drift_rad).mean(axis=0)
+    lasting = uniform_filter1d(turns, _LASTING_FRAMES // 2, axis=0)
+    mistuned = np.abs(np.angle(lasting)) > _MISTUNED * expected_rad[1:]
+    return np.append((np.abs(lasting) * mistuned).sum(axis=1), 0)
+
+
+def _is_common_root(voice: Harmonics, frames: np.ndarray) -> np.ndarray:
+    """A consonant chord passes for one low note, which then lacks its harmonics 1 and 7."""
+    powers = np.square(voice.distribution[:, frames]).sum(axis=0)
+    missing = pad_partials(powers[:, :7], 7)[:, [0, 6]].sum(axis=1)
+    return (missing < _MISSING_SHARE * powers.sum(axis=1)) & (
+        voice.f0_hz[frames] < _HIGHEST_ROOT_HZ
+    )

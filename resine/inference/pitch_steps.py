@@ -1,0 +1,58 @@
+"""Pitch and activations on CREPE's frames: any number of milliseconds apart."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from resine.core.analysis import Pitch
+from resine.core.audio import Audio
+from resine.core.decoding import BINS_BELOW_CREPE, CREPE_BIN_COUNT, MAX_F0_HZ, MIN_F0_HZ
+from resine.core.errors import OptionError
+from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
+from resine.dsp.rows import curve_at, rows_at
+from resine.inference.model import Model
+from resine.inference.pitch import find_pitch
+from resine.inference.windows import CHUNK_S, windows
+
+_FRAME_MS = 1000 // FRAME_RATE_HZ
+_HALF_WINDOW_MS = 32  # CREPE looks at 1024 samples at 16 kHz.
+_LEAP = 2 ** (2 / 12)
+
+
+def pitch_steps(
+    blocks: Iterable[Audio],
+    model: Model,
+    *,
+    step_ms: float = 10,
+    centred: bool = True,
+    fmin_hz: float = MIN_F0_HZ,
+    fmax_hz: float = MAX_F0_HZ,
+    chunk_s: int = CHUNK_S,
+) -> Iterator[tuple[Pitch, np.ndarray]]:
+    """Consecutive pieces of the curve, each with its [steps, 360] activations.
+
+    Where not `centred`, a time is that of the start of CREPE's window, which must fit the audio.
+    """
+    if not 1 <= step_ms < np.inf:
+        raise OptionError(f"the step size must be at least 1 ms, not {step_ms}")
+    late_ms, done = 0 if centred else _HALF_WINDOW_MS, 0
+    for window in windows(blocks, chunk_s):
+        grid = window.grid
+        f0_hz, confidence, activations = find_pitch(window.samples, grid, model, fmin_hz, fmax_hz)
+        if window.stop_frame is None:
+            end_ms = 1000 * (grid.start_sample + grid.sample_count) / grid.sample_rate
+            stop = max(int((end_ms - 2 * late_ms) // step_ms) + 1, done, 1)
+        else:
+            stop = max(int(np.ceil((window.stop_frame * _FRAME_MS - late_ms) / step_ms)), done)
+        times_ms, done = np.arange(done, stop) * step_ms, stop
+        rows = ((times_ms + late_ms) / _FRAME_MS - grid.start_frame) / FRAMES_PER_PITCH_FRAME
+        activations = activations[:, BINS_BELOW_CREPE : BINS_BELOW_CREPE + CREPE_BIN_COUNT]
+        pitch = Pitch(times_ms / 1000, _f0_at(f0_hz, rows), curve_at(confidence, rows))
+        yield pitch, rows_at(activations, rows)
+
+
+def _f0_at(f0_hz: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Glides are interpolated; across a leap, the pitches in between were never played."""
+    below, above = curve_at(f0_hz, np.floor(rows)), curve_at(f0_hz, np.ceil(rows))
+    leaps = np.maximum(below / above, above / below) > _LEAP
+    return curve_at(f0_hz, np.where(leaps, np.rint(rows), rows))

@@ -1,0 +1,90 @@
+"""Scoring a model on recordings, with or without pitch labels. It needs no TensorFlow."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from resine.core.analysis import Analysis, Pitch
+from resine.core.audio import Audio
+from resine.core.errors import AudioError, OptionError
+from resine.core.recutting import with_own_frames
+from resine.dsp.distance import detail_db, mel_distance_db
+from resine.inference.analyze import Mode, analyze_chunks
+from resine.inference.model import Model
+from resine.inference.render import render_chunks
+from resine.inference.windows import CHUNK_S
+
+Scores = dict[str, float]
+
+MELODY_MEASURES = {  # by mir_eval's names
+    "raw_pitch_accuracy": "Raw Pitch Accuracy",
+    "raw_chroma_accuracy": "Raw Chroma Accuracy",
+    "voicing_recall": "Voicing Recall",
+    "voicing_false_alarm": "Voicing False Alarm",
+    "overall_accuracy": "Overall Accuracy",
+}
+
+
+def score_recording(
+    blocks: Iterable[Audio],
+    model: Model,
+    *,
+    mode: Mode = "harmonic",
+    labels: Pitch | None = None,
+    chunk_s: int = CHUNK_S,
+) -> Scores:
+    """`mel_db` and `detail_db` of the resynthesis, and with `labels` the `MELODY_MEASURES`.
+
+    A long recording's distances are the mean over its chunks, weighted by their lengths.
+    """
+    waiting: list[np.ndarray] = []  # samples that have been read, and not yet compared
+    curve: list[np.ndarray] = []
+
+    def read() -> Iterator[Audio]:
+        for block in blocks:
+            waiting.append(block.samples)
+            yield block
+
+    def analysed() -> Iterator[Analysis]:
+        chunks = analyze_chunks(read(), mode=mode, model=model, chunk_s=chunk_s)
+        for chunk, own in with_own_frames(chunks):
+            curve.append(np.stack([chunk.grid.times_s(), chunk.f0_hz, chunk.confidence])[:, :own])
+            yield chunk
+
+    distances, lengths = [], []
+    for stems in render_chunks(analysed()):
+        copy = stems.mix()
+        originals, later = np.hsplit(np.hstack(waiting), [copy.sample_count])
+        waiting[:] = [later]
+        for original, made in zip(originals, copy.samples, strict=True):
+            if np.ptp(original) > 0:
+                pair = original, made, copy.sample_rate
+                distances.append((mel_distance_db(*pair), detail_db(*pair)))
+                lengths.append(copy.sample_count)
+    if not distances:
+        raise AudioError("the recording is silent, so there is nothing to score")
+    mel, detail = np.average(distances, axis=0, weights=lengths).tolist()
+    scores = {"mel_db": mel, "detail_db": detail}
+    return scores if labels is None else scores | score_melody(labels, Pitch(*np.hstack(curve)))
+
+
+def score_melody(labels: Pitch, estimate: Pitch) -> Scores:
+    """mir_eval's melody measures, from 0 to 1, at the labels' own times."""
+    from mir_eval import melody
+
+    if len(labels.times_s) < 2 or labels.times_s[0] < 0 or not np.diff(labels.times_s).all():
+        raise OptionError("the labels need two or more rows, at different times from 0 on")
+    # For mir_eval, a label of 0 Hz is unvoiced, and a negative estimate is an unvoiced guess.
+    true_hz = np.where(labels.voiced, labels.f0_hz, 0).astype(np.float64)
+    found_hz = np.where(estimate.voiced, estimate.f0_hz, -estimate.f0_hz).astype(np.float64)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about files without voiced frames, which still score
+        results = melody.evaluate(labels.times_s, true_hz, estimate.times_s, found_hz)
+    return {key: float(results[name]) for key, name in MELODY_MEASURES.items()}
+
+
+def mean_scores(rows: Sequence[Mapping[str, float]]) -> Scores:
+    """Each measure's mean over the files that have it."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return {key: float(np.mean([row[key] for row in rows if key in row])) for key in keys}
