@@ -17,3 +17,6 @@ class ModelConfig:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pitch_dilations", tuple(self.pitch_dilations))
+        for name in ("sinusoid_slots", "sinusoid_width", "pitch_width", "head_width"):
+            if not isinstance(getattr(self, name), int) or getattr(self, name) < 1:
+                raise ValueError(f"{name} must be a positive whole number")

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.core.grid import FRAME_RATE_HZ, TimeGrid
-from resine.dsp.carrier import carrier_cycles
+from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.jit import kernel
 from resine.dsp.oscillators import to_phasors
 
 FEATURE_COUNT = 20
 _LAG_PERIODS = (1, 3)  # A period counts as at least one frame.
 _MEMORY_FRAMES = 8
+CONTEXT_FRAMES = 100  # Frames further off than this change a feature by less than 1e-5.
 
 
 class PartialProposals(NamedTuple):
@@ -24,14 +24,13 @@ class PartialProposals(NamedTuple):
 
 
 def propose_partials(
-    measured: np.ndarray, f0_hz: np.ndarray, counts: np.ndarray, grid: TimeGrid
+    measured: np.ndarray, f0_hz: np.ndarray, counts: np.ndarray, cycles: np.ndarray
 ) -> PartialProposals:
-    """Describe [channels, frames, harmonics] measurements.
+    """Describe [channels, frames, harmonics] measurements; `cycles` is the carrier at each frame.
 
     The features pool the channels, so one correction serves all and the stereo image stays.
     """
-    cycles = carrier_cycles(f0_hz, grid)[1] % 1
-    turns = cycles[:, None] * np.arange(1, measured.shape[-1] + 1)
+    turns = cycles[:, None] % 1 * np.arange(1, measured.shape[-1] + 1)
     carrier = to_phasors(np.ones(turns.shape, np.float32), 2 * np.pi * (turns - np.floor(turns)))
     steady = measured * carrier.conj()  # A steady harmonic now keeps its value from frame to frame.
     levels = np.sqrt(np.square(np.abs(measured)).sum(axis=0))

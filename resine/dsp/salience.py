@@ -30,7 +30,9 @@ def propose_for_pitch(samples: np.ndarray, grid: TimeGrid) -> Proposals:
     `grid` must start on a whole second, where every rate has a sample.
     """
     if grid.sample_rate != PITCH_SAMPLE_RATE:
-        samples = soxr.resample(samples.T, grid.sample_rate, PITCH_SAMPLE_RATE).T
+        samples = np.stack(
+            [soxr.resample(row, grid.sample_rate, PITCH_SAMPLE_RATE) for row in samples]
+        )
     # One more frame than needed, so that the last 5 ms frame lies between two pitch frames.
     span = grid.frame_count * round(TimeGrid(PITCH_SAMPLE_RATE, 0).hop_samples)
     pitch_grid = TimeGrid(PITCH_SAMPLE_RATE, span)

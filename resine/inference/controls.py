@@ -4,15 +4,17 @@ import numpy as np
 
 from resine.core.analysis import Harmonics, Noise, Sinusoids
 from resine.core.grid import TimeGrid
+from resine.dsp.carrier import carrier_cycles
 from resine.dsp.harmonics import harmonic_counts, measure_harmonics
 from resine.dsp.noise_bands import channel_correlation, propose_noise
 from resine.dsp.oscillators import render_grains, render_harmonics
-from resine.dsp.partial_features import propose_partials
+from resine.dsp.partial_features import CONTEXT_FRAMES, propose_partials
 from resine.dsp.proposals import propose_sinusoids
 from resine.dsp.tracking import harmonic_fade
 from resine.inference.model import Model, run_network
 from resine.inference.pitch import score_sinusoids
 
+_BLOCK_FRAMES = 1500
 _NOISE_REACH_FRAMES = 2
 _SILENT_MAGNITUDE = 1e-14  # The noise networks' floor, which stands for silence.
 _FAINT_GAIN = 0.01  # Below this a proposal counts as dropped.
@@ -25,19 +27,25 @@ def find_harmonics(
     fade = harmonic_fade(confidence)
     counts = harmonic_counts(f0_hz, grid.sample_rate) * (fade > 0)
     measured = np.stack([measure_harmonics(row, f0_hz, counts, grid) for row in samples])
-    features, bases, frames, harmonics = propose_partials(measured, f0_hz, counts, grid)
+    cycles = carrier_cycles(f0_hz, grid)[1]
     phasors = np.zeros_like(measured)
-    if len(frames):
-        (gains,) = run_network(
-            model,
-            "partials",
-            ["gains"],
-            block=4096,
-            batched=False,
-            features=features,
-            confidence=confidence[frames],
+    # A bass note's features are ten times the size of its harmonics, so they are made in blocks.
+    for start in range(0, grid.frame_count, _BLOCK_FRAMES):
+        stop = start + _BLOCK_FRAMES
+        span = slice(max(start - CONTEXT_FRAMES, 0), stop + CONTEXT_FRAMES)
+        block = measured[:, span, : max(counts[span].max(), 1)]
+        features, bases, frames, harmonics = propose_partials(
+            np.ascontiguousarray(block), f0_hz[span], counts[span], cycles[span]
         )
-        phasors[:, frames, harmonics] = _weighted_sum(bases, gains) * fade[frames]
+        frames = frames + span.start
+        own = slice(*np.searchsorted(frames, [start, stop]))
+        frames, harmonics = frames[own], harmonics[own]
+        if len(frames):
+            inputs = {"features": features[own], "confidence": confidence[frames]}
+            (gains,) = run_network(
+                model, "partials", ["gains"], block=4096, context=0, batched=False, **inputs
+            )
+            phasors[:, frames, harmonics] = _weighted_sum(bases[:, own], gains) * fade[frames]
     tonal = np.stack([render_harmonics(f0_hz, row, grid) for row in phasors])
     voice = Harmonics.from_amplitudes(f0_hz, np.abs(phasors), np.angle(phasors))
     return voice, _find_noise(samples, tonal, grid, model, "harmonic_noise")

@@ -14,6 +14,7 @@ CHUNK_S = 30
 # Covers the networks' reach, with time left for the Viterbi path to settle. Whole seconds keep
 # frames and samples aligned at every rate.
 MARGIN_S = 2
+_ABSURD_SAMPLE = 1e12  # Floats scaled like 32-bit integers still pass.
 
 
 class Window(NamedTuple):
@@ -56,7 +57,9 @@ def _joined(blocks: list[np.ndarray]) -> np.ndarray:
 
 
 def _check_finite(block: Audio, samples_before: int) -> None:
-    finite = np.isfinite(block.samples).all(axis=0)
+    finite = (np.abs(block.samples) < _ABSURD_SAMPLE).all(axis=0)
     if not finite.all():
         time_s = (samples_before + finite.argmin()) / block.sample_rate
-        raise AudioError(f"the audio has NaN or infinite samples, the first at {time_s:.3f} s")
+        raise AudioError(
+            f"the audio has NaN, infinite or absurdly large samples, the first at {time_s:.3f} s"
+        )

@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
+from resine.dsp.carrier import carrier_cycles
 from resine.dsp.harmonics import harmonic_counts, measure_harmonics
 from resine.dsp.partial_features import FEATURE_COUNT, propose_partials
 from resine.dsp.proposals import propose_sinusoids
@@ -75,7 +76,7 @@ def measure_along_pitch(
             )
             measured = measure_harmonics(samples, f0_hz, counts, grid)
             features, bases, frames, harmonics = propose_partials(
-                measured[None], f0_hz, counts, grid
+                measured[None], f0_hz, counts, carrier_cycles(f0_hz, grid)[1]
             )
             cells = np.column_stack([np.full_like(frames, example), frames, harmonics])
             tracks.append(f0_hz)

@@ -67,7 +67,9 @@ class PitchNetwork(Network):
         cell_logits = dense(self.bins, states)
         logits = tf.reshape(cell_logits, [batch, frames, BIN_COUNT])
 
-        shape = tf.exp(logits - tf.stop_gradient(tf.reduce_max(logits, axis=-1, keepdims=True)))
+        # The maximum needs its gradient: without it, losses on the confidence raise every logit
+        # at once, which nothing resists, and training diverges.
+        shape = tf.exp(logits - tf.reduce_max(logits, axis=-1, keepdims=True))
         spread = tf.stop_gradient(tf.reduce_sum(shape, axis=-1, keepdims=True))
         attention = tf.stop_gradient(tf.nn.softmax(cell_logits[..., _BINS_PER_CELL // 2]))
         at_pitch = tf.matmul(attention[:, :, None, :], states)

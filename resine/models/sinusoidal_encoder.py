@@ -21,6 +21,7 @@ class SinusoidNetwork(Network):
 
     def __init__(self, width: int) -> None:
         super().__init__(name="sinusoids")
+        self.prominence_db = CLASSICAL_PROMINENCE_DB
         self.first = hidden(width, "first")
         self.second = hidden(width, "second", activation=None)
         self.context = hidden(width, "context", activation=None)
@@ -46,7 +47,7 @@ class SinusoidNetwork(Network):
             dense(self.correction, states), [1, 1, 1, WINDOW_COUNT, WINDOW_COUNT], axis=-1
         )
 
-        threshold = LOG_SCALE * CLASSICAL_PROMINENCE_DB / 20 * float(np.log(10))
+        threshold = LOG_SCALE * self.prominence_db / 20 * float(np.log(10))
         prominent = features[..., PROMINENCE_FEATURE : PROMINENCE_FEATURE + 1] - threshold
         window_gains = tf.sigmoid(_GATE_SLOPE * prominent + 4 * gate) * (_CLASSICAL_WINDOWS + gains)
         votes = tf.exp(4 * tf.tanh(0.5 * trust) + 3 * _CLASSICAL_WINDOWS) * peak_amplitudes

@@ -34,8 +34,8 @@ _RAMP_STEPS = 30
 class Recipe:
     """Speech joins after `warm_up_steps`, once the model is good enough to label it."""
 
-    steps: int = 12000
-    warm_up_steps: int = 1500
+    steps: int = 7200
+    warm_up_steps: int = 960
     seed: int = 0
     soundfont: str | None = None
     speech: tuple[str, ...] = ()

@@ -87,13 +87,13 @@ def labelled_notes(soundfont: Path, programs: Iterable[int], step: int, seed: in
         low, high = PLAYED_RANGES[program]
         notes = [(n, int(rng.integers(45, 125))) for n in range(low, high + 1, step)]
         for (note, _), samples in zip(notes, play_notes(soundfont, program, notes), strict=True):
-            example = _label(samples, 440 * 2 ** ((note - 69) / 12))
+            example = label_note(samples, 440 * 2 ** ((note - 69) / 12))
             if example:
                 clips.append(Clip(example, SAMPLE_RATE, source=program))
     return clips
 
 
-def _label(samples: np.ndarray, written_hz: float) -> Example | None:
+def label_note(samples: np.ndarray, written_hz: float) -> Example | None:
     """Follow the sample's own tuning and vibrato, starting from the written pitch."""
     if np.abs(samples).max(initial=0) < 1e-4:
         return None
