@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from resine.core.analysis import Analysis, Harmonics
 from resine.core.bands import noise_band_hz
@@ -25,6 +25,7 @@ _NOTES_HZ = (80.0, 4000.0)
 _STRAY_SHARE = 10 ** (-15 / 10)
 _MISTUNED_SHARE = 10 ** (-9 / 10)
 _MISTUNED = 0.012  # of a harmonic's frequency
+_HELD = 2 ** (1 / 12)
 _LOW_HARMONICS = 24
 _MISSING_SHARE = 10 ** (-30 / 10)
 _HIGHEST_ROOT_HZ = 140.0
@@ -88,7 +89,11 @@ def _mistuned_power(voice: Harmonics) -> np.ndarray:
     turns = to_phasors(powers[:, 1:], drift_rad).mean(axis=0)
     lasting = uniform_filter1d(turns, _LASTING_FRAMES // 2, axis=0)
     mistuned = np.abs(np.angle(lasting)) > _MISTUNED * expected_rad[1:]
-    return np.append((np.abs(lasting) * mistuned).sum(axis=1), 0)
+    highest_hz, lowest_hz = (
+        f(voice.f0_hz, _LASTING_FRAMES) for f in (maximum_filter1d, minimum_filter1d)
+    )
+    held = highest_hz < _HELD * lowest_hz  # In speech they drift for other reasons.
+    return np.append((np.abs(lasting) * mistuned).sum(axis=1), 0) * held
 
 
 def _is_common_root(voice: Harmonics, frames: np.ndarray) -> np.ndarray:

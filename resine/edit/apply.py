@@ -9,7 +9,7 @@ from resine.core.sections import concatenate
 from resine.edit import time_map
 from resine.edit.levels import LEVEL_SETTINGS, change_levels
 from resine.edit.melody import CENTRE_REACH_FRAMES
-from resine.edit.pitch import PITCH_SETTINGS, change_pitch
+from resine.edit.pitch import PITCH_SETTINGS, VOICE_REACH_FRAMES, change_pitch
 from resine.edit.recipe import Recipe
 from resine.edit.seams import across_seams
 from resine.edit.timing import change_length
@@ -17,7 +17,6 @@ from resine.files.pitch_import import load_pitch
 
 CHUNK_S = 15
 
-_PITCH_MARGIN_FRAMES = 100
 _NOTES_MARGIN_FRAMES = CENTRE_REACH_FRAMES + 200
 
 
@@ -38,7 +37,7 @@ def edit_chunks(
         chunks = across_seams(
             chunks,
             partial(change_pitch, recipe=recipe, curve=curve),
-            margin_frames=_NOTES_MARGIN_FRAMES if by_note else _PITCH_MARGIN_FRAMES,
+            margin_frames=_NOTES_MARGIN_FRAMES if by_note else VOICE_REACH_FRAMES,
             chunk_frames=round(chunk_frames),
         )
     if "stretch" in changed:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from resine.core.analysis import Analysis, Pitch
+from resine.core.sections import Padded
 from resine.edit.apply import edit_analysis
 from resine.edit.pitch import change_pitch
 from resine.edit.recipe import Recipe
@@ -41,7 +42,7 @@ def harmonize(analysis: Analysis, semitones: Sequence[float]) -> Analysis:
 
 def impose_pitch(analysis: Analysis, curve: Pitch) -> Analysis:
     """Follow a curve's voiced points, gliding across its gaps and holding its ends."""
-    return change_pitch(analysis, Recipe(), curve)
+    return change_pitch(Padded(analysis, analysis.grid.start_frame, None), Recipe(), curve)
 
 
 def balance(analysis: Analysis, *, harmonic_db: float = 0.0, noise_db: float = 0.0) -> Analysis:

@@ -7,6 +7,7 @@ import numpy as np
 from resine.core.analysis import Analysis, Harmonics, Pitch, Sinusoids, Voice
 from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
+from resine.core.sections import Padded, section
 from resine.core.semitones import hz_to_semitones
 from resine.dsp.notes import find_notes
 from resine.dsp.partial_tracks import track_partials
@@ -21,15 +22,22 @@ from resine.edit.recipe import Recipe
 
 PITCH_SETTINGS = frozenset({"pitch_from", "tune", "vibrato", "transpose", "formant", "harmony"})
 HARMONY_GAIN_DB = -3.0
+VOICE_REACH_FRAMES = 100
 
 
-def change_pitch(analysis: Analysis, recipe: Recipe, curve: Pitch | None = None) -> Analysis:
-    """Follow `curve`, then apply the recipe's tuning, vibrato, transposition and harmony."""
+def change_pitch(padded: Padded, recipe: Recipe, curve: Pitch | None = None) -> Analysis:
+    """The chunk's own part, following `curve` and then tuned, transposed and harmonized."""
+    analysis, start, stop = padded
     sinusoidal = any(isinstance(voice, Sinusoids) for voice in analysis.voices)
     if sinusoidal:
         (recipe if curve is None else replace(recipe, pitch_from="a curve")).check_sinusoidal()
-    source, grid = settle_f0(analysis), analysis.grid
-    shift = _melody_shift(source, recipe, curve) + recipe.transpose
+    settled = settle_f0(analysis)
+    shift = _melody_shift(settled, recipe, curve) + recipe.transpose
+    # Finding the notes needs a wider margin than moving the voices does.
+    first = max(start - VOICE_REACH_FRAMES, analysis.grid.start_frame)
+    source = section(settled, first, stop and stop + VOICE_REACH_FRAMES)
+    grid = source.grid
+    shift = shift[first - analysis.grid.start_frame :][: grid.frame_count]
     formant_ratio = 2 ** (recipe.formant / 12)
     movable = [track_partials(v) if isinstance(v, Sinusoids) else v for v in source.voices]
 
@@ -49,7 +57,7 @@ def change_pitch(analysis: Analysis, recipe: Recipe, curve: Pitch | None = None)
         noise = blur_noise(source.noise, grid.sample_rate, source.f0_hz, amount)
         noise = shift_noise(noise, grid.sample_rate, formant_ratio)
     f0_hz = (source.f0_hz * 2 ** (shift / 12)).astype(np.float32)
-    return replace(source, f0_hz=f0_hz, voices=tuple(voices), noise=noise)
+    return section(replace(source, f0_hz=f0_hz, voices=tuple(voices), noise=noise), start, stop)
 
 
 def _melody_shift(analysis: Analysis, recipe: Recipe, curve: Pitch | None) -> np.ndarray:

@@ -141,7 +141,7 @@ def _entries(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     begun = False
     for number, raw in enumerate(_json_lines(lines), 1):
         line = raw.strip().lstrip(";,|\t ").removeprefix("--").translate(_STRAIGHT_QUOTES)
-        if not line.strip("\"';,|\t\x1a -") or re.match(r'"?#|//|sep=.$|\[\w+\]$', line):
+        if not line.strip("\"';,|\t\x1a -") or re.match(r'"?#|//|```|sep=.$|\[\w+\]$', line):
             continue
         match = _LINE.fullmatch(line) or _WORDS.fullmatch(line)
         key = re.sub(r"[\s_]+", "-", plain(match[1] if match else line).lower())

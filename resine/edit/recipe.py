@@ -25,6 +25,7 @@ class Setting:
     high: float = 0.0
     step: float = 0.0  # suits a slider; any value in the range is allowed
     sinusoidal: bool = True  # whether it also works in sinusoidal mode
+    needs: str | None = None  # the setting without which it has no effect
 
     @property
     def key(self) -> str:
@@ -112,7 +113,9 @@ class Recipe:
         step=0.05,
         sinusoidal=False,
     )
-    scale: str = _setting("scale", CHROMATIC, "The notes to tune to, such as 'A minor'.")
+    scale: str = _setting(
+        "scale", CHROMATIC, "The notes to tune to, such as 'A minor'.", needs="tune"
+    )
     vibrato: float = _setting(
         "number",
         1.0,
@@ -151,11 +154,20 @@ class Recipe:
         low=-4,
         high=4,
         step=1,
+        needs="timbre",
     )
     timbre_mix: float = _setting(
-        "number", 1.0, "Blend from the original to the timbre.", low=0, high=1, step=0.05
+        "number",
+        1.0,
+        "Blend from the original to the timbre.",
+        low=0,
+        high=1,
+        step=0.05,
+        needs="timbre",
     )
-    reverb: bool = _setting("switch", True, "Include the room that the timbre was recorded in.")
+    reverb: bool = _setting(
+        "switch", True, "Include the room that the timbre was recorded in.", needs="timbre"
+    )
 
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():
@@ -168,8 +180,9 @@ class Recipe:
 
     def flags(self) -> list[str]:
         """The arguments that make `resine convert` do the same; `shlex.join` quotes them."""
-        changes = self.changes().items()
-        return [word for name, value in changes for word in SETTINGS[name].arguments(value)]
+        changes = self.changes()
+        used = [name for name in changes if (SETTINGS[name].needs or name) in changes]
+        return [word for name in used for word in SETTINGS[name].arguments(changes[name])]
 
     def only(self, names: Collection[str]) -> "Recipe":
         """The same recipe with every other setting at its default."""

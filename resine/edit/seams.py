@@ -7,16 +7,16 @@ import numpy as np
 
 from resine.core.analysis import Analysis, Harmonics, Sinusoids, Voice
 from resine.core.recutting import recut
-from resine.core.sections import pad_partials, section, with_context
+from resine.core.sections import Padded, pad_partials, with_context
 from resine.edit.phases import wrapped
-from resine.edit.timing import stretched_frame
+from resine.edit.timing import stretched_span
 
 _FADE_FRAMES = 100
 
 
 def across_seams(
     chunks: Iterable[Analysis],
-    edit: Callable[[Analysis], Analysis],
+    edit: Callable[[Padded], Analysis],
     *,
     margin_frames: int,
     chunk_frames: int,
@@ -24,15 +24,14 @@ def across_seams(
 ) -> Iterator[Analysis]:
     """Edit each chunk with a margin, and turn its phases to run on from the chunk before.
 
-    `edit` must look no further than the margin, and must multiply times by `factor`.
+    `edit` returns the chunk's own part, with its times multiplied by `factor`.
     """
     previous = None
-    for padded, start, stop in with_context(recut(chunks, chunk_frames), margin_frames):
-        first = stretched_frame(start, factor)
-        end = None if stop is None else stretched_frame(stop, factor)
+    for padded in with_context(recut(chunks, chunk_frames), margin_frames):
+        first, end = stretched_span(padded, factor)
         if first == end:
             continue
-        chunk = section(edit(padded), first, end)
+        chunk = edit(padded)
         if previous is not None:
             seam = first - previous.grid.start_frame
             pairs = zip(chunk.voices, previous.voices, strict=True)

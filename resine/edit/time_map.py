@@ -7,7 +7,7 @@ Between those anchors steady sound gives most, consonants less, and attacks not 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from resine.core.analysis import Analysis
+from resine.core.analysis import Analysis, Harmonics
 from resine.core.bands import noise_band_hz
 from resine.dsp.powers import noise_band_power, tonal_power
 
@@ -20,7 +20,8 @@ _ATTACK_RISE = 10 ** (8 / 10)
 _AUDIBLE = 10 ** (-40 / 10)  # of the loudest power around
 _ATTACK_FRAMES = (4, 8)  # that keep their pace, before and after
 _HISS_HZ = 1500.0
-_CONSONANT_GIVE = 0.4
+_CONSONANT_GIVE = 0.3
+_LONGEST_CONSONANT_FRAMES = 40
 _MOST_UNEVEN = 3.0  # No frame is stretched more, or squeezed more, than this beyond the factor.
 
 
@@ -42,6 +43,8 @@ def stretched_frames(analysis: Analysis, factor: float) -> np.ndarray:
     is_anchor = np.zeros(len(total), bool)
     is_anchor[attacks] = True
     is_anchor |= (frames % _ANCHOR_FRAMES == 0) & ~maximum_filter1d(is_anchor, _ANCHOR_FRAMES)
+    if all(isinstance(voice, Harmonics) for voice in analysis.voices):
+        is_anchor[_leading_consonants(attacks, noise > total / 2)] = False
     is_anchor[0] = True
     lengths = _share_out(give, np.flatnonzero(is_anchor[:-1]), factor)
     return factor * frames[0] + np.concatenate([[0], np.cumsum(lengths)])
@@ -52,8 +55,15 @@ def _find_attacks(powers: np.ndarray) -> np.ndarray:
     padded = np.pad(powers, ((0, 0), (_RISE_FRAMES, _RISE_FRAMES)), "edge")
     before, after = padded[:, : -2 * _RISE_FRAMES], padded[:, 2 * _RISE_FRAMES :]
     # In decibels the faint lead-in of an attack would look steeper than the attack itself.
-    rises = np.where(after > _ATTACK_RISE * before, after**0.25 - before**0.25, 0).sum(axis=0)
+    rises = np.where(after > _ATTACK_RISE * before, np.sqrt(after) - np.sqrt(before), 0).sum(axis=0)
     return np.flatnonzero((rises > 0) & (rises == maximum_filter1d(rises, sum(_ATTACK_FRAMES) + 5)))
+
+
+def _leading_consonants(attacks: np.ndarray, noisy: np.ndarray) -> np.ndarray:
+    """A syllable is on time when its vowel is, so the consonant before it may start late."""
+    hisses = noisy[np.minimum(attacks + _ATTACK_FRAMES[0], len(noisy) - 1)]
+    leads = hisses[:-1] & ~hisses[1:] & (np.diff(attacks) < _LONGEST_CONSONANT_FRAMES)
+    return attacks[:-1][leads]
 
 
 def _share_out(give: np.ndarray, starts: np.ndarray, factor: float) -> np.ndarray:

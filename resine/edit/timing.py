@@ -7,6 +7,7 @@ import numpy as np
 
 from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids, Voice
 from resine.core.grid import TimeGrid, first_sample
+from resine.core.sections import Padded
 from resine.dsp.partial_tracks import track_partials
 from resine.dsp.rows import curve_at, rows_at
 from resine.edit.partials import replay_partials
@@ -15,15 +16,20 @@ from resine.edit.shedding import shed_noise
 from resine.edit.time_map import stretched_frames
 
 
-def stretched_frame(frame: int, factor: float) -> int:
-    return math.ceil(frame * factor)
+def stretched_span(padded: Padded, factor: float) -> tuple[int, int | None]:
+    """The start and stop frames that a chunk's own frames are stretched to."""
+    _, start, stop = padded
+    return math.ceil(start * factor), None if stop is None else math.ceil(stop * factor)
 
 
-def change_length(analysis: Analysis, factor: float) -> Analysis:
-    """The result has `factor` times the samples, rounded to the nearest."""
-    source, old = settle_f0(analysis), analysis.grid
-    start_frame = stretched_frame(old.start_frame, factor)
-    end_sample = round((old.start_sample + old.sample_count) * factor)
+def change_length(padded: Padded, factor: float) -> Analysis:
+    """The chunk's own part, stretched; in all, `factor` times the samples, to the nearest."""
+    source, old = settle_f0(padded.analysis), padded.analysis.grid
+    start_frame, stop_frame = stretched_span(padded, factor)
+    if stop_frame is None:
+        end_sample = round((old.start_sample + old.sample_count) * factor)
+    else:
+        end_sample = first_sample(stop_frame, old.sample_rate)
     sample_count = max(end_sample - first_sample(start_frame, old.sample_rate), 1)
     grid = TimeGrid(old.sample_rate, sample_count, start_frame)
 

@@ -13,6 +13,8 @@ from resine.files.pitch_tier import is_praat_file, parse_pitch_tier
 from resine.files.text import parse_number, plain, read_small_file, text_lines
 
 _MOST_BYTES = 2**28
+_MOST_TITLE_ROWS = 50
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|%|//|```)\s*")  # but not #DIV/0!
 _PLAUSIBLE_HZ = (8.0, 20000.0)
 _COLUMN_WORDS = {  # The first that matches a heading wins: "pitch confidence" is a confidence.
     "confidence": {"confidence", "conf", "probability", "prob", "periodicity", "strength"},
@@ -68,20 +70,23 @@ def _checked(points: np.ndarray) -> Pitch:
 
 def _parse_table(lines: list[str]) -> np.ndarray:
     rows = _split(lines)
-    start = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells)), None)
+    # A title may hold numbers, so the data start only below a header, if there is one.
+    first = next(
+        (i for i, (_, cells) in enumerate(rows[:_MOST_TITLE_ROWS]) if _is_header(cells)), 0
+    )
+    start = next((i for i in range(first, len(rows)) if _is_data(rows[i][1])), None)
     if start is None:
         raise OptionError("found no rows of time and frequency")
     header = next((row for row in reversed(rows[:start]) if _is_header(row[1])), None)
     scales: dict[str, float] = {}
     if header is None:
+        if start and re.fullmatch(r"\d+[.,]\d+", "".join(rows[start - 1][1][1:2])):
+            start -= 1  # not a title, but a row with a bad time
         columns = _unnamed_columns(rows[:start], rows[start:])
     else:
         columns, scales = _named_columns(header)
         start = rows.index(header) + 1
-        if sum(_word_set(cell) <= {"s", "sec", "seconds", "hz"} for cell in rows[start][1]) == len(
-            rows[start][1]
-        ) and not _is_data(rows[start][1]):
-            start += 1  # a row of units
+        start += _word_set(" ".join(rows[start][1])) <= {"s", "sec", "seconds", "hz"}  # just units
     points = []
     for number, cells in rows[start:]:
         if header is not None and cells == header[1]:
@@ -104,8 +109,7 @@ def _parse_table(lines: list[str]) -> np.ndarray:
 
 def _split(lines: list[str]) -> list[Row]:
     """The rows that hold anything, cut at whichever separator gives the most numbers."""
-    numbered = [(n, plain(line)) for n, line in enumerate(lines, 1)]
-    numbered = [(n, lines[n - 1]) for n, line in numbered if line]
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if plain(line)]
 
     def cells(line: str, separator: str) -> list[str]:
         if separator == " ":
@@ -118,12 +122,13 @@ def _split(lines: list[str]) -> list[Row]:
 
     sample = [line for _, line in numbered[:: len(numbered) // 200 + 1]]
     separator = max(";\t|, ", key=lambda s: sum(_is_data(cells(line, s)) for line in sample))
-    rows = [(number, cells(line, separator)) for number, line in numbered]
-    return [
-        (number, row)
-        for number, row in rows
-        if row and (not row[0].startswith(("#", "%", "//")) or _is_header(row))
-    ]
+    rows = []
+    for number, line in numbered:
+        comment = _COMMENT.match(line)  # NumPy writes its header as one.
+        row = cells(line[comment.end() :] if comment else line, separator)
+        if row and (not comment or _is_header(row)):
+            rows.append((number, row))
+    return rows
 
 
 def _is_data(cells: list[str]) -> bool:

@@ -38,7 +38,7 @@ def text_lines(content: bytes, path: Path) -> list[str]:
         text = content.decode(encoding)
     except UnicodeDecodeError:
         text = content.decode("cp1252", "replace")
-    if "\0" in text.rstrip("\0"):
+    if "\0" in text.rstrip("\0") or content.startswith(b"PK\x03\x04"):
         advice = "; save it as CSV or plain text" if content.startswith(b"PK") else ""
         raise OptionError(f"{path}: not a text file{advice}")
     return re.split(r"\r*\n|\r", text.rstrip("\0").replace("\ufeff", ""))

@@ -10,7 +10,6 @@ from resine.core.errors import OptionError
 from resine.edit.recipe import SETTINGS, Recipe
 
 _EDITS, _TIMBRE = "Edits", "Timbre"
-_NEEDS = {"scale": "tune", "octave": "timbre", "timbre_mix": "timbre", "reverb": "timbre"}
 
 
 def _option(name: str, metavar: str, panel: str = _EDITS) -> Any:
@@ -60,8 +59,8 @@ def read_recipe(preset: Path | None, **typed: str | bool | None) -> Recipe:
         if text is not None
     }
     recipe = replace(load_preset(preset) if preset else Recipe(), **given)
-    for name, needed in _NEEDS.items():
-        if name in given.keys() & recipe.changes() and needed not in {*given, *recipe.changes()}:
+    for name in filter(given.__contains__, recipe.changes()):
+        if (needed := SETTINGS[name].needs) and needed not in {*given, *recipe.changes()}:
             flag = SETTINGS[name].arguments(given[name])[0]
             raise OptionError(f"{flag} has no effect without {SETTINGS[needed].flag}")
     return recipe

@@ -23,7 +23,7 @@ _PARTIALS_DRAWN = 16  # the loudest of each frame
 _PARTIALS_FLOOR = 10 ** (-50 / 20)
 _SHOWN_HZ = (30.0, 22000.0)
 _TICKS_HZ = (50, 100, 200, 500, 1000, 2000, 5000, 10000, 20000)
-_PARTIAL_COLOUR, _PITCH_COLOUR = "#19c3e6", "#e8491d"
+PARTIAL_COLOUR, PITCH_COLOUR = "#19c3e6", "#e8491d"
 
 
 def write_picture(
@@ -32,20 +32,20 @@ def write_picture(
     """Write a PNG of fixed size; a long recording is sampled to fit."""
     figure = Figure(figsize=(12, 7.5), dpi=130, layout="constrained")
     above, below = figure.subplots(2, sharex=True, height_ratios=(5, 2))
-    _draw_spectrogram(above, blocks, outline.duration_s)
-    _draw_partials(above, chunks, outline)
+    draw_spectrogram(above, blocks, outline.duration_s)
+    draw_partials(above, chunks, outline)
     step = len(outline.power) // (8 * _COLUMNS) + 1
     times_s = outline.pitch.times_s[::step]
     f0_hz = np.where(outline.pitch.voiced, outline.pitch.f0_hz, np.nan)[::step]
-    above.plot(times_s, f0_hz, color=_PITCH_COLOUR, linewidth=1.6, label="pitch")
+    above.plot(times_s, f0_hz, color=PITCH_COLOUR, linewidth=1.6, label="pitch")
     above.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, markerscale=4)
-    _draw_notes(below, times_s, hz_to_semitones(f0_hz))
+    draw_notes(below, times_s, hz_to_semitones(f0_hz))
     below.set(xlim=(0, outline.duration_s), xlabel="Time (s)")
     with replacing(path) as partial:
         figure.savefig(partial, format="png")
 
 
-def _draw_spectrogram(axes: Axes, blocks: Iterable[Audio], duration_s: float) -> None:
+def draw_spectrogram(axes: Axes, blocks: Iterable[Audio], duration_s: float) -> None:
     edges_s = np.linspace(0, duration_s, _COLUMNS + 1)
     spectra, sample_rate = _spectra_at(blocks, (edges_s[1:] + edges_s[:-1]) / 2)
     edges_hz = np.geomspace(_SHOWN_HZ[0], min(_SHOWN_HZ[1], sample_rate / 2), _ROWS + 1)
@@ -86,7 +86,7 @@ def _spectra_at(blocks: Iterable[Audio], times_s: np.ndarray) -> tuple[np.ndarra
     return np.concatenate(columns), rate
 
 
-def _draw_partials(axes: Axes, chunks: Iterable[Analysis], outline: Outline) -> None:
+def draw_partials(axes: Axes, chunks: Iterable[Analysis], outline: Outline) -> None:
     step = round(outline.duration_s * FRAME_RATE_HZ / _COLUMNS) or 1
     points = [np.empty((2, 0))]
     for chunk, own in with_own_frames(chunks):
@@ -97,17 +97,17 @@ def _draw_partials(axes: Axes, chunks: Iterable[Analysis], outline: Outline) -> 
             drawn = (levels >= least) & (levels > _PARTIALS_FLOOR * outline.loudest_partial)
             times_s = chunk.grid.times_s()[frames][np.nonzero(drawn)[0]]
             points.append(np.stack([times_s, voice.frequencies_hz[frames][drawn]]))
-    style = {"color": _PARTIAL_COLOUR, "markersize": 1.3, "markeredgewidth": 0}
+    style = {"color": PARTIAL_COLOUR, "markersize": 1.3, "markeredgewidth": 0}
     axes.plot(*np.hstack(points), "o", label="loudest partials", **style)  # type: ignore[arg-type]
 
 
-def _draw_notes(axes: Axes, times_s: np.ndarray, semitones: np.ndarray) -> None:
+def draw_notes(axes: Axes, times_s: np.ndarray, semitones: np.ndarray) -> None:
     voiced = semitones[~np.isnan(semitones)]
     low, high = np.percentile(voiced, [0.5, 99.5]) if len(voiced) else (55, 65)
     low, high = int(low) - 2, int(high) + 3
     step = next((step for step in (1, 2, 3, 4, 6) if (high - low) / step <= 12), 12)
     notes = [note for note in range(low, high + 1) if note % step == 0]
-    axes.plot(times_s, semitones, color=_PITCH_COLOUR, linewidth=1.4)
+    axes.plot(times_s, semitones, color=PITCH_COLOUR, linewidth=1.4)
     axes.set_yticks(notes, [note_name(note) for note in notes])
     axes.set(ylim=(low, high), ylabel="Pitch")
     axes.grid(axis="y", color="0.88")
