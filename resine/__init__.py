@@ -44,7 +44,8 @@ _NAMES_BY_MODULE = {
     "core.audio": "Audio",
     "core.errors": "AudioError ModelError OptionError ResineError",
     "core.grid": "TimeGrid",
-    "edit.edits": "balance brighten harmonize impose_pitch scale_vibrato shift_formants stretch transpose tune",
+    "edit.edits": "balance brighten harmonize impose_pitch scale_vibrato shift_formants "
+    "stretch transpose tune",
     "edit.presets": "load_preset save_preset",
     "edit.recipe": "Recipe",
     "files.analysis_file": "load_analysis save_analysis",

@@ -92,7 +92,7 @@ def find_pitch(
     )
     activations[~proposals.peak_amplitudes.any(axis=(1, 2))] = 0  # Silence has no pitch.
     f0_hz, confidence = decode_track(activations, fmin_hz, fmax_hz)
-    f0_hz = refine_f0(f0_hz, hz, amplitudes * presence)
+    f0_hz = refine_f0(f0_hz, hz, proposals.peak_hz[..., 0], amplitudes * presence)
     return np.clip(f0_hz, *search_range(fmin_hz, fmax_hz)), confidence, activations
 
 

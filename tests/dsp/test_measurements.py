@@ -49,7 +49,7 @@ def test_each_partial_is_proposed_once_with_its_amplitude_and_phase(rate):
 
 def test_refinement_lands_on_the_harmonics_and_ignores_a_stray_peak():
     hz, amplitudes = np.array([[220, 440, 550, 660]], np.float32), np.ones((1, 4), np.float32)
-    assert abs(cents(refine_f0(np.array([221.5]), hz, amplitudes)[0], 220)) < 0.2
+    assert abs(cents(refine_f0(np.array([221.5]), hz, hz, amplitudes)[0], 220)) < 0.2
 
 
 @pytest.mark.parametrize("window_s", [SHORT_WINDOW_S, LONG_WINDOW_S])
