@@ -1,0 +1,65 @@
+"""`/convert` and `/pitch`, for `gradio_client`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import gradio as gr
+
+from resine.app.batch.tasks import PitchTask
+from resine.app.web.settings import Values, read_settings
+from resine.app.web.sound import Sound
+from resine.app.web.uploads import Upload
+from resine.app.web.workspace import FORESEEN, Workspace
+from resine.core.errors import OptionError
+
+_PITCH_SETTINGS = {"model", "fmin", "fmax"}
+
+
+def add_api(workspace: Workspace) -> None:
+    """Declare the endpoints, inside an open `gr.Blocks`."""
+
+    @contextmanager
+    def opened(file: Any) -> Iterator[Sound]:
+        sound = None
+        try:
+            yield (sound := workspace.open(Upload.of(file)))
+        except FORESEEN as error:
+            raise gr.Error(workspace.explain(error), print_exception=False) from None
+        finally:
+            if sound:
+                sound.memory.forget()
+
+    def convert(file: Any, settings: Any = None) -> tuple[str, list[str]]:
+        """Resynthesize a sound. The settings are resine convert's, such as {"transpose": 2}."""
+        with opened(file) as sound:
+            take = sound.render(read_settings(_values(settings), workspace.menus).task)
+            return str(take.path), take.warnings
+
+    def pitch(file: Any, settings: Any = None) -> str:
+        """A sound's pitch as a CSV file. The settings are model, fmin and fmax."""
+        with opened(file) as sound:
+            if others := sorted((values := _values(settings)).keys() - _PITCH_SETTINGS):
+                raise OptionError(f"/pitch takes model, fmin and fmax, not {others[0]!r}")
+            like = read_settings(values, workspace.menus).task
+            task = PitchTask(model=like.model, fmin_hz=like.fmin_hz, fmax_hz=like.fmax_hz)
+            path = sound.new_path(task.suffixes[0])
+            with sound.source.naming():
+                task.run(sound.source.path, [path], lambda share: None)
+            return str(path)
+
+    inputs = [gr.File(label="file", visible=False), gr.JSON(label="settings", visible=False)]
+    made, warnings = (
+        gr.File(label="result", visible=False),
+        gr.JSON(label="warnings", visible=False),
+    )
+    never = gr.Button(visible=False)
+    never.click(convert, inputs, [made, warnings], preprocess=False, api_name="convert")
+    never.click(pitch, inputs, made, preprocess=False, api_name="pitch")
+
+
+def _values(settings: Any) -> Values:
+    """A name may be spelt as its flag is, with hyphens."""
+    if not isinstance(settings, dict | None):
+        raise OptionError('the settings must be a dictionary, such as {"transpose": 2}')
+    return {name.replace("-", "_"): value for name, value in (settings or {}).items()}

@@ -1,0 +1,63 @@
+"""The files that a visitor can take away. Each is made when it is asked for."""
+
+import zipfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from resine.app.web.settings import Settings
+from resine.app.web.sound import Sound
+from resine.core.analysis import Analysis
+from resine.files.analysis_file import SUFFIX, write_analysis
+from resine.files.exports.formats import EXPORT_SUFFIXES, write_exports
+
+Download = Callable[[Sound, Settings], Path]
+
+
+def pack(paths: Iterable[Path], archive: Path) -> Path:
+    """Move files into a ZIP file. Audio hardly compresses, so they are only stored."""
+    with zipfile.ZipFile(archive, "w") as file:
+        for path in paths:
+            file.write(path, path.name)
+            path.unlink()
+    return archive
+
+
+def _audio(sound: Sound, settings: Settings) -> Path:
+    return sound.render(settings.task).path
+
+
+def _stems(sound: Sound, settings: Settings) -> Path:
+    paths, _ = sound.write(sound.task_like(settings.task, stems=True), "resynth")
+    return pack(paths[1:], sound.new_path(".stems.zip"))
+
+
+def _preset(sound: Sound, settings: Settings) -> Path:
+    path = sound.new_path(".toml")
+    path.write_text(settings.preset(), "utf-8")
+    return path
+
+
+def _analysis(sound: Sound, settings: Settings) -> Path:
+    path = sound.new_path(SUFFIX)
+    write_analysis(_chunks(sound, settings), path)
+    return path
+
+
+def _export(name: str, sound: Sound, settings: Settings) -> Path:
+    path = sound.new_path(EXPORT_SUFFIXES[name])
+    write_exports(_chunks(sound, settings), {name: path}, list)
+    return path
+
+
+def _chunks(sound: Sound, settings: Settings) -> list[Analysis]:
+    with sound.source.naming():
+        return sound.task_like(settings.task).analysed(sound.source.path).chunks
+
+
+OF_THE_RESULT: dict[str, Download] = {"Audio": _audio, "Stems": _stems, "Preset": _preset}
+OF_THE_ORIGINAL: dict[str, Download] = {
+    "MIDI": partial(_export, "midi"),
+    "Pitch CSV": partial(_export, "csv"),
+    "Analysis": _analysis,
+}

@@ -1,0 +1,167 @@
+"""Where everything is on the page."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import gradio as gr
+
+import resine
+from resine.app.web import downloads, markup
+from resine.app.web.controls import Controls
+from resine.app.web.limits import KEPT_S, MOST_BATCH_FILES, Limits
+from resine.app.web.menus import Menus
+
+STYLE = Path(__file__).with_name("style.css")
+ICON = Path(__file__).with_name("icon.svg")
+
+
+class Example(NamedTuple):
+    path: Path
+    mode: str
+
+
+_EXAMPLES_FOLDER = Path(resine.__file__).with_name("examples")
+EXAMPLES = {
+    "Clarinet": Example(_EXAMPLES_FOLDER / "clarinet.flac", "harmonic"),
+    "Speech": Example(_EXAMPLES_FOLDER / "speech.flac", "harmonic"),
+    "Guitar chord": Example(_EXAMPLES_FOLDER / "guitar-chord.flac", "sinusoidal"),
+}
+
+
+def theme() -> gr.themes.Base:
+    """Its fonts come with Gradio, so the page fetches none."""
+    return gr.themes.Base(primary_hue="teal", secondary_hue="teal", neutral_hue="stone").set(
+        body_background_fill="*neutral_100",
+        body_text_color_subdued="*neutral_500",
+        block_title_text_color="*neutral_800",
+        block_title_text_weight="600",
+        button_primary_background_fill="*primary_700",
+        button_primary_background_fill_hover="*primary_800",
+        button_primary_background_fill_dark="*primary_700",
+        button_primary_background_fill_hover_dark="*primary_600",
+        color_accent="*primary_600",
+        slider_color="*primary_600",
+    )
+
+
+class Layout:
+    """Makes the components, inside an open `gr.Blocks`."""
+
+    def __init__(self, menus: Menus, limits: Limits) -> None:
+        gr.HTML(markup.HEADER)
+        with gr.Row(elem_id="desk"):
+            with gr.Column(elem_id="settings", min_width=0):
+                self._source(limits)
+                self._changes(menus)
+            with gr.Column(elem_id="outcome", min_width=0), gr.Tabs():
+                with gr.Tab("Resynthesize"):
+                    self._listening()
+                with gr.Tab("Batch"):
+                    self._batch(limits)
+        kept = f"Sounds are deleted from the server {KEPT_S // 60} minutes after their last use."
+        gr.HTML(markup.hint(kept), elem_id="keeping")
+        # What the page has to tell the server, or to react to, but does not show.
+        self.token, self.nudge, self.take, self.staged, self.width = (_hidden() for _ in range(5))
+        self.links = {button: _hidden() for button in self.downloads}
+
+    def _source(self, limits: Limits) -> None:
+        gr.HTML(markup.heading("Choose a sound"))
+        with gr.Tabs(elem_id="source"):
+            # Gradio's audio component refuses videos and analyses, so it only records.
+            with gr.Tab("Upload"):
+                self.upload = gr.File(
+                    label="Sound file", show_label=False, elem_id="upload", elem_classes="drop"
+                )
+                gr.HTML(markup.hint(f"Audio, video or a .resine analysis, {limits.text}."))
+            with gr.Tab("Record"):
+                self.microphone = gr.Audio(
+                    sources=["microphone"], type="filepath", label="Microphone", elem_id="record"
+                )
+        with gr.Row(elem_classes="buttons"):
+            gr.HTML(markup.hint("Or try"), elem_classes="lead")
+            self.examples = {_button(name): example for name, example in EXAMPLES.items()}
+        self.source_notice = gr.HTML(elem_id="source-notice", elem_classes="notices")
+
+    def _changes(self, menus: Menus) -> None:
+        with gr.Row(elem_classes=["buttons", "section"]):
+            gr.HTML(markup.heading("Change it"))
+            self.preset = gr.UploadButton(
+                "Load a preset", size="sm", scale=0, min_width=0, elem_id="preset"
+            )
+            self.reset = _button("Reset")
+        self.preset_notice = gr.HTML(elem_id="preset-notice", elem_classes="notices")
+        self.controls = Controls(menus)
+
+    def _listening(self) -> None:
+        self.title = gr.HTML(markup.EMPTY, elem_id="title")
+        self.notice = gr.HTML(elem_id="notice", elem_classes="notices")
+        with gr.Column(visible=False, elem_id="results") as self.results:
+            with gr.Row(elem_classes="players"):
+                self.result = _player("Result", "result", colour="#14b8a6")
+                self.original = _player("Original", "original")
+            self.picture = gr.HTML(elem_id="picture")
+            gr.HTML(markup.heading("Hear the parts", "Without your changes, at their true levels."))
+            with gr.Row(elem_classes=["players", "small"]):
+                self.sinusoidal = _player("Sinusoidal stage", "sinusoidal")
+                self.harmonic = _player("Harmonic stage", "harmonic")
+                self.noise = _player("Noise alone", "noise")
+            gr.HTML(markup.heading("Download"))
+            self.downloads: dict[gr.Button, downloads.Download] = {}
+            for lead, files in (
+                ("The result", downloads.OF_THE_RESULT),
+                ("The original", downloads.OF_THE_ORIGINAL),
+            ):
+                with gr.Row(elem_classes=["buttons", "downloads"]):
+                    gr.HTML(markup.hint(lead), elem_classes="lead")
+                    self.downloads |= {_button(n, n == "Audio"): make for n, make in files.items()}
+            self.download_notice = gr.HTML(elem_classes="notices")
+            self.command = gr.Textbox(
+                label="The same on the command line",
+                interactive=False,
+                buttons=["copy"],
+                max_lines=6,
+                elem_id="command",
+            )
+
+    def _batch(self, limits: Limits) -> None:
+        detail = (
+            f"Every file gets the settings under “Change it”. A batch takes {MOST_BATCH_FILES} "
+            f"files, each {limits.text}."
+        )
+        gr.HTML(markup.heading("Convert many files", detail))
+        self.batch_files = gr.File(
+            file_count="multiple",
+            label="Files to convert",
+            show_label=False,
+            elem_id="batch-files",
+            elem_classes="drop",
+        )
+        with gr.Row(elem_classes="buttons"):
+            self.batch_folder = gr.UploadButton(
+                "Add a folder", file_count="directory", size="md", scale=0, elem_id="batch-folder"
+            )
+            self.batch_stems = gr.Checkbox(label="With stems", container=False, min_width=110)
+            self.batch_start = gr.Button("Convert all", variant="primary", size="md", scale=0)
+        self.batch_table = gr.HTML(elem_id="batch-table", elem_classes="notices")
+        self.batch_archive = gr.DownloadButton("Download the ZIP", variant="primary", visible=False)
+
+
+def _hidden() -> gr.Textbox:
+    return gr.Textbox("", visible="hidden", container=False)
+
+
+def _button(label: str, primary: bool = False) -> gr.Button:
+    variant = "primary" if primary else "secondary"
+    return gr.Button(label, variant=variant, size="sm", scale=0, min_width=0)  # type: ignore[arg-type]
+
+
+def _player(label: str, name: str, colour: str = "#a8a29e") -> gr.Audio:
+    """Give it a file's path: Gradio would normalise an array, and cut it to 16 bits."""
+    return gr.Audio(
+        label=label,
+        elem_id=name,
+        interactive=False,
+        buttons=["download"],
+        min_width=220,
+        waveform_options=gr.WaveformOptions(colour, "#0f766e"),
+    )

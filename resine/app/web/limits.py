@@ -1,0 +1,79 @@
+"""How much one visitor may ask of the server."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from resine.core.errors import AudioError, OptionError
+
+MOST_BATCH_FILES = 200
+KEPT_S = 3600  # after a file's last use
+
+_FULL_LENGTH_RATE_HZ = 48_000
+_FULL_LENGTH_CHANNELS = 2
+_LONGEST_RESULT = 2  # times the longest upload
+
+
+class Extent(NamedTuple):
+    duration_s: float
+    sample_rate: int
+    channel_count: int
+
+
+@dataclass(frozen=True)
+class Limits:
+    megabytes: float = 200
+    minutes: float = 5
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0 < value < math.inf:
+                raise OptionError(f"--max-{name} must be more than 0, not {value:g}")
+
+    @property
+    def text(self) -> str:
+        return f"up to {self.megabytes:g} MB and {_length_text(60 * self.minutes)}"
+
+    def admit(self, path: Path) -> Extent:
+        """Measure a recording or an analysis by reading it, since a header may be wrong."""
+        from resine.files.analysis_file import is_analysis, open_analysis
+        from resine.files.reading import open_audio
+
+        if is_analysis(path):
+            saved = open_analysis(path)
+            extent = Extent(saved.duration_s, saved.sample_rate, saved.channel_count)
+            self._check(extent)
+            return extent
+        file, sample_count = open_audio(path), 0
+        for block in file.blocks():
+            sample_count += block.sample_count
+            extent = Extent(sample_count / file.sample_rate, file.sample_rate, file.channel_count)
+            self._check(extent)
+        return extent
+
+    def check_stretch(self, extent: Extent, factor: float) -> None:
+        longest_s = _LONGEST_RESULT * self._longest_s(extent)
+        if extent.duration_s * factor > longest_s:
+            raise OptionError(
+                f"stretched {factor:g} times, the result would be over this app's limit of "
+                f"{_length_text(longest_s)}"
+            )
+
+    def _check(self, extent: Extent) -> None:
+        if extent.duration_s > (longest_s := self._longest_s(extent)):
+            limit = _length_text(longest_s)
+            if longest_s < 60 * self.minutes:
+                limit += f" for {extent.channel_count} channels at {extent.sample_rate} Hz"
+            raise AudioError(
+                f"it is longer than this app's limit of {limit}; resine convert takes longer files"
+            )
+
+    def _longest_s(self, extent: Extent) -> float:
+        """More channels and higher rates take more memory, so they get less time."""
+        load = max(extent.sample_rate / _FULL_LENGTH_RATE_HZ, 1) * extent.channel_count
+        return 60 * self.minutes / max(load / _FULL_LENGTH_CHANNELS, 1)
+
+
+def _length_text(seconds: float) -> str:
+    return f"{round(seconds / 60, 1):g} minutes" if seconds >= 120 else f"{seconds:.3g} seconds"

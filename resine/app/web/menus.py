@@ -1,0 +1,43 @@
+"""The models and timbres on offer. A request picks one by its name, never by a path."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Self
+
+from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
+from resine.pretrained.timbres import SHIPPED_TIMBRES, open_timbre_folder
+
+NO_TIMBRE = "none"
+
+
+@dataclass(frozen=True)
+class Menus:
+    """Each name with what `--model` or `--timbre` takes for it. The first model is the default."""
+
+    models: dict[str, str]
+    timbres: dict[str, str]
+
+    @classmethod
+    def find(cls, models: Sequence[str] = (), timbres: Sequence[str] = ()) -> Self:
+        """The shipped ones and these, which are checked now."""
+        for model in models:
+            open_model_folder(model)
+        for timbre in timbres:
+            open_timbre_folder(timbre)
+        shipped = {name: name for name in SHIPPED_TIMBRES}
+        return cls(
+            {**_named(models, [DEFAULT_MODEL]), DEFAULT_MODEL: DEFAULT_MODEL},
+            {**shipped, **_named(timbres, [NO_TIMBRE, *shipped])},
+        )
+
+
+def _named(folders: Iterable[str], reserved: Sequence[str]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for folder in dict.fromkeys(folders):
+        if folder not in reserved:
+            bare = Path(folder).resolve().name
+            names = (bare if number == 1 else f"{bare} {number}" for number in count(1))
+            named[next(name for name in names if name not in (*reserved, *named))] = folder
+    return named

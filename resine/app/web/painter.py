@@ -1,0 +1,72 @@
+"""Pictures are drawn in a process of their own.
+
+Matplotlib holds Python's lock for about a second a picture, which would delay everyone's audio.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+
+from resine.app.batch.recipes import RecipeFiles
+from resine.core.analysis import Analysis
+from resine.core.errors import ResineError
+from resine.edit.recipe import Recipe
+
+_NICENESS = 5
+
+
+class Painter:
+    def __init__(self) -> None:
+        self._start()
+
+    def draw(
+        self, chunks: Sequence[Analysis], recipe: Recipe, audio: Path, width_px: int, path: Path
+    ) -> None:
+        """Draw the analysis as the recipe leaves it; `audio` is its rendering."""
+        try:
+            self._pool.submit(_draw, chunks, recipe, audio, width_px, path).result()
+        except BrokenProcessPool as error:
+            self._start()
+            raise ResineError("the picture could not be drawn; memory may have run out") from error
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")  # Forking is unsafe once threads run.
+        self._pool = ProcessPoolExecutor(1, context, initializer=_prepare)
+        self._pool.submit(_load)
+
+
+def _prepare() -> None:
+    def exit_with_server() -> None:
+        if server := multiprocessing.parent_process():
+            server.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_server, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+
+
+def _load() -> None:
+    """The slow imports, before anyone waits for them."""
+    import resine.app.web.figure
+    import resine.inference.recipes  # noqa: F401
+
+
+def _draw(
+    chunks: Sequence[Analysis], recipe: Recipe, audio: Path, width_px: int, path: Path
+) -> None:
+    from resine.app.web.figure import draw_parts
+    from resine.files.exports.streams import outline
+
+    edited = list(RecipeFiles.find(recipe).apply(recipe, iter(chunks)))
+    moves_pitch = recipe.changes().keys() & {"transpose", "tune", "vibrato", "pitch_from", "timbre"}
+    draw_parts(edited, outline(chunks) if moves_pitch else None, audio, width_px, path)

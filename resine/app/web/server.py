@@ -1,0 +1,110 @@
+"""Starting and stopping the app."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from pathlib import Path
+
+from resine.app.batch.compiling import noting_compilation
+from resine.app.web.address import Address
+from resine.app.web.limits import Limits
+from resine.app.web.menus import Menus
+from resine.app.web.painter import Painter
+from resine.app.web.warming import warm_up
+from resine.app.web.workspace import Workspace
+from resine.core.errors import OptionError
+
+_SWEEP_EVERY_S = 60
+_JOBS_AT_ONCE, _MOST_WAITING = 4, 100
+
+
+@contextmanager
+def serving(
+    address: Address, menus: Menus, limits: Limits, note: Callable[[str], None]
+) -> Iterator[str]:
+    """Serve the app from other threads, and give its URL. Every file goes when this ends.
+
+    Gradio reads its environment on import, so use this once in a process, before importing Gradio.
+    """
+    port = address.free_port()
+    with ExitStack() as stack:
+        folder = tempfile.TemporaryDirectory(prefix="resine-app-", ignore_cleanup_errors=True)
+        workspace = Workspace(Path(stack.enter_context(folder)).resolve(), menus, limits)
+        _set_environment(workspace.root)
+        with noting_compilation(cache(note)):
+            warm_up(workspace)
+        painter = stack.enter_context(closing(Painter()))
+        stack.enter_context(_sweeping(workspace))
+        yield stack.enter_context(_launched(workspace, painter, address, port))
+
+
+def _set_environment(root: Path) -> None:
+    """Gradio's own variables could share the app, report on it, or serve other folders."""
+    for name in [name for name in os.environ if name.startswith("GRADIO_")]:
+        del os.environ[name]
+    os.environ.update(
+        GRADIO_TEMP_DIR=str(root), GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1"
+    )
+    # Gradio calls itself while starting, and that must not go through a proxy.
+    os.environ["no_proxy"] = os.environ["NO_PROXY"] = "*"
+
+
+@contextmanager
+def _sweeping(workspace: Workspace) -> Iterator[None]:
+    stopped = threading.Event()
+
+    def sweep() -> None:
+        while not stopped.wait(_SWEEP_EVERY_S):
+            workspace.sweep()
+
+    threading.Thread(target=sweep, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+
+
+@contextmanager
+def _launched(workspace: Workspace, painter: Painter, address: Address, port: int) -> Iterator[str]:
+    import gradio as gr
+    from starlette.middleware import Middleware
+
+    from resine.app.web import layout
+    from resine.app.web.actions import Actions
+    from resine.app.web.api import add_api
+    from resine.app.web.guard import Guard
+
+    with gr.Blocks(title="Resine", analytics_enabled=False, fill_width=True) as blocks:
+        Actions(layout.Layout(workspace.menus, workspace.limits), workspace, painter)
+        add_api(workspace)
+    blocks.queue(default_concurrency_limit=_JOBS_AT_ONCE, max_size=_MOST_WAITING, api_open=False)
+    guard = Middleware(Guard, root=workspace.root, host_names=address.host_names)
+    try:
+        _, url, _ = blocks.launch(
+            server_name=address.url_host,
+            server_port=port,
+            auth=address.login,
+            max_file_size=round(workspace.limits.megabytes * 1e6),
+            app_kwargs={"middleware": [guard]},
+            share=False,
+            run_history=False,
+            enable_monitoring=False,
+            mcp_server=False,
+            ssr_mode=False,
+            footer_links=["api"],
+            state_session_capacity=500,
+            theme=layout.theme(),
+            css_paths=layout.STYLE,
+            favicon_path=layout.ICON,
+            prevent_thread_lock=True,
+            quiet=True,
+        )
+    except OSError as error:
+        raise OptionError(f"cannot listen on {address.url_host}:{port}; try --port") from error
+    try:
+        yield url
+    finally:
+        blocks.close(verbose=False)

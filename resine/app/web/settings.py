@@ -1,0 +1,135 @@
+"""From the values of the controls, or of an API call, to the command line's convert task."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from resine.app.batch.sources import ModelChoice
+from resine.app.batch.tasks import ConvertTask
+from resine.app.web.menus import NO_TIMBRE, Menus
+from resine.app.web.uploads import Upload
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.core.errors import OptionError
+from resine.edit.presets import load_preset, parse_setting, preset_text
+from resine.edit.recipe import SETTINGS, Recipe
+from resine.files.encoding import Encoding
+from resine.files.pitch_import import load_pitch
+from resine.pretrained.folder import DEFAULT_MODEL
+
+AUTOMATIC = "auto"
+MODES = ("harmonic", "sinusoidal")
+FORMATS = ("wav", "flac", "mp3", "ogg")
+OTHER_SETTINGS = ("mode", "model", "fmin", "fmax", "mono", "format")
+
+Values = Mapping[str, Any]  # by setting; None, or no entry, means the default
+
+
+@dataclass(frozen=True)
+class Settings:
+    task: ConvertTask
+    model: str  # what --model takes
+    curve: Upload | None
+
+    def command(self, name: str) -> str:
+        """The `resine convert` command that makes the same result from the file called `name`."""
+        task = self.task
+        output = f"{Path(name).stem}.resynth{task.suffixes[0]}"
+        words = ["resine", "convert", _as_argument(name), "-o", _as_argument(output)]
+        for flag, value, default in (
+            ("--mode", task.mode, MODES[0]),
+            ("--model", self.model, DEFAULT_MODEL),
+            ("--fmin", task.fmin_hz, MIN_F0_HZ),
+            ("--fmax", task.fmax_hz, MAX_F0_HZ),
+        ):
+            if value != default:
+                words += [flag, str(value).removesuffix(".0") if "--f" in flag else str(value)]
+        return shlex.join([*words, *(["--mono"] if task.mono else []), *self._recipe().flags()])
+
+    def preset(self) -> str:
+        """A preset's text. It expects a pitch curve, or a trained timbre, to lie beside it."""
+        recipe = self._recipe()
+        return preset_text(
+            replace(recipe, timbre=recipe.timbre and Path(recipe.timbre).name), Path("preset.toml")
+        )
+
+    def _recipe(self) -> Recipe:
+        return replace(self.task.recipe, pitch_from=self.curve and _as_argument(self.curve.name))
+
+
+def read_settings(values: Values, menus: Menus) -> Settings:
+    """Check every value. Models and timbres come from the menus, and a curve from an upload."""
+    given = {name: value for name, value in values.items() if value is not None}
+    if unknown := sorted(given.keys() - {*SETTINGS, *OTHER_SETTINGS}):
+        names = ", ".join([*SETTINGS, *OTHER_SETTINGS])
+        raise OptionError(f"there is no setting {unknown[0]!r}; the settings are {names}")
+    curve = Upload.of(given["pitch_from"]) if "pitch_from" in given else None
+    model = menus.models[_chosen(given, "model", tuple(menus.models))]
+    timbre = menus.timbres.get(_chosen(given, "timbre", (NO_TIMBRE, *menus.timbres)))
+    edits = {
+        name: _edit(name, value)
+        for name, value in given.items()
+        if name in SETTINGS and name not in ("pitch_from", "timbre")
+    }
+    if curve:
+        with curve.naming():
+            curve.check_present()
+            load_pitch(curve.path, voiced_needed=True)
+    task = ConvertTask(
+        model=ModelChoice.find(model),
+        fmin_hz=_hertz(given, "fmin", MIN_F0_HZ),
+        fmax_hz=_hertz(given, "fmax", MAX_F0_HZ),
+        mode=_chosen(given, "mode", MODES),
+        mono=_chosen(given, "mono", (False, True)),
+        encoding=Encoding(_chosen(given, "format", FORMATS)),
+        recipe=Recipe(**edits, timbre=timbre, pitch_from=curve and str(curve.path)),
+    )
+    return Settings(task, model, curve)
+
+
+def applicable(values: Values) -> Values:
+    """Without the controls that the page greys out in sinusoidal mode."""
+    if values.get("mode") != "sinusoidal":
+        return values
+    return {k: value for k, value in values.items() if k not in SETTINGS or SETTINGS[k].sinusoidal}
+
+
+def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
+    """A preset with its timbre as a menu's name, and what was left out. No path in it is opened."""
+    with upload.naming():
+        recipe = load_preset(upload.path)
+    notes, timbre = [], None
+    if recipe.pitch_from:
+        notes.append(f"the preset follows {Path(recipe.pitch_from).name}; add it as the melody")
+    if recipe.timbre:
+        bare, own = Path(recipe.timbre).name, Path(recipe.timbre).is_absolute()
+        by_folder = {Path(folder).name: name for name, folder in menus.timbres.items()}
+        if not (timbre := by_folder.get(bare) if own else bare.lower()):
+            notes.append(f"the preset's instrument, {bare}, is not on the menu")
+    return replace(recipe, pitch_from=None, timbre=timbre), notes
+
+
+def _edit(name: str, value: Any) -> Any:
+    if name == "octave" and value == AUTOMATIC:
+        return None
+    if isinstance(value, list) and name == "harmony":
+        value = ",".join(map(str, value))
+    return parse_setting(SETTINGS[name], str(value))
+
+
+def _chosen(given: Values, name: str, choices: tuple[Any, ...]) -> Any:
+    """The first choice is the default."""
+    if (value := given.get(name, choices[0])) not in choices:
+        raise OptionError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+    return value
+
+
+def _hertz(given: Values, name: str, default: float) -> float:
+    if type(value := given.get(name, default)) not in (int, float):
+        raise OptionError(f"{name} must be a number, not {value!r}")
+    return float(value)
+
+
+def _as_argument(name: str) -> str:
+    return f"./{name}" if name.startswith("-") else name
