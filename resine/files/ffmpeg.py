@@ -29,6 +29,7 @@ class Header(NamedTuple):
     channel_count: int
     duration_s: float | None  # may be a guess from the bit rate
     unpadded_count: int | None
+    edit_list_is_short: bool = False  # by rounding, which can cost the last packet
 
 
 def lacks_sound(path: Path) -> bool:
@@ -52,6 +53,11 @@ def read_header(path: Path, layout: Layout) -> Header:
             first = next(packets)
             frame = next((f for packet in chain([first], packets) for f in packet.decode()), None)
             length_s = _recorded_length_s(stream, min(first.pts or 0, 0), layout)
+            is_short = (
+                stream.codec_context.name in ("aac", "alac")
+                and -_LONGEST_PADDING <= (first.pts or 0) <= 0
+                and (length_s or 0) > (stream.duration or 0) * (stream.time_base or 0)
+            )
     except av.FFmpegError as error:
         raise AudioError(f"{path}: {_UNREADABLE}") from error
     if frame is None:
@@ -60,7 +66,7 @@ def read_header(path: Path, layout: Layout) -> Header:
         raise AudioError(f"{path}: {_UNREADABLE}")
     rate, channels = frame.sample_rate, frame.layout.nb_channels
     if length_s:
-        return Header(rate, channels, float(length_s), round(length_s * rate))
+        return Header(rate, channels, float(length_s), round(length_s * rate), is_short)
     return Header(rate, channels, layout.duration_s or duration_s, layout.unpadded_count)
 
 
@@ -69,7 +75,7 @@ def decode(path: Path, layout: Layout, header: Header) -> Generator[np.ndarray, 
     done = 0
     try:
         for byte_range in layout.byte_ranges or [None]:
-            with _open(path, layout, byte_range) as container:
+            with _open(path, layout, byte_range, edits=not header.edit_list_is_short) as container:
                 stream = _sound_track(path, container)
                 pieces = _as_float(_frames(container, stream, layout), header)
                 for piece in _without_padding(pieces, header.unpadded_count):
@@ -80,11 +86,15 @@ def decode(path: Path, layout: Layout, header: Header) -> Generator[np.ndarray, 
         raise AudioError(f"{path}: the file is truncated or damaged at {time_s:.2f} s") from error
 
 
-def _open(path: Path, layout: Layout, byte_range: tuple[int, int] | None = None) -> InputContainer:
+def _open(
+    path: Path, layout: Layout, byte_range: tuple[int, int] | None = None, *, edits: bool = True
+) -> InputContainer:
     url = f"file:{path}"  # Otherwise a colon in the name would pick a protocol.
     options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file,subfile"}
     if layout.ignore_length:
         options["ignore_length"] = "1"
+    if not edits:
+        options["advanced_editlist"] = "0"  # The encoder's delay is still skipped.
     if byte_range:
         url = f"subfile:{url}"
         options |= {"start": str(byte_range[0]), "end": str(byte_range[1])}

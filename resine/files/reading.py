@@ -139,5 +139,5 @@ def _open_with_ffmpeg(path: Path, layout: Layout) -> AudioFile:
 
     header = ffmpeg.read_header(path, layout)
     decode = partial(ffmpeg.decode, path, layout, header)
-    rate, channels, duration_s, _ = header
+    rate, channels, duration_s = header[:3]
     return AudioFile(path, rate, channels, None, duration_s, layout.warnings, decode)

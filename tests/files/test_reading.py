@@ -76,6 +76,14 @@ def test_surround_channels_come_in_wav_order(name, saved):
     assert levels_db == pytest.approx([level_db(row) for row in samples], abs=2)
 
 
+@pytest.mark.parametrize("name", ["m4a", "m4a-lossless", "mp4-video", "mp3", "opus", "webm"])
+@pytest.mark.parametrize("count", [1000, 8191, 8192, 8193, 24590])
+def test_lengths_near_the_end_of_a_frame_are_exact(name, count, saved):
+    audio = load_audio(saved(FORMATS[name](STEREO[:, :count], RATE)))
+    assert audio.sample_count == count
+    assert error_db(audio.samples, STEREO[:, :count]) < -15
+
+
 def test_an_mp3_cut_between_frames_is_reported(saved):
     content = FORMATS["mp3"](STEREO, RATE)
     frame_bytes = 144 * 192_000 // RATE

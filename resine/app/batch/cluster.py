@@ -31,7 +31,7 @@ def run_on_cluster(
             version=__version__,
         )
         jobs_by_key = {future.key: job for future, job in zip(futures, jobs, strict=True)}
-        completed = as_completed(futures, with_results=True, raise_errors=False)
+        completed = as_completed(futures, client.loop, with_results=True, raise_errors=False)
         del futures  # Results that are still held would be made again if their worker died.
         for future, result in completed:
             job = jobs_by_key[future.key]

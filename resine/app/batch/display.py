@@ -15,7 +15,8 @@ _LOG_INTERVAL_S = 10
 class TerminalDisplay(Observer):
     """Progress, warnings and errors go to standard error. Use it in a `with` block."""
 
-    def __init__(self, jobs: Sequence[Job]) -> None:
+    def __init__(self, jobs: Sequence[Job], *, quiet: bool = False) -> None:
+        self._quiet = quiet
         self._weights = {job: weight(job) for job in jobs}
         self._total = sum(self._weights.values())
         self._shares: dict[Job, float] = {}
@@ -24,7 +25,7 @@ class TerminalDisplay(Observer):
         self._logged_at = time.monotonic()
         self._first: tuple[float, float] | None = None  # time and work done, once under way
         self._bar = None
-        if sys.stderr.isatty():
+        if sys.stderr.isatty() and not quiet:
             from rich.console import Console
             from rich.progress import BarColumn, Progress, TextColumn
 
@@ -52,9 +53,9 @@ class TerminalDisplay(Observer):
         job = outcome.job
         self._finished_count += 1
         for warning in outcome.warnings:
-            self.noted(f"warning: {job.source}: {warning}")
+            self.say(f"warning: {job.source}: {warning}")
         if outcome.error:
-            self.noted(outcome.error)
+            self.say(outcome.error)
         if outcome.status == "done":
             self.progressed(job, 1)
         else:  # Work that was not needed must not count as speed.
@@ -62,6 +63,10 @@ class TerminalDisplay(Observer):
             self._show()
 
     def noted(self, message: str) -> None:
+        if not self._quiet:
+            self.say(message)
+
+    def say(self, message: str) -> None:
         line = printable(f"resine: {message}")
         if self._bar:
             self._bar.console.out(line, highlight=False)

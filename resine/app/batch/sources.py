@@ -14,8 +14,8 @@ from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
 if TYPE_CHECKING:
     from resine.inference.model import Model
 
-# Over all channels, margins included. The lowest notes, with most harmonics, then need 800 MB.
-_CHUNK_SAMPLES = 24 * 48_000
+# Over all channels, margins included; it keeps the lowest notes, with most harmonics, under 1 GB.
+_CHUNK_SAMPLES = 40 * 48_000
 _SHORTEST_CHUNK_S = 4
 
 

@@ -24,14 +24,15 @@ def run_task(
     jobs: int | None,
     report: Path | None,
     scheduler: str | None,
+    quiet: bool = False,
 ) -> None:
-    """Plan, run and sum up; exit with 1 if any file failed."""
+    """Plan, run and sum up; exit with 1 if any file failed. `quiet` leaves only the problems."""
     if scheduler is not None and jobs is not None:
         raise OptionError("--jobs has no effect with --scheduler; start more workers instead")
     planned = plan_jobs(task, inputs, output)
     if report:
         check_report_path(report, planned, overwrite=overwrite)
-    with TerminalDisplay(planned) as display:
+    with TerminalDisplay(planned, quiet=quiet) as display:
         summary = run_batch(
             task,
             planned,
@@ -41,8 +42,8 @@ def run_task(
             observer=display,
         )
         if summary.error:
-            display.noted(summary.error)
-    if line := summary_line(summary):
+            display.say(summary.error)
+    if not quiet and (line := summary_line(summary)):
         print(line)
     if report:
         write_report(summary, report)
