@@ -1,7 +1,5 @@
 """`resine pitch`, which also takes the flags of the `crepe` command."""
 
-import io
-from contextlib import nullcontext, redirect_stdout
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -35,7 +33,7 @@ SaveActivation = Annotated[
 ]
 SavePlot = Annotated[bool, _crepe("--save-plot", "-p", "Also write NAME.activation.png.")]
 PlotVoicing = Annotated[bool, _crepe("--plot-voicing", "-v", "Add the voicing to that picture.")]
-Quiet = Annotated[bool, _crepe("--quiet", "-q", "Print no summary.")]
+Quiet = Annotated[bool, _crepe("--quiet", "-q", "Print only errors and warnings.")]
 Viterbi = Annotated[bool, _crepe("--viterbi", "-V", "No effect: the path is always smoothed.")]
 ModelCapacity = Annotated[
     Capacity,
@@ -83,7 +81,13 @@ def pitch(
         save_plot=save_plot,
         plot_voicing=plot_voicing and save_plot,
     )
-    with redirect_stdout(io.StringIO()) if quiet else nullcontext():
-        run_task(
-            task, inputs, output, overwrite=overwrite, jobs=jobs, report=report, scheduler=scheduler
-        )
+    run_task(
+        task,
+        inputs,
+        output,
+        overwrite=overwrite,
+        jobs=jobs,
+        report=report,
+        scheduler=scheduler,
+        quiet=quiet,
+    )
