@@ -60,7 +60,8 @@ class _Run:
         if self.checkpoint.exists():
             progress = self.trainer.load_checkpoint(self.checkpoint)
             for name, value in json.loads(json.dumps(asdict(recipe))).items():
-                if progress["recipe"].get(name, value) != value:
+                # A run may be lengthened or shortened; the learning rate follows the new length.
+                if name != "steps" and progress["recipe"].get(name, value) != value:
                     raise OptionError(
                         f"{work.parent}: this run began with {name} = {progress['recipe'][name]}; "
                         "repeat its options or choose another folder"

@@ -1,19 +1,24 @@
 """The entry point."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from resine import __version__
+from resine.app.cli.analyze import analyze
+from resine.app.cli.app import app as browser_app
+from resine.app.cli.convert import convert
+from resine.app.cli.evaluate import evaluate
+from resine.app.cli.models import models
+from resine.app.cli.pitch import pitch
+from resine.app.cli.pretrain import pretrain
+from resine.app.cli.train import train
 from resine.core.errors import ResineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for name in ("convert", "pitch", "analyze", "app", "train", "evaluate", "models", "pretrain"):
-    if find_spec(f"resine.app.cli.{name}"):
-        app.command(name)(getattr(import_module(f"resine.app.cli.{name}"), name))
+for command in (convert, pitch, analyze, browser_app, train, evaluate, models, pretrain):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,90 @@
+"""The saved model is the trained model: in ONNX, through the whole pipeline, and when damaged."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+import tensorflow as tf
+
+import resine
+from resine.core.config import ModelConfig
+from resine.dsp.offset import remove_offset
+from resine.inference.model import open_session
+from resine.models.autoencoder import Autoencoder
+from resine.models.inputs import pitch_inputs, sound_inputs
+from resine.models.saving import load_autoencoder, save_model
+from resine.pretrained.folder import open_model_folder
+from tests.signals import cents, error_db, level_db, tone, white_noise
+
+NETWORKS = ["sinusoids", "sinusoidal_noise", "pitch", "partials", "harmonic_noise"]
+SAMPLES = tone(220 + 4 * np.sin(np.arange(8000) / 500), 0.5) + white_noise(0.5, rms=0.01)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("length", [1, 37])
+def test_each_onnx_network_equals_its_keras_twin(shipped, name, length):
+    network = next(network for network in shipped.networks if network.name == name)
+    rng = np.random.default_rng(0)
+    inputs = {
+        key: rng.random([size or length for size in (shape[0] or 2, *shape[1:])], np.float32) ** 4
+        for key, shape in network.input_shapes().items()
+    }
+    expected = network(*map(tf.constant, inputs.values()))
+    results = open_session(open_model_folder(), name).run(list(expected), inputs)
+    for key, result in zip(expected, results, strict=True):
+        np.testing.assert_allclose(result, expected[key], rtol=1e-4, atol=2e-5, err_msg=key)
+
+
+def test_inference_equals_the_differentiable_pipeline(shipped):
+    grid, audio = resine.TimeGrid(16000, len(SAMPLES)), remove_offset(SAMPLES[None], 16000)
+    sound = sound_inputs(audio, grid, shipped.config.sinusoid_slots)
+    outputs = shipped.run(pitch_inputs(audio, grid), sound, grid)
+    harmonic, sinusoidal = (
+        resine.analyze(resine.Audio(SAMPLES, 16000), mode=mode)
+        for mode in ("harmonic", "sinusoidal")
+    )
+    assert np.abs(harmonic.confidence[::2] - outputs.pitch.confidence[0, :51]).max() < 1e-3
+    assert error_db(resine.render(sinusoidal).samples, outputs.sinusoidal_sound.audio) < -60
+    # Inference alone refines f0 on the sinusoids, so the harmonic stages differ a little.
+    assert np.median(np.abs(cents(harmonic.f0_hz, outputs.harmonics.f0_hz[0].numpy()))) < 5
+    assert error_db(resine.render(harmonic).samples, outputs.harmonic_sound.audio) < -35
+
+
+@pytest.mark.parametrize("encoder", ["sinusoidal_encoder", "harmonic_encoder"])
+def test_disturbing_an_encoder_changes_what_convert_writes(encoder, tmp_path):
+    model, rng = load_autoencoder(), np.random.default_rng(0)
+    for weight in getattr(model, encoder).weights:
+        weight.assign_add(rng.normal(0, 0.3, weight.shape))
+    save_model(model, tmp_path / "model")
+    soundfile.write(tmp_path / "in.wav", SAMPLES, 16000, "FLOAT")
+    command = ["convert", "in.wav", "-o", "out.wav", "--model", "model"]
+    subprocess.run([sys.executable, "-m", "resine", *command], cwd=tmp_path, check=True)
+    expected = resine.render(resine.analyze(resine.Audio(SAMPLES, 16000))).samples[0]
+    assert error_db(soundfile.read(tmp_path / "out.wav")[0], expected) > -50
+    for saved, loaded in zip(
+        model.weights, load_autoencoder(tmp_path / "model").weights, strict=True
+    ):
+        np.testing.assert_array_equal(saved, loaded)
+
+
+def test_an_untrained_sinusoidal_autoencoder_is_a_sound_analyser(tmp_path):
+    save_model(Autoencoder(ModelConfig(harmonic_encoder=False)), tmp_path)
+    audio = resine.Audio(tone(220, 0.5) + tone(331, 0.5), 16000)
+    copy = resine.render(resine.analyze(audio, mode="sinusoidal", model=tmp_path))
+    assert level_db(copy.samples) == pytest.approx(level_db(audio.samples), abs=0.5)
+    assert error_db(copy.samples, audio.samples) < -12
+    with pytest.raises(resine.ModelError, match="no harmonic encoder"):
+        resine.analyze(audio, model=tmp_path)
+
+
+def test_weights_that_do_not_fit_the_configuration_are_refused(shipped, tmp_path):
+    folder = shutil.copytree(open_model_folder().path, tmp_path / "model")
+    document = json.loads((folder / "config.json").read_text())
+    document["model"]["head_width"] = shipped.config.head_width + 1
+    (folder / "config.json").write_text(json.dumps(document))
+    with pytest.raises(resine.ModelError, match="does not match"):
+        load_autoencoder(folder)

@@ -1,0 +1,43 @@
+"""A small model and checkpoint in format version 1 must go on opening, and meaning the same."""
+
+from pathlib import Path
+
+import numpy as np
+
+import resine
+from resine.inference.controls import find_harmonics
+from resine.inference.pitch import find_pitch
+from resine.models.autoencoder import Autoencoder
+from resine.models.saving import load_autoencoder
+from resine.training.trainer import Trainer
+from tests.signals import error_db, tone, white_noise
+
+FIXTURE = Path(__file__).with_name("version_1")
+
+
+def results():
+    model, grid = resine.load_model(FIXTURE / "model"), resine.TimeGrid(16000, 1600)
+    samples = (tone(220, 0.1) + white_noise(0.1, rms=0.02))[None]
+    steady = np.ones(grid.frame_count, np.float32)
+    voice, noise = find_harmonics(samples, 220 * steady, steady, grid, model)
+    free = resine.analyze(resine.Audio(samples, 16000), mode="sinusoidal", model=model)
+    return {
+        "activations": find_pitch(samples, grid, model, 27.5, 4186)[2],
+        "harmonics": voice.amplitudes,
+        "harmonic_noise": noise.magnitudes,
+        "sinusoidal_audio": resine.render(free).samples,
+    }
+
+
+def test_the_model_gives_the_results_that_it_gave_when_saved():
+    with np.load(FIXTURE / "results.npz") as recorded:
+        for name, values in results().items():
+            assert error_db(values, recorded[name]) < -50, name
+
+
+def test_the_checkpoint_restores_that_models_weights():
+    saved = load_autoencoder(FIXTURE / "model")
+    trainer = Trainer(Autoencoder(saved.config, seed=1))
+    assert trainer.load_checkpoint(FIXTURE / "checkpoint.npz") == {"step": 7}
+    for restored, expected in zip(trainer.model.weights, saved.weights, strict=True):
+        np.testing.assert_array_equal(restored, expected)

@@ -1,0 +1,110 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+import resine
+from resine.core.bands import noise_band_hz
+from resine.dsp.harmonics import measure_harmonics
+from resine.training import pretrain as pretraining
+from resine.training import recipe as recipes
+from resine.training.data import synthetic
+from resine.training.data.clips import Clip, load_clips, save_clips
+from resine.training.data.corpus import Corpus
+from resine.training.data.mixing import pitch_example, sound_example
+from resine.training.data.soundfont import label_note
+from resine.training.data.speech import labelled_speech
+from resine.training.recipe import Recipe
+from tests.signals import cents, level_db, tone
+
+GRID = resine.TimeGrid(16000, 16000)
+SPEECH = Path(resine.__file__).parent / "examples" / "speech.flac"
+
+
+class Interrupted(Exception):
+    pass
+
+
+def interrupt(step, losses):
+    raise Interrupted
+
+
+def test_a_resumed_run_ends_with_the_same_weights(tmp_path, monkeypatch):
+    # One small kind of batch, since tracing each kind takes seconds.
+    monkeypatch.setattr(recipes, "_CYCLE", (recipes.PITCH._replace(grid=GRID, size=2),))
+    monkeypatch.setattr(pretraining, "_CHECKPOINT_STEPS", 2)
+    straight, resumed, recipe = tmp_path / "straight", tmp_path / "resumed", Recipe(steps=4, seed=1)
+    pretraining.pretrain(straight, recipe)
+    with pytest.raises(Interrupted):
+        pretraining.pretrain(resumed, recipe, interrupt)
+    with pytest.raises(resine.OptionError, match="began with seed = 1"):
+        pretraining.pretrain(resumed, Recipe(steps=4, seed=2))
+    pretraining.pretrain(resumed, recipe)
+
+    with np.load(straight / "weights.npz") as expected, np.load(resumed / "weights.npz") as weights:
+        assert np.any(weights["sinusoids/correction/kernel"])
+        for name in expected:
+            np.testing.assert_allclose(weights[name], expected[name], atol=1e-5)
+    log = [json.loads(row) for row in (resumed / "training/losses.jsonl").read_text().splitlines()]
+    assert [row["step"] for row in log] == [2, 4] and log[0]["mismatch/two_way"] > 0
+    assert len(resine.track_pitch(resine.Audio(tone(220), 16000), model=resumed).f0_hz) == 101
+
+
+def test_an_unrelated_folder_is_left_alone(tmp_path):
+    soundfile.write(tmp_path / "song.wav", tone(220), 16000)
+    with pytest.raises(resine.OptionError, match="not a training folder"):
+        pretraining.pretrain(tmp_path, Recipe())
+    assert [path.name for path in tmp_path.iterdir()] == ["song.wav"]
+
+
+def test_synthetic_audio_is_what_its_controls_say():
+    errors_db = []
+    for seed in range(12):
+        example = synthetic.solo(np.random.default_rng(seed), GRID)
+        true = example.controls.voices[0].amplitudes[0]
+        strongest, loud = true.sum(axis=0).argmax(), example.level > 0.5 * example.level.max()
+        counts = np.full(GRID.frame_count, strongest + 1)
+        measured = np.abs(measure_harmonics(example.samples, example.f0_hz, counts, GRID))
+        errors_db.append(np.median(20 * np.log10(measured[loud, -1] / true[loud, strongest])))
+    assert np.abs(errors_db).max() < 1.5
+
+    noise = synthetic.noise_only(np.random.default_rng(0), resine.TimeGrid(16000, 160000))
+    power = np.mean(noise.controls.noise_magnitudes**2 @ np.gradient(noise_band_hz(16000)))
+    assert level_db(noise.samples) == pytest.approx(10 * np.log10(power), abs=2)
+
+
+def test_a_sampled_note_is_labelled_with_its_own_tuning_and_a_wrong_octave_is_dropped():
+    samples = tone(444, 1, 44100)
+    assert np.abs(cents(label_note(samples, written_hz=440).f0_hz[10:-10], 444)).max() < 1
+    assert label_note(samples, written_hz=220) is None
+    assert label_note(samples, written_hz=880) is None
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    path = tmp_path_factory.mktemp("clips") / "speech.npz"
+    save_clips(labelled_speech([resine.load_audio(SPEECH)], "base"), path)
+    speech = load_clips(path)
+    notes = [Clip(label_note(tone(hz, 1.5, 44100), hz), 44100) for hz in (220, 262, 311)]
+    return Corpus(notes, speech, speech[:1])
+
+
+@pytest.mark.parametrize("source", ["phrase", "utterance"])
+def test_labels_follow_the_audio_through_a_change_of_speed(corpus, source):
+    hits = []
+    for seed in range(6):
+        example = getattr(corpus, source)(np.random.default_rng(seed), GRID)
+        pitch = resine.track_pitch(resine.Audio(example.samples, 16000))
+        labelled = example.voicing()[2][::2] == 1
+        hits += list(np.abs(cents(pitch.f0_hz, example.f0_hz[::2]))[labelled] < 50)
+    assert np.mean(hits) > 0.9
+
+
+@pytest.mark.parametrize("draw", [pitch_example, sound_example])
+def test_examples_are_finite_and_follow_from_their_seed(corpus, draw):
+    for seed in range(25):
+        first, again = (draw(np.random.default_rng(seed), GRID, corpus) for _ in range(2))
+        assert first.samples.shape == (16000,) and np.isfinite(first.samples).all()
+        np.testing.assert_array_equal(first.samples, again.samples)
