@@ -66,7 +66,7 @@ class Batch:
         try:
             upload = upload.kept_in(job.source.parent)
             with upload.naming():
-                limits.check_stretch(limits.admit(upload.path), self._task.recipe.stretch)
+                limits.check_stretch(limits.admit(upload), self._task.recipe.stretch)
             outcome = run_job(self._task, job, overwrite=False)
             if outcome.error:
                 raise AudioError(upload.cause(outcome.error))

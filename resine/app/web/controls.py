@@ -5,7 +5,6 @@ from typing import Any
 import gradio as gr
 from gradio.components import Component
 
-from resine.app.web import markup
 from resine.app.web.menus import NO_TIMBRE, Menus
 from resine.app.web.settings import AUTOMATIC, FORMATS
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
@@ -34,7 +33,7 @@ class Controls:
         with gr.Accordion("Tone and noise", open=False):
             self._slider("brightness", "Brightness")
             self._slider("harmonic_gain", "Tone level")
-            self._slider("noise_gain", "Noise level", "Breath, bow and hiss. The far left is off.")
+            self._slider("noise_gain", "Noise level", "Breath, bow and hiss.")
         with gr.Accordion("Instrument options", open=False):
             self._instrument()
         with gr.Accordion("Analysis and file format", open=False):
@@ -87,10 +86,9 @@ class Controls:
         octave = SETTINGS["octave"]
         shifts = [(f"{n:+}", str(n)) for n in range(int(octave.low), int(octave.high) + 1)]
         self._menu("octave", "Octave", [("Into the instrument's range", AUTOMATIC), *shifts])
-        self._slider("timbre_mix", "Blend", "From the recording at 0 to the instrument at 1.")
+        self._slider("timbre_mix", "Blend", "0 is the recording, 1 the instrument.")
         reverb = SETTINGS["reverb"]
         self.by_name["reverb"] = gr.Checkbox(reverb.default, label="The instrument's own room")
-        gr.HTML(markup.TRAINING)
 
     def _analysis(self, menus: Menus) -> None:
         models = list(menus.models)
@@ -101,7 +99,9 @@ class Controls:
             self.by_name["fmin"] = gr.Number(MIN_F0_HZ, label="Lowest pitch (Hz)", min_width=90)
             self.by_name["fmax"] = gr.Number(MAX_F0_HZ, label="Highest pitch (Hz)", min_width=90)
         formats = [(name.upper(), name) for name in FORMATS]
-        self.by_name["format"] = gr.Radio(formats, value=FORMATS[0], label="File format")
+        self.by_name["format"] = gr.Dropdown(
+            formats, value=FORMATS[0], label="File format", filterable=False
+        )
         self.by_name["mono"] = gr.Checkbox(False, label="Mix down to mono")
 
     def _slider(self, name: str, label: str, info: str | None = None) -> None:

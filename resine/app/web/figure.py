@@ -44,7 +44,8 @@ def draw_parts(
 
     titles = [
         "Spectrogram, with partials in blue",
-        "Pitch" + (", with the original in grey" if original else ""),
+        ("Pitch" if harmonic else "Strongest pitch")
+        + (", with the original in grey" if original else ""),
         "Loudness",
         "Harmonic distribution",
     ]

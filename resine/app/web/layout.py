@@ -1,7 +1,7 @@
 """Where everything is on the page."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import gradio as gr
 
@@ -12,7 +12,13 @@ from resine.app.web.limits import KEPT_S, MOST_BATCH_FILES, Limits
 from resine.app.web.menus import Menus
 
 STYLE = Path(__file__).with_name("style.css")
+SCRIPT = Path(__file__).with_name("oversized.js")
 ICON = Path(__file__).with_name("icon.svg")
+
+_STAGES_TEXT = (
+    "The sound rebuilt from free partials, then from one pitch and its harmonics, and the noise "
+    "that is left. All are at their true levels, without your changes."
+)
 
 
 class Example(NamedTuple):
@@ -30,9 +36,14 @@ EXAMPLES = {
 
 def theme() -> gr.themes.Base:
     """Its fonts come with Gradio, so the page fetches none."""
-    return gr.themes.Base(primary_hue="teal", secondary_hue="teal", neutral_hue="stone").set(
+    # Gradio's copy of the usual semibold weight lacks most letters.
+    font = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), gr.themes.Font("sans-serif")]
+    base = gr.themes.Base(primary_hue="teal", secondary_hue="teal", neutral_hue="stone", font=font)
+    return base.set(
         body_background_fill="*neutral_100",
-        body_text_color_subdued="*neutral_500",
+        body_text_color_subdued="*neutral_600",
+        block_label_text_color="*neutral_800",
+        block_label_text_weight="600",
         block_title_text_color="*neutral_800",
         block_title_text_weight="600",
         button_primary_background_fill="*primary_700",
@@ -91,6 +102,7 @@ class Layout:
             self.reset = _button("Reset")
         self.preset_notice = gr.HTML(elem_id="preset-notice", elem_classes="notices")
         self.controls = Controls(menus)
+        gr.HTML(markup.TRAINING)
 
     def _listening(self) -> None:
         self.title = gr.HTML(markup.EMPTY, elem_id="title")
@@ -100,7 +112,7 @@ class Layout:
                 self.result = _player("Result", "result", colour="#14b8a6")
                 self.original = _player("Original", "original")
             self.picture = gr.HTML(elem_id="picture")
-            gr.HTML(markup.heading("Hear the parts", "Without your changes, at their true levels."))
+            gr.HTML(markup.heading("Hear the parts", _STAGES_TEXT))
             with gr.Row(elem_classes=["players", "small"]):
                 self.sinusoidal = _player("Sinusoidal stage", "sinusoidal")
                 self.harmonic = _player("Harmonic stage", "harmonic")
@@ -132,15 +144,14 @@ class Layout:
         self.batch_files = gr.File(
             file_count="multiple",
             label="Files to convert",
-            show_label=False,
             elem_id="batch-files",
             elem_classes="drop",
         )
-        with gr.Row(elem_classes="buttons"):
+        with gr.Row(elem_classes="buttons", elem_id="batch-actions"):
             self.batch_folder = gr.UploadButton(
                 "Add a folder", file_count="directory", size="md", scale=0, elem_id="batch-folder"
             )
-            self.batch_stems = gr.Checkbox(label="With stems", container=False, min_width=110)
+            self.batch_stems = gr.Checkbox(label="With stems", min_width=100)
             self.batch_start = gr.Button("Convert all", variant="primary", size="md", scale=0)
         self.batch_table = gr.HTML(elem_id="batch-table", elem_classes="notices")
         self.batch_archive = gr.DownloadButton("Download the ZIP", variant="primary", visible=False)
@@ -151,8 +162,8 @@ def _hidden() -> gr.Textbox:
 
 
 def _button(label: str, primary: bool = False) -> gr.Button:
-    variant = "primary" if primary else "secondary"
-    return gr.Button(label, variant=variant, size="sm", scale=0, min_width=0)  # type: ignore[arg-type]
+    variant: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+    return gr.Button(label, variant=variant, size="sm", scale=0, min_width=0)
 
 
 def _player(label: str, name: str, colour: str = "#a8a29e") -> gr.Audio:

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
+from resine.app.web.uploads import Upload
 from resine.core.errors import AudioError, OptionError
 
 MOST_BATCH_FILES = 200
@@ -35,12 +35,14 @@ class Limits:
     def text(self) -> str:
         return f"up to {self.megabytes:g} MB and {_length_text(60 * self.minutes)}"
 
-    def admit(self, path: Path) -> Extent:
+    def admit(self, upload: Upload) -> Extent:
         """Measure a recording or an analysis by reading it, since a header may be wrong."""
         from resine.files.analysis_file import is_analysis, open_analysis
         from resine.files.reading import open_audio
 
-        if is_analysis(path):
+        if upload.oversized:
+            raise AudioError(f"it is larger than this app's limit of {self.megabytes:g} MB")
+        if is_analysis(path := upload.path):
             saved = open_analysis(path)
             extent = Extent(saved.duration_s, saved.sample_rate, saved.channel_count)
             self._check(extent)

@@ -21,7 +21,8 @@ EMPTY = """
 <p>Choose a sound or try an example. Its parts will appear here.</p></div>"""
 TRAINING = """
 <p class="hint">To add your own instrument or voice, run
-<code>resine train RECORDINGS -o mine</code> and then <code>resine app --timbre mine --model mine</code>.</p>"""
+<code>resine train RECORDINGS -o mine</code> and then
+<code>resine app --timbre mine --model mine</code>.</p>"""
 
 
 def heading(text: str, detail: str = "") -> str:

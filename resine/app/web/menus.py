@@ -26,17 +26,29 @@ class Menus:
             open_model_folder(model)
         for timbre in timbres:
             open_timbre_folder(timbre)
-        shipped = {name: name for name in SHIPPED_TIMBRES}
         return cls(
-            {**_named(models, [DEFAULT_MODEL]), DEFAULT_MODEL: DEFAULT_MODEL},
-            {**shipped, **_named(timbres, [NO_TIMBRE, *shipped])},
+            _named([*models, DEFAULT_MODEL], [DEFAULT_MODEL]),
+            _named([*SHIPPED_TIMBRES, *timbres], [NO_TIMBRE, *SHIPPED_TIMBRES]),
         )
+
+    def timbre_like(self, timbre: str) -> str | None:
+        """The menu's name for a shipped timbre, or for a folder going by its last part alone."""
+        if timbre.lower() in SHIPPED_TIMBRES:
+            return timbre.lower()
+        own = {
+            name: Path(folder)
+            for name, folder in self.timbres.items()
+            if name not in SHIPPED_TIMBRES
+        }
+        return next((name for name in own if Path(timbre).name in (name, own[name].name)), None)
 
 
 def _named(folders: Iterable[str], reserved: Sequence[str]) -> dict[str, str]:
     named: dict[str, str] = {}
     for folder in dict.fromkeys(folders):
-        if folder not in reserved:
+        if folder in reserved and folder != NO_TIMBRE:
+            named[folder] = folder
+        else:
             bare = Path(folder).resolve().name
             names = (bare if number == 1 else f"{bare} {number}" for number in count(1))
             named[next(name for name in names if name not in (*reserved, *named))] = folder

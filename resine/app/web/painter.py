@@ -35,7 +35,10 @@ class Painter:
             raise ResineError("the picture could not be drawn; memory may have run out") from error
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        """Without waiting for a picture that nobody will see."""
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        self._pool.shutdown()
 
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")  # Forking is unsafe once threads run.

@@ -30,6 +30,7 @@ Values = Mapping[str, Any]  # by setting; None, or no entry, means the default
 class Settings:
     task: ConvertTask
     model: str  # what --model takes
+    timbre: str | None  # its name on the menu
     curve: Upload | None
 
     def command(self, name: str) -> str:
@@ -49,10 +50,7 @@ class Settings:
 
     def preset(self) -> str:
         """A preset's text. It expects a pitch curve, or a trained timbre, to lie beside it."""
-        recipe = self._recipe()
-        return preset_text(
-            replace(recipe, timbre=recipe.timbre and Path(recipe.timbre).name), Path("preset.toml")
-        )
+        return preset_text(replace(self._recipe(), timbre=self.timbre), Path("preset.toml"))
 
     def _recipe(self) -> Recipe:
         return replace(self.task.recipe, pitch_from=self.curve and _as_argument(self.curve.name))
@@ -64,9 +62,11 @@ def read_settings(values: Values, menus: Menus) -> Settings:
     if unknown := sorted(given.keys() - {*SETTINGS, *OTHER_SETTINGS}):
         names = ", ".join([*SETTINGS, *OTHER_SETTINGS])
         raise OptionError(f"there is no setting {unknown[0]!r}; the settings are {names}")
+    if not isinstance(given.get("pitch_from", {}), dict):
+        raise OptionError("pitch-from must be an uploaded file, not a name")
     curve = Upload.of(given["pitch_from"]) if "pitch_from" in given else None
     model = menus.models[_chosen(given, "model", tuple(menus.models))]
-    timbre = menus.timbres.get(_chosen(given, "timbre", (NO_TIMBRE, *menus.timbres)))
+    timbre = _chosen(given, "timbre", (NO_TIMBRE, *menus.timbres))
     edits = {
         name: _edit(name, value)
         for name, value in given.items()
@@ -83,9 +83,11 @@ def read_settings(values: Values, menus: Menus) -> Settings:
         mode=_chosen(given, "mode", MODES),
         mono=_chosen(given, "mono", (False, True)),
         encoding=Encoding(_chosen(given, "format", FORMATS)),
-        recipe=Recipe(**edits, timbre=timbre, pitch_from=curve and str(curve.path)),
+        recipe=Recipe(
+            **edits, timbre=menus.timbres.get(timbre), pitch_from=curve and str(curve.path)
+        ),
     )
-    return Settings(task, model, curve)
+    return Settings(task, model, None if timbre == NO_TIMBRE else timbre, curve)
 
 
 def applicable(values: Values) -> Values:
@@ -102,11 +104,8 @@ def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
     notes, timbre = [], None
     if recipe.pitch_from:
         notes.append(f"the preset follows {Path(recipe.pitch_from).name}; add it as the melody")
-    if recipe.timbre:
-        bare, own = Path(recipe.timbre).name, Path(recipe.timbre).is_absolute()
-        by_folder = {Path(folder).name: name for name, folder in menus.timbres.items()}
-        if not (timbre := by_folder.get(bare) if own else bare.lower()):
-            notes.append(f"the preset's instrument, {bare}, is not on the menu")
+    if recipe.timbre and not (timbre := menus.timbre_like(recipe.timbre)):
+        notes.append(f"the preset's instrument, {Path(recipe.timbre).name}, is not on the menu")
     return replace(recipe, pitch_from=None, timbre=timbre), notes
 
 

@@ -56,7 +56,7 @@ class Sound:
         self._takes: dict[str, Take] = {}
         self._lock = threading.Lock()
         with self.source.naming():
-            self.extent = limits.admit(self.source.path)
+            self.extent = limits.admit(self.source)
             if is_analysis(self.source.path):
                 kinds = open_analysis(self.source.path).voice_kinds
                 self.saved_mode = "sinusoidal" if Sinusoids in kinds else "harmonic"

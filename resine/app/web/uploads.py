@@ -21,6 +21,7 @@ _LONGEST_STEM_BYTES = 160
 class Upload:
     path: Path  # on the server
     name: str  # as the visitor knows it, without folders
+    oversized: bool = False  # The page then sends only an empty stand-in; see oversized.js.
 
     @classmethod
     def of(cls, payload: Any) -> Self:
@@ -29,7 +30,8 @@ class Upload:
             raise AudioError("choose a file first")
         path = Path(payload["path"])
         name = re.split(r"[/\\]", str(payload.get("orig_name") or path.name))[-1]
-        return cls(path, _UNPRINTABLE.sub("_", name)[-255:] or "sound")
+        oversized = payload.get("mime_type") == "application/x-oversized"
+        return cls(path, _UNPRINTABLE.sub("_", name)[-255:] or "sound", oversized)
 
     @property
     def portable_name(self) -> str:

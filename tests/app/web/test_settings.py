@@ -1,0 +1,85 @@
+import shlex
+import shutil
+
+import pytest
+
+from resine.app.web.menus import Menus
+from resine.app.web.settings import applicable, read_preset, read_settings
+from resine.app.web.uploads import Upload
+from resine.core.errors import ModelError, OptionError, ResineError
+from resine.edit.recipe import Recipe
+from resine.pretrained.timbres import shipped_timbre_path
+
+MENUS = Menus.find()
+
+
+def test_the_command_has_a_flag_for_each_setting_that_has_an_effect(tmp_path):
+    (curve := tmp_path / "x").write_text("time,frequency\n0,220\n1,440\n")
+    values = {
+        "pitch_from": {"path": str(curve), "orig_name": "my tune.csv"},
+        **{"harmony": ["4", "-7"], "octave": "1", "timbre": "none", "scale": "A minor"},
+        **{"fmin": 80, "mono": True, "format": "flac", "formant": None},
+    }
+    assert read_settings(values, MENUS).command("a.mp3") == (
+        "resine convert a.mp3 -o a.resynth.flac --fmin 80 --mono "
+        "--pitch-from 'my tune.csv' --harmony 4,-7"
+    )
+
+
+@pytest.mark.parametrize("name", ["$(date); `id`.wav", "it's.wav", "-o.wav"])
+def test_a_name_is_one_argument_of_the_command(name):
+    words = shlex.split(read_settings({}, MENUS).command(name))
+    assert len(words) == 5
+    assert words[2].removeprefix("./") == name
+    assert not words[2].startswith("-")
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"transpose": 25}, "transpose must be from -24 to 24"),
+        ({"transpose": "up"}, "transpose must be a number"),
+        ({"transpos": 1}, "no setting 'transpos'"),
+        ({"fmin": "low"}, "fmin must be a number"),
+        ({"fmin": 500, "fmax": 100}, "must be below fmax"),
+        ({"mode": ["harmonic"]}, "mode must be one of"),
+        ({"pitch_from": "curve.csv"}, "pitch-from must be an uploaded file"),
+        ({"mode": "sinusoidal", "formant": 2}, "cannot work in sinusoidal mode"),
+    ],
+)
+def test_a_bad_value_is_named(values, message):
+    with pytest.raises(ResineError, match=message):
+        read_settings(values, MENUS)
+
+
+def test_the_page_sets_aside_what_sinusoidal_mode_cannot_do():
+    values = applicable({"mode": "sinusoidal", "formant": 2, "transpose": 1})
+    assert read_settings(values, MENUS).task.recipe == Recipe(transpose=1)
+
+
+def test_own_timbres_of_one_name_stay_apart(tmp_path):
+    folders = [str(tmp_path / parent / "violin") for parent in "ab"]
+    for folder in folders:
+        shutil.copytree(shipped_timbre_path("flute"), folder)
+    menus = Menus.find(timbres=folders)
+    assert [menus.timbres[n] for n in ("violin", "violin 2", "violin 3")] == ["violin", *folders]
+    with pytest.raises(ModelError, match="not a model"):
+        Menus.find(models=folders)
+
+    for name in ("violin", "violin 2", "violin 3"):
+        (path := tmp_path / "saved").write_text(read_settings({"timbre": name}, menus).preset())
+        assert read_preset(Upload(path, "a.toml"), menus) == (Recipe(timbre=name), [])
+
+
+def test_the_paths_in_a_preset_are_left_out(tmp_path):
+    shutil.copytree(shipped_timbre_path("flute"), tmp_path / "unlisted")
+    path = tmp_path / "upload"
+    path.write_text('transpose = 2\ntimbre = "unlisted"\npitch-from = "tune.csv"\n')
+    recipe, notes = read_preset(Upload(path, "a.toml"), MENUS)
+    assert recipe == Recipe(transpose=2)
+    assert "tune.csv" in notes[0]
+    assert "unlisted, is not on the menu" in notes[1]
+
+    path.write_text("transpose = 99\n")
+    with pytest.raises(OptionError, match=r"^a\.toml: line 1: transpose must be"):
+        read_preset(Upload(path, "a.toml"), MENUS)

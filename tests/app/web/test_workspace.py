@@ -1,0 +1,116 @@
+"""Sounds, limits and batches, without a server."""
+
+import os
+import time
+import zipfile
+
+import numpy as np
+import pytest
+import soundfile
+
+from resine.app.batch.tasks import ConvertTask
+from resine.app.web.batch import Batch
+from resine.app.web.limits import KEPT_S, MOST_BATCH_FILES, Limits
+from resine.app.web.menus import Menus
+from resine.app.web.uploads import Upload
+from resine.app.web.workspace import Workspace
+from resine.core.errors import AudioError, OptionError
+from resine.edit.recipe import Recipe
+from resine.inference import analyze
+from tests.formats import FORMATS
+from tests.signals import level_db, tone
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "root", Menus.find(), Limits(minutes=2 / 60))
+
+
+@pytest.fixture
+def uploaded(tmp_path):
+    def upload(name="a.wav", samples=None, rate=16000, kind="wav-FLOAT"):
+        path = tmp_path / os.urandom(4).hex()
+        path.write_bytes(FORMATS[kind](tone(220, 0.3, rate) if samples is None else samples, rate))
+        return Upload.of({"path": str(path), "orig_name": name})
+
+    return upload
+
+
+def samples_of(path):
+    return soundfile.read(path, dtype="float32")[0]
+
+
+def test_a_sound_is_analysed_once_and_converts_as_the_command_line_does(
+    workspace, uploaded, monkeypatch, tmp_path
+):
+    modes, real = [], analyze.analyze_chunks
+    monkeypatch.setattr(
+        analyze, "analyze_chunks", lambda *a, **k: modes.append(k["mode"]) or real(*a, **k)
+    )
+    sound = workspace.open(upload := uploaded())
+    plain = samples_of(sound.render(ConvertTask()).path)
+    edited = ConvertTask(recipe=Recipe(transpose=3, stretch=1.5, timbre="violin", timbre_mix=0.5))
+    sound.stages(edited)
+    result = samples_of(sound.render(edited).path)
+    sound.render(ConvertTask(mode="sinusoidal"))
+    assert np.array_equal(samples_of(sound.render(ConvertTask()).path), plain)
+    assert modes == ["harmonic", "sinusoidal"]
+
+    edited.run(upload.path, [tmp_path / "direct.wav"], lambda share: None)
+    assert np.array_equal(result, samples_of(tmp_path / "direct.wav"))
+
+
+def test_old_results_do_not_pile_up(workspace, uploaded):
+    sound = workspace.open(uploaded())
+    paths = [sound.render(ConvertTask(recipe=Recipe(noise_gain=-n))).path for n in range(5)]
+    assert [path.exists() for path in paths] == [False, False, True, True, True]
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_every_format_becomes_a_playable_original(workspace, uploaded, kind):
+    samples = tone(220, 0.5, 48000)
+    sound = workspace.open(uploaded(f"a.{kind}", samples, 48000, kind))
+    original = samples_of(sound.original(ConvertTask()))
+    assert level_db(original) == pytest.approx(level_db(samples), abs=1)
+
+
+def test_length_is_limited_even_when_no_header_gives_it(workspace, uploaded):
+    with pytest.raises(AudioError, match=r"^live\.webm: it is longer .* limit of 2 seconds"):
+        workspace.open(uploaded("live.webm", tone(220, 2.5, 48000), 48000, "webm-live"))
+    with pytest.raises(AudioError, match=r"0\.5 seconds for 8 channels"):
+        workspace.open(uploaded(samples=np.tile(tone(220, 1), (8, 1))))
+    assert not list(workspace.root.iterdir())
+    with pytest.raises(OptionError, match="result would be over this app's limit of 4 seconds"):
+        workspace.open(uploaded(samples=tone(220))).render(ConvertTask(recipe=Recipe(stretch=5)))
+
+
+def test_only_what_is_unused_is_swept_away(workspace, uploaded):
+    idle, busy = workspace.open(uploaded()), workspace.open(uploaded())
+    (stray := workspace.root / "half-uploaded").touch()
+    for path in (idle.folder, busy.folder, stray):
+        os.utime(path, (time.time() - KEPT_S - 1,) * 2)
+    workspace.sound(busy.token)
+    workspace.sweep()
+    assert list(workspace.root.iterdir()) == [busy.folder]
+    for token in (idle.token, "", "..", None):
+        with pytest.raises(AudioError, match="choose it again"):
+            workspace.sound(token)
+
+
+def test_names_in_a_zip_are_plain_and_distinct(workspace, uploaded):
+    names = ["../../up.wav", "C:\\x\\UP.wav", "a<b>\n.flac", "con.wav", "..", "é" * 200 + ".wav"]
+    spoilt = uploaded("nan.wav", np.full(4000, np.nan, np.float32))
+    batch = Batch([*map(uploaded, names), spoilt], ConvertTask(), workspace)
+    progress = [sum(row.status == "done" for row in batch.rows) for _ in batch]
+    assert progress == [0, 1, 2, 3, 4, 5, 6, 6]
+    assert "NaN" in batch.rows[-1].notes[0]
+    assert str(workspace.root) not in batch.rows[-1].notes[0]
+    with zipfile.ZipFile(batch.archive) as archive:
+        stems = ["up", "UP-2", "a_b__", "_con", "__", "é" * 80]
+        assert archive.namelist() == [f"{stem}.wav" for stem in stems]
+    assert [path for path in workspace.root.rglob("*") if path.is_file()] == [batch.archive]
+
+
+def test_a_batch_has_a_limit(workspace, uploaded):
+    with pytest.raises(OptionError, match="up to 200 files"):
+        Batch([uploaded()] * (MOST_BATCH_FILES + 1), ConvertTask(), workspace)

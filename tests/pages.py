@@ -1,0 +1,101 @@
+"""Running `resine app`, and using its page in Chromium as a visitor would."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 90_000
+
+_QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
+_FAKE_MICROPHONE = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
+
+
+@contextmanager
+def running_app(*options, **environment):
+    """The URL of a server on a free local port, and its process."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "resine", "app", "--no-browser", "--port", port, *options]
+    with subprocess.Popen(
+        list(map(str, command)), env=os.environ | environment, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            url = f"http://127.0.0.1:{port}/"
+            assert url in process.stdout.readline()
+            yield url, process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "this needs Chromium on the PATH"
+    flags = [*(f"--disable-{name}" for name in _QUIET), *_FAKE_MICROPHONE]
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+class Visitor:
+    """One browser profile with the page open. It notes each request, and each script error."""
+
+    def __init__(self, browser, url, login=None, **context):
+        self.page = browser.new_context(**context).new_page()
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.requests, self.errors = [], []
+        self.page.context.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", self._note_blocked_request)
+        if login:
+            form = dict(zip(("username", "password"), login, strict=True))
+            self.page.request.post(f"{url}login", form=form)
+        self.page.goto(url)
+        self.button("Reset").wait_for()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+
+    def choose(self, files, into="upload"):
+        self.page.locator(f"#{into} input[type=file]").set_input_files(files)
+
+    def choose_with(self, button, files):
+        with self.page.expect_file_chooser() as chooser:
+            self.button(button).click()
+        chooser.value.set_files(files)
+
+    def type(self, setting, value):
+        self.page.locator(f"#{setting} input[type=number]").fill(str(value))
+
+    def pick(self, setting, option):
+        self.page.locator(f"#{setting} input").click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    @property
+    def command(self):
+        return self.page.locator("#command").get_by_role("textbox")
+
+    def played(self, player):
+        """The bytes that a player has been given."""
+        url = self.page.locator(f"#{player} a[download]").get_attribute("href")
+        return self.page.request.get(url).body()
+
+    def download(self, button, folder):
+        with self.page.expect_download() as started:
+            self.button(button).click()
+        path = Path(folder, started.value.suggested_filename)
+        started.value.save_as(path)
+        return path
+
+    def _note_blocked_request(self, message):
+        if "Content Security Policy" in message.text:
+            self.errors.append(message.text)
