@@ -1,5 +1,6 @@
 """A training run in the terminal: a bar where someone is watching, and plain lines in a log."""
 
+import math
 import time
 from datetime import timedelta
 from typing import Self
@@ -45,7 +46,7 @@ class TrainingDisplay(Listener):
         parts = [status.activity]
         if status.detail:
             parts = [f"{status.activity} {status.share:.0%}", status.detail]
-        if status.left_s is not None:
+        if math.isfinite(status.left_s):
             parts.append(f"{timedelta(seconds=round(status.left_s))} left")
         if self._watched:
             self._bar.update(self._row, completed=status.share, description=", ".join(parts))

@@ -89,7 +89,7 @@ class VoicedTally:
     """Histograms of pitch and loudness over voiced frames, whose size does not grow."""
 
     _OCTAVES = np.linspace(0, 15, 3601)  # above 1 Hz, in steps of 5 cents
-    _LEVELS_DB = np.linspace(_SILENCE_DB, 100, 3001)
+    _LEVELS_DB = np.linspace(_SILENCE_DB, 250, 4501)
 
     def __init__(self) -> None:
         self._pitches = np.zeros(len(self._OCTAVES) - 1, np.int64)

@@ -9,6 +9,7 @@ from resine.core.analysis import Analysis, Harmonics, Voice
 from resine.core.audio import Audio
 from resine.core.errors import OptionError
 from resine.core.sections import pad_partials, section, with_context
+from resine.dsp.powers import tonal_power
 from resine.dsp.timbre_features import (
     VoicedTally,
     channel_powers,
@@ -21,6 +22,8 @@ from resine.inference.timbre import Timbre, TimbreSource, load_timbre
 from resine.pretrained.timbres import DECODER_NETWORK
 
 MAX_OCTAVES = 4
+_DOUBTFUL_SHARE = (0.05, 0.3)
+_DOUBTFUL_CONFIDENCE = (0.45, 0.7)
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,11 @@ class Register:
 
 def find_register(chunks: Iterable[Analysis]) -> Register | None:
     """One pass over consecutive chunks. None if nothing in them is voiced."""
-    tally = VoicedTally()
+    tally, counted_frames = VoicedTally(), 0
     for chunk in chunks:
         loudness_db = to_loudness_db(channel_powers(chunk).mean(axis=0))
-        own = slice(-1)  # The closing frame is the next chunk's first.
+        own = slice(max(counted_frames - chunk.grid.start_frame, 0), None)  # Chunks overlap.
+        counted_frames = chunk.grid.start_frame + chunk.grid.frame_count
         tally.add(chunk.f0_hz[own], loudness_db[own], chunk.confidence[own])
     return Register(tally.f0_hz.median, tally.loudness_db.median) if tally.frame_count else None
 
@@ -104,7 +108,8 @@ def _decode(
 ) -> Analysis:
     config = timbre.folder.config
     f0_hz = analysis.f0_hz * np.float32(2.0**octave)
-    powers, tone = channel_powers(analysis), tone_gain(analysis.confidence)
+    powers = channel_powers(analysis)
+    tone = _tone(analysis, powers.mean(axis=0))
     loudness_db = to_loudness_db(powers.mean(axis=0)) + offset_db
     inputs = decoder_inputs(config, f0_hz, loudness_db, tone, analysis.grid.sample_rate)
     count = np.count_nonzero(inputs.harmonic_hz.any(axis=0))
@@ -129,6 +134,13 @@ def _decode(
         ),
         room=timbre.room if reverb else None,
     )
+
+
+def _tone(analysis: Analysis, power: np.ndarray) -> np.ndarray:
+    """A doubtful pitch must also carry some of the power, or a sharp "s" would become a whistle."""
+    carries = np.interp(tonal_power(analysis) / (power + 1e-30), _DOUBTFUL_SHARE, (0, 1))
+    sure = np.interp(analysis.confidence, _DOUBTFUL_CONFIDENCE, (0, 1))
+    return tone_gain(analysis.confidence) * np.maximum(carries, sure).astype(np.float32)
 
 
 def _blend(original: Analysis, played: Analysis, mix: float, *, in_unison: bool) -> Analysis:

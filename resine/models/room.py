@@ -12,13 +12,13 @@ _MUSICAL_BANDS = slice(1, 4)
 _ONSET_S = 0.012
 _FIRST_LEVEL_DB = -20.0
 _FIRST_DECAY_S = 0.5
-_PACE = 20.0  # These few weights have far to go, at the learning rate of the decoder's many.
+_PACE = 50.0  # These few weights have far to go, at the learning rate of the decoder's many.
 
 
 class Room(Reverb):
     """Fixed noise under a level and a decay time that are learned for each of five bands.
 
-    Learning every tap instead takes hours, and tends to filter the sound rather than echo it.
+    That is ten weights in place of `Reverb`'s one for every tap.
     """
 
     def __init__(self, sample_rate: int) -> None:
@@ -39,18 +39,19 @@ class Room(Reverb):
 
     @property
     def gains(self) -> tf.Tensor:
-        """The echoes' amplitude against the direct sound, in each band."""
+        """Each band's amplitude against the direct sound, if the echoes began at once."""
         return 10 ** (_FIRST_LEVEL_DB / 20) * tf.exp(_PACE * self.levels)
 
     @property
     def decay_times_s(self) -> tf.Tensor:
         """Each band's time to fall by 60 dB."""
-        return _FIRST_DECAY_S * tf.exp(1.5 * tf.tanh(_PACE / 3 * self.decays))
+        return _FIRST_DECAY_S * tf.exp(1.5 * tf.tanh(_PACE / 5 * self.decays))
 
     @property
     def direct_gain(self) -> tf.Tensor:
         """What the direct sound is scaled by, so that with its echoes it is as loud as before."""
-        return tf.math.rsqrt(1 + tf.reduce_mean(tf.square(self.gains[_MUSICAL_BANDS])))
+        at_onset = self.gains * 1000 ** (-1.5 * _ONSET_S / self.decay_times_s)
+        return tf.math.rsqrt(1 + tf.reduce_mean(tf.square(at_onset[_MUSICAL_BANDS])))
 
     @property
     def impulse_response(self) -> tf.Tensor:

@@ -1,10 +1,10 @@
 """The catalogue of shipped timbres, and the files that every timbre has."""
 
-import math
 import os
 from pathlib import Path
 
 from resine.core.errors import ModelError
+from resine.core.semitones import hz_to_semitones, note_name
 from resine.core.timbre_config import Spread, TimbreConfig
 from resine.pretrained.folder import SHIPPED, TIMBRE_CONFIG_FILE, Folder, open_folder
 
@@ -13,7 +13,6 @@ CARD_FILE = "README.md"
 DECODER_NETWORK = "timbre"
 DECODER_WEIGHTS_FILE = "timbre.npz"
 ROOM_FILE = "room.npy"  # float16 echoes at the timbre's sample rate
-_NOTE_NAMES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
 
 TimbreFolder = Folder[TimbreConfig]
 
@@ -24,8 +23,7 @@ def shipped_timbre_path(name: str) -> Path:
 
 def pitch_range_text(f0_hz: Spread) -> str:
     """Such as "G3 to E6 (196 to 1319 Hz)"."""
-    notes = [round(69 + 12 * math.log2(hz / 440)) for hz in (f0_hz.low, f0_hz.high)]
-    low, high = (f"{_NOTE_NAMES[note % 12]}{note // 12 - 1}" for note in notes)
+    low, high = (note_name(round(float(hz_to_semitones(hz)))) for hz in (f0_hz.low, f0_hz.high))
     return f"{low} to {high} ({f0_hz.low:.0f} to {f0_hz.high:.0f} Hz)"
 
 

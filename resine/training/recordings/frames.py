@@ -5,6 +5,7 @@ from scipy.ndimage import convolve1d
 
 from resine.core.analysis import Analysis, Harmonics
 from resine.core.bands import noise_band_hz
+from resine.core.grid import TimeGrid
 from resine.core.sections import pad_partials
 from resine.core.timbre_config import TimbreConfig
 from resine.dsp.carrier import carrier_cycles
@@ -16,6 +17,7 @@ HIGHEST_RATE = 48000
 _HARMONICS = TimbreConfig.harmonic_count
 _BANDS = len(noise_band_hz(HIGHEST_RATE))
 _STEADY_FRAMES = 3  # to either side: what changes faster than this is heard as noise
+_MOST_HELD_NOISE = 0.5  # against the noise that was measured beside the harmonic
 _TINY = 1e-8
 
 # The spectra are natural logs, at a power of 1.
@@ -34,9 +36,7 @@ def to_frames(analysis: Analysis) -> np.ndarray:
     """Records for a mono analysis in harmonic mode."""
     (voice,) = analysis.voices
     assert isinstance(voice, Harmonics)
-    amplitudes, restless = _split_steady(voice, analysis)
-    band_hz = noise_band_hz(analysis.grid.sample_rate)
-    noise_power = np.square(analysis.noise.magnitudes[0]) + _spread(restless, voice.f0_hz, band_hz)
+    amplitudes, noise_power = _without_phases(voice, analysis)
 
     frames = np.zeros(analysis.grid.frame_count, FRAME)
     frames["f0_hz"], frames["confidence"] = analysis.f0_hz, analysis.confidence
@@ -47,14 +47,30 @@ def to_frames(analysis: Analysis) -> np.ndarray:
     return frames
 
 
-def _split_steady(voice: Harmonics, analysis: Analysis) -> tuple[np.ndarray, np.ndarray]:
-    """Amplitudes that running oscillators can play, and each harmonic's remaining power.
+def _without_phases(voice: Harmonics, analysis: Analysis) -> tuple[np.ndarray, np.ndarray]:
+    """Amplitudes for running oscillators, and the power per hertz of the noise to go with them.
 
     A measured harmonic holds some of the noise around it in its wavering phase. The decoder
     has no phases, so it has to give that part back as noise.
     """
+    band_hz = noise_band_hz(analysis.grid.sample_rate)
+    noise_power, powers = (
+        np.square(analysis.noise.magnitudes[0]),
+        np.square(voice.amplitudes[0]) / 2,
+    )
+    bands = np.minimum(np.searchsorted(band_hz, voice.frequencies_hz), len(band_hz) - 1)
+    # A strong harmonic also wavers of its own accord; it cannot hold more noise than surrounds it.
+    around = _MOST_HELD_NOISE * np.take_along_axis(noise_power, bands, 1) * voice.f0_hz[:, None]
+    moved = np.minimum(powers * (1 - np.square(_steadiness(voice, analysis.grid))), around)
+    moved[:, _HARMONICS:] = powers[:, _HARMONICS:]
+    amplitudes = np.sqrt(2 * np.maximum(powers - moved, 0))[:, :_HARMONICS]
+    return amplitudes, noise_power + _spread(np.maximum(moved, 0), voice.f0_hz, band_hz)
+
+
+def _steadiness(voice: Harmonics, grid: TimeGrid) -> np.ndarray:
+    """[frames, harmonics]: 1 where the phase runs on evenly, and less the more it wavers."""
     assert voice.phases_rad is not None
-    amplitudes, grid = voice.amplitudes[0], analysis.grid
+    amplitudes = voice.amplitudes[0]
     measured = to_phasors(amplitudes, voice.phases_rad[0])
     cycles = carrier_cycles(voice.f0_hz + phase_advance_hz(measured, voice.f0_hz, grid), grid)[1]
     numbers = np.arange(1, amplitudes.shape[1] + 1)
@@ -63,9 +79,7 @@ def _split_steady(voice: Harmonics, analysis: Analysis) -> tuple[np.ndarray, np.
     )
     window = np.hanning(2 * _STEADY_FRAMES + 3)[1:-1]
     mean, mean_size = (convolve1d(x, window / window.sum(), axis=0) for x in (at_rest, amplitudes))
-    steady = (amplitudes * np.abs(mean) / (mean_size + 1e-30))[:, :_HARMONICS]
-    restless = np.square(amplitudes) - np.square(pad_partials(steady, amplitudes.shape[1]))
-    return steady, np.maximum(restless, 0) / 2
+    return np.abs(mean) / (mean_size + 1e-30)
 
 
 def _spread(powers: np.ndarray, f0_hz: np.ndarray, band_hz: np.ndarray) -> np.ndarray:

@@ -113,12 +113,12 @@ class _Writer:
         before = len(self.takes), len(self.spans), self.pitched_s
         reason, peak = None, 0.0
         if not wanted():
-            return "no time to read it; allow more --minutes"
+            return "no time to read it within --minutes"
         try:
             for window in windows(mixed_down(open_audio(path)).blocks()):
                 if window.start_frame and not wanted():
                     read_s = window.start_frame // FRAME_RATE_HZ
-                    reason = f"no time to read past {read_s} s; allow more --minutes"
+                    reason = f"no time to read past {read_s} s within --minutes"
                     break
                 self.pieces_read += 1
                 peak = max(peak, np.abs(window.samples).max())

@@ -27,7 +27,7 @@ class Ledger:
     """What the checkpoints belong to, and how much of the run's time has gone."""
 
     identity: dict[str, Any]
-    elapsed_s: float = 0.0
+    elapsed_s: dict[str, float] = field(default_factory=dict)  # by `Plan.scope`
     stage_s: dict[str, float] = field(default_factory=dict)
     finished: dict[str, list[float | None]] = field(default_factory=dict)  # under which limits
     results: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -64,6 +64,7 @@ class StageLoop:
         self._own_batches = self.replicas.own_batches(self.plan.batches or self.replicas.count)
         work: Path = self.plan.output / WORK_FOLDER
         self._latest, self._best = work / f"{stage.name}.npz", work / f"{stage.name}-best.npz"
+        self._stopping = False  # Unlike `stop`, this changes at the same step in every process.
         self._losses: list[float] = []
         self._saved_at = time.monotonic()
         self._log = StageLog(self.plan.output, stage.name) if self.replicas.is_chief else None
@@ -73,7 +74,7 @@ class StageLoop:
         """Train until the clock reads `began_s + allowance_s`, then save the best weights."""
         self._start()
         for index, phase in enumerate(self.stage.phases):
-            if index < self.progress.phase or self.stop.is_set():
+            if index < self.progress.phase or self._stopping:
                 continue
             if index > self.progress.phase:
                 self._go_back_to_best()
@@ -115,7 +116,7 @@ class StageLoop:
         with ThreadPoolExecutor(1) as pool:  # The next batch is made while this one trains.
             upcoming = pool.submit(self._batches, phase, progress.step)
             timed_from = None  # The first step compiles, which says nothing of the pace.
-            while share < 1 and not self.stop.is_set():
+            while share < 1 and not self._stopping:
                 batches = upcoming.result()
                 upcoming = pool.submit(self._batches, phase, progress.step + 1)
                 self._step(phase, batches, share)
@@ -157,8 +158,7 @@ class StageLoop:
     def _agree(self, share: float) -> float:
         """The chief's `share`. If any process was told to stop, all of them do."""
         share, stopping = self.replicas.total(share * self.replicas.is_chief, self.stop.is_set())
-        if stopping:
-            self.stop.set()
+        self._stopping = bool(stopping)
         return share
 
     def _look_after(self, phase: Phase, share: float) -> None:
@@ -166,7 +166,7 @@ class StageLoop:
         steps = progress.step - progress.scored_step
         far_enough = abs(share - progress.scored_share) >= 1 / _SCORES_PER_PHASE
         due = steps >= phase.scoring_steps or (far_enough and steps >= _LEAST_STEPS_PER_SCORE)
-        scoring = due or share >= 1 or self.stop.is_set()
+        scoring = due or share >= 1 or self._stopping
         if scoring:
             progress.scored_step, progress.scored_share = progress.step, share
             self._score(phase)
@@ -204,9 +204,9 @@ class StageLoop:
         if not self._log:
             return
         progress = self.progress
-        left_s: float | None = max(self.clock.limit_s - self.clock.elapsed_s, 0)
-        if self.plan.steps is not None:
-            left_s = progress.phase_s * (1 - share) / share if progress.phase_s and share else None
+        left_s = max(self.clock.limit_s - self.clock.elapsed_s, 0)
+        if self.plan.steps is not None and progress.phase_s and share:
+            left_s = min(left_s, progress.phase_s * (1 - share) / share)
         detail = f"step {progress.step}, held-out {progress.history[-1][-1]:.3f} dB"
         if progress.skipped_steps:
             detail += f", {progress.skipped_steps} skipped"

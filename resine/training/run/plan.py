@@ -44,6 +44,11 @@ class Plan:
         return [self.only] if self.only else list(STAGE_SHARES)
 
     @property
+    def scope(self) -> str:
+        """A run of one stage has its own minutes, even in the folder of a run of the other."""
+        return "+".join(self.stages)
+
+    @property
     def limit_s(self) -> float:
         return math.inf if self.minutes is None else 60 * self.minutes
 
@@ -55,7 +60,7 @@ class Plan:
 class Status(NamedTuple):
     activity: str
     share: float  # of this activity, from 0 to 1
-    left_s: float | None = None  # of the run, or with --steps of this activity
+    left_s: float = math.inf  # of the run, or with --steps of this activity
     detail: str = ""
     is_milestone: bool = False  # worth a line in a log
 

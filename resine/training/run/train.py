@@ -126,7 +126,8 @@ class _Run:
             "seed": plan.seed,
         }
         self.ledger = held.enter_context(claimed(plan.output, identity))
-        self.clock = Clock(plan.limit_s, self.ledger.elapsed_s, self.started_at)
+        earlier_s = self.ledger.elapsed_s.get(plan.scope, 0.0)
+        self.clock = Clock(plan.limit_s, earlier_s, self.started_at)
         if not self._open_stages():
             self.listener.noted("This run has finished; raise --minutes or --steps to go further.")
             return
@@ -218,5 +219,5 @@ class _Run:
             partial.write_text(wording.card(recordings, self.ledger), encoding="utf-8")
 
     def _save_ledger(self) -> None:
-        self.ledger.elapsed_s = self.clock.elapsed_s
+        self.ledger.elapsed_s[self.plan.scope] = self.clock.elapsed_s
         self.ledger.save(self.work)

@@ -38,6 +38,7 @@ def describe_outcome(stage: str, result: Mapping[str, Any]) -> str:
 
 
 def card(recordings: Collection, ledger: Ledger) -> str:
+    minutes = sum(ledger.elapsed_s.values()) / 60
     uses = {"timbre": "--timbre", "encoders": "--model"}
     outcomes = [
         f"- {describe_outcome(stage, result)} Use it with `{uses[stage]}` and this folder's path."
@@ -48,7 +49,7 @@ def card(recordings: Collection, ledger: Ledger) -> str:
             "# Trained with `resine train`",
             "",
             f"- Recordings: {describe_recordings(recordings)}, at {recordings.sample_rate} Hz.",
-            f"- Training: {ledger.elapsed_s / 60:.1f} minutes with Resine {__version__}.",
+            f"- Training: {minutes:.1f} minutes with Resine {__version__}.",
             *outcomes,
             "",
             "`previews/` holds excerpts of the recordings. Neither it, `logs/` nor `checkpoints/`",

@@ -65,10 +65,11 @@ class EncoderStage:
             for column in zip(*rows, strict=True)
         )
         distances_db = [compare(original, copy).distance_db for copy in (harmonic, sinusoidal)]
-        fault = None
-        if self._pitch_accuracy() < self._first_accuracy - _PITCH_TOLERANCE:
-            fault = "the pitch of other sounds has become less accurate"
-        return Score(float(np.mean(distances_db)), original, harmonic, fault)
+        return Score(float(np.mean(distances_db)), original, harmonic, self.fault())
+
+    def fault(self) -> str | None:
+        forgot = self._pitch_accuracy() < self._first_accuracy - _PITCH_TOLERANCE
+        return "the pitch of other sounds has become less accurate" if forgot else None
 
     def save(self, folder: Path, *, improved: bool) -> None:
         if improved:

@@ -38,8 +38,12 @@ class Score(NamedTuple):
 
 class Stage(Protocol):
     name: str
-    learner: Learner
-    phases: tuple[Phase, ...]
+
+    @property
+    def learner(self) -> Learner: ...
+
+    @property
+    def phases(self) -> Sequence[Phase]: ...
 
     def batch(self, phase: Phase, rng: np.random.Generator) -> Any: ...
 

@@ -104,7 +104,7 @@ class TimbreStage:
     def __init__(self, recordings: Collection, seed: int, replicas: Replicas) -> None:
         self.recordings = recordings
         self.config = TimbreConfig(recordings.sample_rate, recordings.f0_hz, recordings.loudness_db)
-        self.learner: TimbreLearner = TimbreLearner(self.config, seed, replicas)
+        self.learner = TimbreLearner(self.config, seed, replicas)
         self.learner.decoder.start_from(*average_spectrum(recordings))
         self._play = tf.function(self.learner.play, autograph=False)
 

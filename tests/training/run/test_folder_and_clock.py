@@ -1,0 +1,95 @@
+import math
+from pathlib import Path
+
+import pytest
+import soundfile
+
+import resine
+from resine.training.run.clock import Clock
+from resine.training.run.folder import Ledger, claimed
+from resine.training.run.plan import Plan
+from resine.training.run.train import train
+from tests.batches import make_files, python, visible
+from tests.signals import white_noise
+
+IDENTITY = {"recordings": "abc", "seed": 0}
+
+
+@pytest.mark.parametrize("name", ["out", "out/song.wav", "out/checkpoints/model.npz", "out/.git/x"])
+def test_an_unrelated_folder_is_left_alone(tmp_path, name):
+    make_files(str(tmp_path / name))
+    before = sorted(tmp_path.rglob("*"))
+    with (
+        pytest.raises(resine.OptionError, match="not a training run"),
+        claimed(tmp_path / "out", {}),
+    ):
+        pass
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_run_is_carried_on_only_by_its_own_command_and_one_process(tmp_path):
+    with claimed(tmp_path, IDENTITY) as ledger:
+        ledger.elapsed_s["timbre"] = 12
+        ledger.save(tmp_path / "checkpoints")
+        (tmp_path / "checkpoints/timbre.npz").touch()
+        with pytest.raises(resine.OptionError, match="another run"), claimed(tmp_path, IDENTITY):
+            pass
+    for change, cause in (({"seed": 1}, "--seed 0"), ({"recordings": "x"}, "different recordings")):
+        with pytest.raises(resine.OptionError, match=cause), claimed(tmp_path, IDENTITY | change):
+            pass
+    with claimed(tmp_path, IDENTITY) as ledger:
+        assert ledger.elapsed_s == {"timbre": 12}
+
+
+def test_a_version_1_ledger_still_opens_and_a_damaged_one_is_named(tmp_path):
+    assert Ledger.load(Path(__file__).parent / "fixtures").finished == {"timbre": [None, 600]}
+    (tmp_path / "run.json").write_text("[]")
+    with pytest.raises(resine.OptionError, match=r"run\.json: not a run"):
+        Ledger.load(tmp_path)
+
+
+def test_unpitched_audio_stops_before_tensorflow_and_leaves_nothing(tmp_path):
+    soundfile.write(tmp_path / "rain.wav", white_noise(6), 16000)
+    arguments = "-X", "importtime", "-m", "resine", "train", tmp_path, "-o", tmp_path / "out"
+    with python(*arguments) as process:
+        errors = process.communicate()[1]
+    (line,) = [line for line in errors.splitlines() if not line.startswith("import time:")]
+    assert process.returncode == 1 and "rain.wav: no pitch was found" in line
+    assert "tensorflow" not in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["rain.wav"]
+
+
+def test_an_output_that_cannot_be_written_is_one_clear_error(tmp_path):
+    make_files(str(tmp_path / "a.wav"))
+    with pytest.raises(resine.ResineError, match="cannot be written; not a directory"):
+        train(Plan((tmp_path,), tmp_path / "a.wav" / "out"))
+    assert visible(tmp_path) == ["a.wav"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"minutes": 0}, {"minutes": math.nan}, {"steps": 0}, {"seed": -1}, {"only": "decoder"}],
+)
+def test_a_senseless_plan_is_refused(options):
+    with pytest.raises(resine.OptionError):
+        Plan((), Path("out"), **options)
+
+
+class IdleClock(Clock):
+    slowness = 1.0
+
+
+def test_the_stages_share_what_is_left_of_the_minutes():
+    both = ["timbre", "encoders"]
+    timbre_s = IdleClock(600, earlier_s=20).allowance_s(both, {})
+    encoders_s = IdleClock(600, earlier_s=20 + timbre_s + 6).allowance_s(both[1:], {})
+    assert 570 < 20 + timbre_s + encoders_s < 590 and timbre_s == pytest.approx(
+        1.5 * encoders_s, 0.01
+    )
+    resumed_s = IdleClock(600, earlier_s=120).allowance_s(both, {"timbre": 100})
+    assert resumed_s == pytest.approx(timbre_s, abs=1)
+
+
+def test_a_short_run_gives_all_its_time_to_the_timbre():
+    assert IdleClock(60, earlier_s=10).allowance_s(["timbre", "encoders"], {}) > 40
+    assert IdleClock(60, earlier_s=55).allowance_s(["encoders"], {}) == 0

@@ -1,0 +1,129 @@
+"""One run of the real command that is killed, interrupted and finished, and one on two workers."""
+
+import re
+import signal
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from typer.testing import CliRunner
+
+import resine
+from resine.app.cli.main import app
+from resine.dsp.distance import mel_distance_db
+from resine.inference.transfer import transfer
+from tests import workers
+from tests.batches import python, visible
+from tests.instrument import RATE, melody, record
+
+STEPS = 60
+
+
+def arguments(recordings, output):
+    options = f"--only timbre --steps {STEPS} --batches 2".split()
+    return ["train", str(recordings), "-o", str(output), *options]
+
+
+def signalled(command, number, at):
+    """The exit code and output of a run that gets a signal once it has printed `at`."""
+    with python("-m", "resine", *command, "--threads", 1) as process:
+        lines = []
+        for line in process.stdout:
+            lines.append(line)
+            if re.search(at, line):
+                process.send_signal(number)
+                break
+        rest, errors = process.stdout.read(), process.stderr.read()
+        return SimpleNamespace(code=process.wait(), text="".join(lines) + rest, errors=errors)
+
+
+def distance_db(folder):
+    """On a melody that the timbre has not heard."""
+    audio = resine.Audio(melody(8, seed=9), RATE)
+    copy = resine.render(transfer(resine.analyze(audio), folder, octave=0))
+    return mel_distance_db(audio.samples[0], copy.samples[0], RATE)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    recordings = record(tmp_path_factory.mktemp("recordings"))
+    (recordings / "[red]broken.wav").write_text("not audio")
+    output = recordings / "my reed"
+    command = arguments(recordings, output)
+    killed = signalled(command, signal.SIGKILL, at="step [1-9][0-9]")
+    stopped = signalled(command, signal.SIGINT, at="carrying on")
+    stopped.distance_db = distance_db(output)
+    finished = CliRunner().invoke(app, command, catch_exceptions=False)
+    return SimpleNamespace(**locals())
+
+
+def test_the_recordings_are_listed_first(run):
+    found, skipped = [x for x in run.killed.text.splitlines() if not x.startswith("reading")][:2]
+    assert re.fullmatch(r"Found 0.2 minutes of usable audio in 2 files .* A3 to A4 .*", found)
+    assert skipped.startswith(f"Skipped {run.recordings}/[red]broken.wav: ")
+    assert re.search(r"\d+%, step \d+, held-out \d\.\d+ dB, \d:\d\d:\d\d left", run.killed.text)
+
+
+def test_after_kill_9_the_same_command_carries_on(run):
+    assert run.killed.code == -signal.SIGKILL
+    assert 10 <= int(re.search(r"carrying on from step (\d+)", run.stopped.text)[1]) < STEPS
+    assert run.finished.exit_code == 0 and f"of {STEPS}." in run.finished.output
+
+
+def test_ctrl_c_leaves_a_timbre_that_plays(run):
+    assert (run.stopped.code, run.stopped.errors) == (130, "")
+    assert f"--timbre '{run.output}'" in run.stopped.text
+    assert run.stopped.distance_db < distance_db("trumpet")
+
+
+def test_the_timbre_has_learned_the_instrument(run):
+    assert distance_db(run.output) < min(run.stopped.distance_db, 0.5 * distance_db("trumpet"))
+    played = transfer(resine.analyze(resine.Audio(melody(2, seed=5), RATE)), run.output, octave=0)
+    first, second, third = played.voices[0].amplitudes[0, 50, :3]
+    assert second < 0.25 * third < first
+
+
+def test_previews_plot_logs_and_card_are_written(run):
+    def preview(name):
+        return resine.load_audio(run.output / "previews" / f"timbre-{name}.wav").samples[0]
+
+    before, after = (
+        mel_distance_db(preview("original"), preview(x), RATE) for x in ("before", "after")
+    )
+    assert after < 0.7 * before
+    assert f"from {before:.3f} to {after:.3f} dB" in (run.output / "README.md").read_text()
+    assert (run.output / "loss.png").read_bytes().startswith(b"\x89PNG")
+    events = EventAccumulator(str(run.output / "logs" / "timbre")).Reload()
+    assert {"held_out/mel_db", "controls/noise", "sound/spectral"} <= set(events.Tags()["tensors"])
+    assert not (run.output / "checkpoints" / "recordings").exists()
+
+
+def test_a_finished_run_is_not_touched_again(run):
+    def state():
+        return {name: Path(run.output, name).stat().st_mtime_ns for name in visible(run.output)}
+
+    before = state()
+    again = CliRunner().invoke(app, run.command)
+    assert again.exit_code == 0 and "has finished" in again.output and state() == before
+    assert "--timbre  A3 to A4" in CliRunner().invoke(app, ["models", str(run.output)]).output
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a network namespace")
+def test_two_workers_end_with_the_weights_of_one_process(run, tmp_path):
+    takes = sorted(run.recordings.glob("take*.wav"))
+    command = [*arguments(takes[0], tmp_path / "out"), takes[1], "--threads", 1]
+    with python(workers.__file__, *command) as process:
+        text, errors = process.communicate(timeout=400)
+    assert process.returncode == 0, errors
+    assert text.count("Training on 2 workers") == 1
+
+    with (
+        np.load(run.output / "checkpoints/timbre.npz") as alone,
+        np.load(tmp_path / "out/checkpoints/timbre.npz") as shared,
+    ):
+        assert np.abs(alone["timbre/numbers/kernel"]).max() > 0.02  # It began at 0.
+        for name in set(alone) - {"header"}:
+            np.testing.assert_allclose(shared[name], alone[name], atol=1e-4, err_msg=name)

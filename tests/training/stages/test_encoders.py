@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+import resine
+from resine.dsp.distance import mel_distance_db
+from resine.pretrained.folder import open_model_folder
+from resine.training.distribution import Replicas
+from resine.training.recordings.gathering import gather
+from resine.training.run.plan import Listener, Plan
+from resine.training.run.train import train
+from resine.training.stages.encoders import EncoderStage
+from tests.instrument import RATE, melody, record
+from tests.signals import cents, tone
+
+
+class Notes(Listener):
+    text = ""
+
+    def noted(self, line):
+        self.text += line + "\n"
+
+
+@pytest.fixture(scope="module")
+def recordings(tmp_path_factory):
+    return record(tmp_path_factory.mktemp("recordings"))
+
+
+def test_adapting_helps_on_an_unheard_melody_and_keeps_the_pitch(recordings, tmp_path):
+    notes = Notes()
+    train(Plan((recordings,), tmp_path, only="encoders", steps=20), notes)
+    assert "encoders: the held-out distance fell" in notes.text
+    assert not (tmp_path / "timbre.json").exists()
+
+    audio = resine.Audio(melody(8, seed=9), RATE)
+    copies = [resine.render(resine.analyze(audio, model=model)) for model in ("base", tmp_path)]
+    before, after = (mel_distance_db(audio.samples[0], copy.samples[0], RATE) for copy in copies)
+    assert after < before
+    pitch = resine.track_pitch(resine.Audio(tone(82), RATE), model=tmp_path)
+    assert np.abs(cents(pitch.f0_hz[10:-10], 82)).max() < 10
+
+
+def test_without_time_to_adapt_the_starting_model_is_kept_exactly(recordings, tmp_path):
+    notes = Notes()
+    train(Plan((recordings,), tmp_path, only="encoders", minutes=0.1), notes)
+    assert "too little time" in notes.text
+    assert open_model_folder(tmp_path).fingerprint == open_model_folder().fingerprint
+    with pytest.raises(resine.OptionError, match="cannot also be the output"):
+        train(Plan((recordings,), tmp_path, model=str(tmp_path)))
+
+
+def test_batches_mix_recordings_with_synthetic_audio_and_forgetting_is_noticed(
+    recordings, tmp_path
+):
+    base = resine.load_model()
+    collection = gather(sorted(recordings.iterdir()), tmp_path / "work", base, lambda *_: True)
+    stage = EncoderStage(collection, base.folder, Replicas())
+    truths = [stage.batch(stage.phases[0], np.random.default_rng(i)).truth for i in range(4)]
+    assert not any(t.known[:-1].any() or t.voicing_weights[:-1].any() for t in truths)
+    assert any(t.known[-1] for t in truths) and any(t.pitch_weights[-1].any() for t in truths)
+
+    assert stage.fault() is None
+    weight = stage.model.harmonic_encoder.pitch.bins.kernel
+    weight.assign(-weight)
+    assert "pitch" in stage.fault()
+    stage.save(tmp_path, improved=False)
+    assert open_model_folder(tmp_path).fingerprint == base.folder.fingerprint
