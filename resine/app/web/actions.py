@@ -73,9 +73,8 @@ class Actions:
         # A pitch range means a new analysis, so it waits until the number is whole.
         typed = [self._controls["fmin"], self._controls["fmax"]]
         changes = [getattr(each, name) for each in typed for name in ("blur", "submit")]
-        changes += [
-            each.change for each in (page.token, page.nudge, *controls) if each not in typed
-        ]  # type: ignore[attr-defined]
+        watched: list[Any] = [page.token, page.nudge, *controls]
+        changes += [each.change for each in watched if each not in typed]
         self._on(
             changes,
             self._render,
@@ -91,7 +90,9 @@ class Actions:
             (page.reset.click, self._reset, [page.token]),
             (page.preset.upload, self._load_preset, [page.preset]),
         ):
-            self._on([trigger], action, inputs, [page.nudge, *controls], page.preset_notice)
+            self._on(
+                [trigger], action, inputs, [page.nudge, *controls], page.preset_notice, queue=False
+            )
         mode = self._controls["mode"]
         self._on([mode.change], self._grey_out, [mode], page.controls.needing_pitch, None)  # type: ignore[attr-defined]
 

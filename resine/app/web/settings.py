@@ -53,7 +53,9 @@ class Settings:
         return preset_text(replace(self._recipe(), timbre=self.timbre), Path("preset.toml"))
 
     def _recipe(self) -> Recipe:
-        return replace(self.task.recipe, pitch_from=self.curve and _as_argument(self.curve.name))
+        return replace(
+            self.task.recipe, pitch_from=_as_argument(self.curve.name) if self.curve else None
+        )
 
 
 def read_settings(values: Values, menus: Menus) -> Settings:
@@ -84,7 +86,7 @@ def read_settings(values: Values, menus: Menus) -> Settings:
         mono=_chosen(given, "mono", (False, True)),
         encoding=Encoding(_chosen(given, "format", FORMATS)),
         recipe=Recipe(
-            **edits, timbre=menus.timbres.get(timbre), pitch_from=curve and str(curve.path)
+            **edits, timbre=menus.timbres.get(timbre), pitch_from=str(curve.path) if curve else None
         ),
     )
     return Settings(task, model, None if timbre == NO_TIMBRE else timbre, curve)

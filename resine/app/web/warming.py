@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 
-from resine.app.web.settings import read_settings
+from resine.app.web.settings import Values, read_settings
 from resine.app.web.uploads import Upload
 from resine.app.web.workspace import Workspace
 from resine.core.audio import Audio
@@ -14,7 +14,7 @@ from resine.pretrained.timbres import SHIPPED_TIMBRES
 
 _RATE_HZ = 16_000
 _PITCH_EDITS = {"transpose": 1, "stretch": 1.1, "harmony": [4]}
-_ROUNDS = (
+_ROUNDS: tuple[Values, ...] = (
     {},
     {**_PITCH_EDITS, "tune": 1, "formant": 1},
     {"timbre": SHIPPED_TIMBRES[0]},
