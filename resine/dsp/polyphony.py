@@ -22,7 +22,7 @@ _STEP_FRAMES = 10
 _LASTING_FRAMES = 41
 _NEIGHBOUR_BANDS = 4
 _NOTES_HZ = (80.0, 4000.0)
-_STRAY_SHARE = 10 ** (-15 / 10)
+_STRAY_SHARE = 10 ** (-24 / 10)
 _MISTUNED_SHARE = 10 ** (-9 / 10)
 _MISTUNED = 0.012  # of a harmonic's frequency
 _HELD = 2 ** (1 / 12)
@@ -30,7 +30,7 @@ _LOW_HARMONICS = 24
 _MISSING_SHARE = 10 ** (-30 / 10)
 _HIGHEST_ROOT_HZ = 140.0
 _LOUD = 10 ** (-20 / 10)  # of the loudest frame
-_LEAST_SHARE, _LEAST_STEPS = 0.4, 8
+_LEAST_SHARE, _LEAST_STEPS = 0.28, 8
 
 
 @dataclass
@@ -55,7 +55,9 @@ class PolyphonyCheck:
         bands = noise_band_power(analysis)
         total = uniform_filter1d(tonal_power(analysis) + bands.sum(axis=1), _LASTING_FRAMES)
         moments = _STEP_FRAMES * np.flatnonzero(total[::_STEP_FRAMES] > _LOUD * total.max())
-        lasting = uniform_filter1d(bands, _LASTING_FRAMES, axis=0)[moments]
+        # A minimum over time ignores the short bursts of noise at the edges of syllables.
+        smoothed = uniform_filter1d(bands, _STEP_FRAMES + 1, axis=0)
+        lasting = minimum_filter1d(smoothed, _LASTING_FRAMES - _STEP_FRAMES, axis=0)[moments]
         stray = _peak_power(lasting, analysis.grid.sample_rate) > _STRAY_SHARE * total[moments]
         stray |= _mistuned_power(voice)[moments] > _MISTUNED_SHARE * total[moments]
         self.loud += len(moments)
