@@ -1,0 +1,144 @@
+"""Runs one tool over a folder of clips and prints its CPU seconds; `compare.py` calls this.
+
+    python tools.py TOOL CLIPS RESULTS
+
+A tracker returns times, f0 and voicing; a vocoder returns samples. Exits with 3 if the tool is
+not installed.
+"""
+
+import sys
+import time
+import types
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+NOT_INSTALLED = 3
+Track = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def resine_pitch(samples: np.ndarray, rate: int) -> Track:
+    import resine
+
+    pitch = resine.track_pitch(resine.Audio(samples, rate))
+    return pitch.times_s, pitch.f0_hz, pitch.confidence
+
+
+@cache
+def _swift_detector() -> Any:
+    from swift_f0 import SwiftF0
+
+    return SwiftF0(threads=1)
+
+
+def swift(samples: np.ndarray, rate: int) -> Track:
+    result = _swift_detector().detect(samples, rate)
+    return result.timestamps, result.pitch_hz, result.confidence
+
+
+def praat(samples: np.ndarray, rate: int) -> Track:
+    import parselmouth
+
+    pitch = parselmouth.Sound(samples, rate).to_pitch(0.01, pitch_floor=50, pitch_ceiling=2000)
+    f0_hz = pitch.selected_array["frequency"]
+    return pitch.xs(), f0_hz, 1.0 * (f0_hz > 0)
+
+
+def pyin(samples: np.ndarray, rate: int) -> Track:
+    import librosa
+
+    narrow = librosa.resample(samples, orig_sr=rate, target_sr=16000)
+    f0_hz, voiced, _ = librosa.pyin(
+        narrow, fmin=50, fmax=2000, sr=16000, frame_length=1024, hop_length=160, fill_na=None
+    )
+    return np.arange(len(f0_hz)) / 100, f0_hz, 1.0 * voiced
+
+
+def crepe(samples: np.ndarray, rate: int) -> Track:
+    sys.modules.setdefault("torchaudio", types.ModuleType("torchaudio"))  # only reads files
+    import librosa
+    import torch
+    import torchcrepe
+
+    torch.set_num_threads(1)
+    narrow = torch.from_numpy(librosa.resample(samples, orig_sr=rate, target_sr=16000))[None]
+    f0_hz, confidence = torchcrepe.predict(
+        narrow, 16000, 160, model="tiny", return_periodicity=True
+    )
+    return np.arange(f0_hz.shape[1]) / 100, f0_hz[0].numpy(), confidence[0].numpy()
+
+
+def resine_convert(samples: np.ndarray, rate: int, mode: Any) -> np.ndarray:
+    import resine
+
+    return resine.render(resine.analyze(resine.Audio(samples, rate), mode=mode)).samples[0]
+
+
+def world(samples: np.ndarray, rate: int, harvest: bool) -> np.ndarray:
+    import pyworld
+
+    signal = samples.astype(np.float64)
+    f0_hz, times_s = (pyworld.harvest if harvest else pyworld.dio)(signal, rate, f0_ceil=1600.0)
+    if not harvest:
+        f0_hz = pyworld.stonemask(signal, f0_hz, times_s, rate)
+    envelope = pyworld.cheaptrick(signal, f0_hz, times_s, rate)
+    return pyworld.synthesize(f0_hz, envelope, pyworld.d4c(signal, f0_hz, times_s, rate), rate)
+
+
+def sms(samples: np.ndarray, rate: int, harmonic: bool) -> np.ndarray:
+    """One fixed setting for all clips; tuning it per clip would do better."""
+    from smstools.models import hpsModel, spsModel
+
+    window = np.blackman(round(0.02 * rate) * 2 + 1)
+    size = 2 << len(window).bit_length() - 1
+    head = samples.astype(np.float64), rate, window, 2 * size, 128, -100
+    if harmonic:
+        parts = hpsModel.hpsModelAnal(*head, 100, 60, 1200, 7, 0.01, 0.02, 512, 0.5)
+        return hpsModel.hpsModelSynth(*parts, 512, 128, rate)[0]
+    parts = spsModel.spsModelAnal(*head, 0.02, 150, 10, 0.001, 0.5)
+    return spsModel.spsModelSynth(*parts, 512, 128, rate)[0]
+
+
+TRACKERS: dict[str, Callable[[np.ndarray, int], Any]] = {
+    "Resine": resine_pitch,
+    "SwiftF0": swift,
+    "Praat": praat,
+    "pYIN": pyin,
+    "CREPE tiny": crepe,
+}
+VOCODERS: dict[str, Callable[[np.ndarray, int], Any]] = {
+    "Resine, harmonic": partial(resine_convert, mode="harmonic"),
+    "WORLD, DIO": partial(world, harvest=False),
+    "WORLD, Harvest": partial(world, harvest=True),
+    "sms-tools, harmonic": partial(sms, harmonic=True),
+}
+CHORD_VOCODERS: dict[str, Callable[[np.ndarray, int], Any]] = {
+    "Resine, sinusoidal": partial(resine_convert, mode="sinusoidal"),
+    "sms-tools, sinusoidal": partial(sms, harmonic=False),
+}
+
+
+def main() -> None:
+    name, clips, results = sys.argv[1:]
+    tool = (TRACKERS | VOCODERS | CHORD_VOCODERS)[name]
+    cpu_s = 0.0
+    for index, path in enumerate(sorted(Path(clips).glob("*.npz"))):
+        with np.load(path) as clip:
+            samples, rate = clip["samples"], int(clip["rate"])
+        if index == 0:  # Imports and compilation are not timed.
+            try:
+                tool(samples[:rate], rate)
+            except ImportError:
+                sys.exit(NOT_INSTALLED)
+        start_s = time.process_time()
+        result = tool(samples, rate)
+        cpu_s += time.process_time() - start_s
+        np.save(Path(results, path.stem), np.array(result))
+    print(cpu_s)
+
+
+if __name__ == "__main__":
+    main()
