@@ -87,9 +87,10 @@ def test_silence_stays_silent_and_noise_gets_no_tone():
 
 
 def test_a_hiss_with_a_doubtful_pitch_does_not_whistle():
-    hiss = resine.analyze(Audio(white_noise(0.3, RATE), RATE))
-    doubtful = replace(hiss, f0_hz=0 * hiss.f0_hz + 4000, confidence=0 * hiss.confidence + 0.35)
-    assert not transfer(doubtful, "trumpet").voices[0].amplitude.any()
+    doubtful = replace(voice(), confidence=0 * voice().confidence + 0.35)
+    hiss = replace(doubtful, noise=resine.Noise(0 * voice().noise.magnitudes + 0.02))
+    assert transfer(doubtful, "trumpet").voices[0].amplitude.all()
+    assert not transfer(hiss, "trumpet").voices[0].amplitude.any()
 
 
 @pytest.mark.parametrize("octave", [0, 1])

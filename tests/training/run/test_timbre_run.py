@@ -28,12 +28,15 @@ def arguments(recordings, output):
 
 
 def signalled(command, number, at):
-    """The exit code and output of a run that gets a signal once it has printed `at`."""
+    """The exit code and output of a run that gets a signal once it has printed `at`.
+
+    Every run has one thread, so that all of them round alike.
+    """
     with python("-m", "resine", *command, "--threads", 1) as process:
         lines = []
         for line in process.stdout:
             lines.append(line)
-            if re.search(at, line):
+            if at and re.search(at, line):
                 process.send_signal(number)
                 break
         rest, errors = process.stdout.read(), process.stderr.read()
@@ -56,7 +59,7 @@ def run(tmp_path_factory):
     killed = signalled(command, signal.SIGKILL, at="step [1-9][0-9]")
     stopped = signalled(command, signal.SIGINT, at="carrying on")
     stopped.distance_db = distance_db(output)
-    finished = CliRunner().invoke(app, command, catch_exceptions=False)
+    finished = signalled(command, None, at=None)
     return SimpleNamespace(**locals())
 
 
@@ -64,13 +67,13 @@ def test_the_recordings_are_listed_first(run):
     found, skipped = [x for x in run.killed.text.splitlines() if not x.startswith("reading")][:2]
     assert re.fullmatch(r"Found 0.2 minutes of usable audio in 2 files .* A3 to A4 .*", found)
     assert skipped.startswith(f"Skipped {run.recordings}/[red]broken.wav: ")
-    assert re.search(r"\d+%, step \d+, held-out \d\.\d+ dB, \d:\d\d:\d\d left", run.killed.text)
+    assert re.search(r"\d+%, step \d+, held-out \d+\.\d+ dB, \d:\d\d:\d\d left", run.killed.text)
 
 
 def test_after_kill_9_the_same_command_carries_on(run):
     assert run.killed.code == -signal.SIGKILL
     assert 10 <= int(re.search(r"carrying on from step (\d+)", run.stopped.text)[1]) < STEPS
-    assert run.finished.exit_code == 0 and f"of {STEPS}." in run.finished.output
+    assert run.finished.code == 0 and f"of {STEPS}." in run.finished.text
 
 
 def test_ctrl_c_leaves_a_timbre_that_plays(run):
@@ -113,8 +116,8 @@ def test_a_finished_run_is_not_touched_again(run):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a network namespace")
 def test_two_workers_end_with_the_weights_of_one_process(run, tmp_path):
-    takes = sorted(run.recordings.glob("take*.wav"))
-    command = [*arguments(takes[0], tmp_path / "out"), takes[1], "--threads", 1]
+    first, *others = sorted(run.recordings.glob("*.wav"))
+    command = [*arguments(first, tmp_path / "out"), *others, "--threads", 1]
     with python(workers.__file__, *command) as process:
         text, errors = process.communicate(timeout=400)
     assert process.returncode == 0, errors
@@ -125,5 +128,5 @@ def test_two_workers_end_with_the_weights_of_one_process(run, tmp_path):
         np.load(tmp_path / "out/checkpoints/timbre.npz") as shared,
     ):
         assert np.abs(alone["timbre/numbers/kernel"]).max() > 0.02  # It began at 0.
-        for name in set(alone) - {"header"}:
+        for name in sorted(set(alone) - {"header"}):
             np.testing.assert_allclose(shared[name], alone[name], atol=1e-4, err_msg=name)
