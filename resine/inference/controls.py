@@ -15,6 +15,7 @@ from resine.inference.model import Model, run_network
 from resine.inference.pitch import score_sinusoids
 
 _BLOCK_FRAMES = 1500
+_HZ_PER_SLOT = 50  # Denser proposals than in training would let noise pass for sinusoids.
 _NOISE_REACH_FRAMES = 2
 _SILENT_MAGNITUDE = 1e-14  # The noise networks' floor, which stands for silence.
 _FAINT_GAIN = 0.01  # Below this a proposal counts as dropped.
@@ -53,7 +54,8 @@ def find_harmonics(
 
 def find_sinusoids(samples: np.ndarray, grid: TimeGrid, model: Model) -> tuple[Sinusoids, Noise]:
     """The sinusoidal stage for [channels, samples]."""
-    proposals = propose_sinusoids(samples, grid, model.folder.config.sinusoid_slots, phasors=True)
+    slots = min(model.folder.config.sinusoid_slots, grid.sample_rate // 2 // _HZ_PER_SLOT)
+    proposals = propose_sinusoids(samples, grid, slots, phasors=True)
     hz, gains, amplitudes = score_sinusoids(
         model, proposals, ["frequencies_hz", "window_gains", "amplitudes"]
     )
