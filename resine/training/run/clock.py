@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from resine.training.run.plan import STAGE_SHARES
 
 # Roughly what these cost on an idle machine. They keep a run from passing its --minutes.
-_FINISHING_S = {"timbre": 6.0, "encoders": 10.0}  # the last score, the export, the reports
+_FINISHING_S = {"timbre": 6.0, "encoders": 16.0}  # the last score, the export, the reports
 _LEAST_ENCODERS_S = 25.0  # compiling, and enough steps to matter
 
 
