@@ -65,8 +65,9 @@ def crepe(samples: np.ndarray, rate: int) -> Track:
 
     torch.set_num_threads(1)
     narrow = torch.from_numpy(librosa.resample(samples, orig_sr=rate, target_sr=16000))[None]
+    # With the default fmax, its Viterbi path sticks to the top bin on many clips.
     f0_hz, confidence = torchcrepe.predict(
-        narrow, 16000, 160, model="tiny", return_periodicity=True
+        narrow, 16000, 160, fmax=1950.0, model="tiny", return_periodicity=True
     )
     return np.arange(f0_hz.shape[1]) / 100, f0_hz[0].numpy(), confidence[0].numpy()
 
