@@ -8,6 +8,7 @@ import numpy as np
 from resine.core.audio import Audio
 from resine.core.errors import AudioError, OptionError
 from resine.core.grid import TimeGrid
+from resine.files.discovery import find_files
 from resine.files.reading import load_audio
 from resine.training.data import soundfont
 from resine.training.data.clips import Clip, load_clips, save_clips
@@ -17,7 +18,6 @@ from resine.training.recipe import Recipe
 _SPEECH_PER_FOLDER_S = 900.0
 _SPEECH_CLIP_S = 12.0
 _SEMITONES_BETWEEN_NOTES = 3
-_SUFFIXES = {".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".m4a", ".g722"}
 
 
 def check_exist(recipe: Recipe) -> None:
@@ -65,7 +65,7 @@ def _cached(cache: Path, prepare: Callable[[], list[Clip]]) -> list[Clip]:
 
 
 def _audio_paths(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES)
+    return list(find_files(folder)) if folder.is_dir() else []
 
 
 def _mono_recordings(folder: Path, seed: int) -> Iterator[Audio]:
