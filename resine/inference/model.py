@@ -3,18 +3,19 @@
 import os
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
 from resine.core.errors import ModelError
-from resine.pretrained.folder import DEFAULT_MODEL, ModelFolder, open_model_folder
+from resine.pretrained.folder import DEFAULT_MODEL, Folder, open_model_folder
 
 
 class Model:
     """Made by `load_model`. Each network is loaded when first used; threads may share a model."""
 
-    def __init__(self, folder: ModelFolder) -> None:
+    def __init__(self, folder: Folder[Any]) -> None:
         self.folder = folder
         self._sessions: dict[str, onnxruntime.InferenceSession] = {}
 
@@ -39,7 +40,7 @@ def _shipped_model() -> Model:
     return Model(open_model_folder())
 
 
-def open_session(folder: ModelFolder, network: str) -> onnxruntime.InferenceSession:
+def open_session(folder: Folder[Any], network: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # The networks are too small to gain from threads; batches run a process per core instead.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -2,7 +2,6 @@
 
 import io
 import os
-from typing import Any, cast
 
 import numpy as np
 
@@ -16,7 +15,7 @@ class Timbre:
 
     def __init__(self, folder: TimbreFolder) -> None:
         self.folder = folder
-        self.networks = Model(cast(Any, folder))  # Running a network only reads the folder's files.
+        self.networks = Model(folder)
         echoes = np.load(io.BytesIO(folder.read(ROOM_FILE)), allow_pickle=False)
         self.room = Audio(echoes, folder.config.sample_rate)
 
