@@ -21,7 +21,7 @@ import numpy as np
 from peers import tools
 
 import resine
-from resine.dsp.distance import detail_db, mel_distance_db
+from resine.dsp.describe.distance import detail_db, mel_distance_db
 
 PEERS = Path(__file__).parent / "peers"
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

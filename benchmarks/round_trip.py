@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import resine
-from resine.dsp.distance import detail_db, mel_distance_db
+from resine.dsp.describe.distance import detail_db, mel_distance_db
 from resine.files.discovery import find_files
 
 

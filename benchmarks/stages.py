@@ -15,7 +15,7 @@ import numpy as np
 
 import resine
 from resine.core.config import ModelConfig
-from resine.dsp.distance import mel_distance_db
+from resine.dsp.describe.distance import mel_distance_db
 from resine.inference.analyze import Mode
 from resine.inference.model import Model
 from resine.models.autoencoder import Autoencoder

@@ -24,8 +24,8 @@ import numpy as np
 import resine
 from resine.core.bands import noise_band_hz
 from resine.core.sections import pad_partials
-from resine.dsp.distance import mel_distance_db
-from resine.dsp.timbre_features import band_widths_hz, channel_powers, tone_gain
+from resine.dsp.describe.distance import mel_distance_db
+from resine.dsp.describe.timbre_features import band_widths_hz, channel_powers, tone_gain
 from resine.files.discovery import find_files
 from resine.inference.timbre import load_timbre
 from resine.inference.transfer import find_register, matching_octave, transfer

@@ -3,8 +3,8 @@
 import numpy as np
 
 from resine.dsp.jit import kernel
-from resine.dsp.lane_math import angle_rad, cos_cycles
-from resine.dsp.lanes import LANES, load, load_complex, sqrt, store, store_complex
+from resine.dsp.simd.lanes import LANES, load, load_complex, sqrt, store, store_complex
+from resine.dsp.simd.maths import angle_rad, cos_cycles
 
 
 def to_phasors(amplitudes: np.ndarray, phases_rad: np.ndarray) -> np.ndarray:

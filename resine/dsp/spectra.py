@@ -5,10 +5,9 @@ from functools import cache
 import numpy as np
 
 from resine.dsp.jit import kernel
-from resine.dsp.lane_fft import FftPlan, fft_plan, rfft
-from resine.dsp.lane_frames import cut_frames
-from resine.dsp.lane_math import lane_buffer, transpose
-from resine.dsp.lanes import LANES, load, padded, store
+from resine.dsp.simd.fft import FftPlan, fft_plan, rfft
+from resine.dsp.simd.frames import cut_frames, lane_buffer, transpose
+from resine.dsp.simd.lanes import LANES, load, padded, store
 
 _SILENT_POWER = 1e-18
 

@@ -6,8 +6,8 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from resine.core.analysis import Harmonics
 from resine.core.grid import TimeGrid
 from resine.core.sections import pad_partials
-from resine.dsp.carrier import frame_cycles
-from resine.dsp.harmonics import HIGHEST_HARMONIC_HZ
+from resine.dsp.harmonics.carrier import frame_cycles
+from resine.dsp.harmonics.measure import HIGHEST_HARMONIC_HZ
 from resine.dsp.jit import kernel
 from resine.dsp.phasors import to_phasors
 from resine.edit.phases import harmonic_turns_rad, on_carrier, steady_phasors

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-from resine.dsp.notes import note_weights, vibrato_depth
+from resine.dsp.describe.notes import note_weights, vibrato_depth
 from resine.edit.scales import nearest_in_scale
 
 CENTRE_REACH_FRAMES = 600  # A note longer than this has a centre that follows its slow drift.

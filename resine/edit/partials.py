@@ -3,8 +3,8 @@
 import numpy as np
 
 from resine.core.analysis import Sinusoids
-from resine.dsp.partial_tracks import RADIANS_PER_FRAME_PER_HZ
-from resine.dsp.rows import rows_at
+from resine.dsp.interpolation import rows_at
+from resine.dsp.sinusoids.tracks import RADIANS_PER_FRAME_PER_HZ
 from resine.edit.phases import wrapped
 
 

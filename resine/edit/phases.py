@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from resine.core.analysis import Analysis, Harmonics
 from resine.core.grid import TimeGrid
-from resine.dsp.harmonics import phase_advance_hz
+from resine.dsp.harmonics.measure import phase_advance_hz
 from resine.dsp.phasors import to_phasors
 
 _LEADING_HARMONICS = 10

@@ -9,9 +9,9 @@ from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
 from resine.core.sections import Padded, section
 from resine.core.semitones import hz_to_semitones
-from resine.dsp.notes import find_notes
-from resine.dsp.partial_tracks import track_partials
-from resine.dsp.tracking import harmonic_fade
+from resine.dsp.describe.notes import find_notes
+from resine.dsp.pitch.tracking import harmonic_fade
+from resine.dsp.sinusoids.tracks import track_partials
 from resine.edit.envelope import move_harmonics
 from resine.edit.levels import scale_voice
 from resine.edit.melody import tuning_shift, vibrato_of

@@ -7,7 +7,7 @@ from scipy.ndimage import uniform_filter
 
 from resine.core.analysis import Analysis, Harmonics, Noise, Voice
 from resine.core.grid import TimeGrid
-from resine.dsp.carrier import frame_cycles
+from resine.dsp.harmonics.carrier import frame_cycles
 from resine.edit.levels import scale_voice
 from resine.edit.noise import blur_noise, partials_as_noise
 from resine.edit.partials import partial_lengths

@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from resine.core.analysis import Analysis, Harmonics
 from resine.core.bands import noise_band_hz
-from resine.dsp.powers import noise_band_power, tonal_power
+from resine.dsp.describe.powers import noise_band_power, tonal_power
 
 REACH_FRAMES = 300  # A frame's place depends on nothing further away.
 

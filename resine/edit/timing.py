@@ -8,9 +8,9 @@ import numpy as np
 from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids, Voice
 from resine.core.grid import TimeGrid, first_sample
 from resine.core.sections import Padded
-from resine.dsp.carrier import frame_cycles
-from resine.dsp.partial_tracks import track_partials
-from resine.dsp.rows import curve_at, rows_at
+from resine.dsp.harmonics.carrier import frame_cycles
+from resine.dsp.interpolation import curve_at, rows_at
+from resine.dsp.sinusoids.tracks import track_partials
 from resine.edit.partials import replay_partials
 from resine.edit.phases import on_carrier, settle_f0, steady_phasors
 from resine.edit.shedding import shed_noise

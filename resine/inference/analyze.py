@@ -10,7 +10,7 @@ from resine.core.audio import Audio
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import OptionError
 from resine.core.sections import concatenate, section
-from resine.dsp.tracking import to_control_frames
+from resine.dsp.pitch.tracking import to_control_frames
 from resine.inference.controls import find_harmonics, find_sinusoids
 from resine.inference.model import Model, ModelSource, load_model
 from resine.inference.pitch import find_pitch

@@ -4,14 +4,14 @@ import numpy as np
 
 from resine.core.analysis import Harmonics, Noise, Sinusoids
 from resine.core.grid import TimeGrid
-from resine.dsp.carrier import frame_cycles
-from resine.dsp.harmonics import harmonic_counts, measure_harmonics
-from resine.dsp.noise_bands import channel_correlation, propose_noise
-from resine.dsp.oscillators import render_grains, render_harmonics
-from resine.dsp.partial_features import CONTEXT_FRAMES, correct_partials, propose_partials
+from resine.dsp.harmonics.carrier import frame_cycles
+from resine.dsp.harmonics.features import CONTEXT_FRAMES, correct_partials, propose_partials
+from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics
 from resine.dsp.phasors import to_polar
-from resine.dsp.proposals import propose_sinusoids
-from resine.dsp.tracking import harmonic_fade
+from resine.dsp.pitch.tracking import harmonic_fade
+from resine.dsp.render.oscillators import render_grains, render_harmonics
+from resine.dsp.sinusoids.noise_bands import channel_correlation, propose_noise
+from resine.dsp.sinusoids.proposals import propose_sinusoids
 from resine.inference.model import Model, run_network
 from resine.inference.pitch import score_sinusoids
 

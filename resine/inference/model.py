@@ -11,7 +11,7 @@ import numpy as np
 import onnxruntime
 
 from resine.core.errors import ModelError
-from resine.dsp.pitch_search import PitchSearch
+from resine.dsp.pitch.network import PitchSearch
 from resine.pretrained.folder import DEFAULT_MODEL, WEIGHTS_FILE, Folder, open_model_folder
 
 

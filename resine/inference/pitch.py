@@ -10,16 +10,16 @@ from resine.core.audio import Audio
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import ModelError
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME, TimeGrid
-from resine.dsp.proposals import Proposals
-from resine.dsp.salience import (
+from resine.dsp.pitch.salience import (
     add_sinusoid_salience,
     at_pitch_rate,
     level_context,
     peak_salience,
     propose_for_pitch,
 )
-from resine.dsp.track_features import REFINER_DILATIONS, describe_track
-from resine.dsp.tracking import HARMONIC_FADE_CONFIDENCE, chance, decode_track, search_range
+from resine.dsp.pitch.track_features import REFINER_DILATIONS, describe_track
+from resine.dsp.pitch.tracking import HARMONIC_FADE_CONFIDENCE, chance, decode_track, search_range
+from resine.dsp.sinusoids.proposals import Proposals
 from resine.inference.model import Model, ModelSource, load_model, run_network, run_pitch_network
 from resine.inference.windows import CHUNK_S, Window, windows
 from resine.pretrained.folder import DEFAULT_MODEL

@@ -9,7 +9,7 @@ from resine.core.audio import Audio
 from resine.core.decoding import BINS_BELOW_CREPE, CREPE_BIN_COUNT, MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
-from resine.dsp.rows import curve_at, rows_at
+from resine.dsp.interpolation import curve_at, rows_at
 from resine.inference.model import Model
 from resine.inference.pitch import find_pitch
 from resine.inference.windows import CHUNK_S, windows

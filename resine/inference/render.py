@@ -9,17 +9,17 @@ from resine.core.analysis import Analysis, Harmonics, Noise, Voice
 from resine.core.audio import Audio
 from resine.core.grid import TimeGrid
 from resine.core.sections import pad_partials, section_grid, with_context
-from resine.dsp.carrier import frame_cycles
-from resine.dsp.excitation import excitation
-from resine.dsp.noise_filter import filter_noise
-from resine.dsp.oscillators import (
+from resine.dsp.harmonics.carrier import frame_cycles
+from resine.dsp.phasors import to_phasors
+from resine.dsp.render.excitation import excitation
+from resine.dsp.render.noise_filter import filter_noise
+from resine.dsp.render.oscillators import (
     render_grains,
     render_harmonics,
     render_running,
     running_harmonic_phases,
 )
-from resine.dsp.phasors import to_phasors
-from resine.dsp.room import Reverberator
+from resine.dsp.render.room import Reverberator
 
 _MARGIN_FRAMES = 8  # longer than a filtered grain of noise reaches
 

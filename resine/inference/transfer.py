@@ -9,8 +9,8 @@ from resine.core.analysis import Analysis, Harmonics, Voice
 from resine.core.audio import Audio
 from resine.core.errors import OptionError
 from resine.core.sections import pad_partials, section, with_context
-from resine.dsp.powers import tonal_power
-from resine.dsp.timbre_features import (
+from resine.dsp.describe.powers import tonal_power
+from resine.dsp.describe.timbre_features import (
     VoicedTally,
     channel_powers,
     decoder_inputs,

@@ -8,7 +8,7 @@ import numpy as np
 from resine.core.audio import Audio
 from resine.core.errors import AudioError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
-from resine.dsp.offset import remove_offset
+from resine.dsp.dc_offset import remove_offset
 
 CHUNK_S = 30
 # Covers the networks' reach, with time left for the Viterbi path to settle. Whole seconds keep

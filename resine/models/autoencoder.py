@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from resine.core.config import ModelConfig
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME, TimeGrid
-from resine.dsp.harmonics import MAX_HARMONICS
-from resine.dsp.salience import GRID_CHANNELS, SINUSOID_CHANNEL
-from resine.dsp.tracking import HARMONIC_FADE_CONFIDENCE
+from resine.dsp.harmonics.measure import MAX_HARMONICS
+from resine.dsp.pitch.salience import GRID_CHANNELS, SINUSOID_CHANNEL
+from resine.dsp.pitch.tracking import HARMONIC_FADE_CONFIDENCE
 from resine.models.harmonic_encoder import HarmonicEncoder
 from resine.models.inputs import PitchInputs, SoundInputs, measure_along_pitch, measure_track
 from resine.models.network import Network

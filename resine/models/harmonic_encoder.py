@@ -5,7 +5,7 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.config import ModelConfig
-from resine.dsp.partial_features import FEATURE_COUNT
+from resine.dsp.harmonics.features import FEATURE_COUNT
 from resine.models.network import Network, correction, hidden
 from resine.models.noise_head import NoiseHead
 from resine.models.pitch_network import PitchNetwork

@@ -6,14 +6,14 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
-from resine.dsp.carrier import frame_cycles
-from resine.dsp.harmonics import harmonic_counts, measure_harmonics
-from resine.dsp.partial_features import FEATURE_COUNT, propose_partials
-from resine.dsp.proposals import propose_sinusoids
-from resine.dsp.salience import at_pitch_rate, level_context, peak_salience, propose_for_pitch
-from resine.dsp.track_features import FEATURE_COUNT as TRACK_FEATURE_COUNT
-from resine.dsp.track_features import READING_COUNT, describe_track
-from resine.dsp.tracking import decode_track, harmonic_fade, to_control_frames
+from resine.dsp.harmonics.carrier import frame_cycles
+from resine.dsp.harmonics.features import FEATURE_COUNT, propose_partials
+from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics
+from resine.dsp.pitch.salience import at_pitch_rate, level_context, peak_salience, propose_for_pitch
+from resine.dsp.pitch.track_features import FEATURE_COUNT as TRACK_FEATURE_COUNT
+from resine.dsp.pitch.track_features import READING_COUNT, describe_track
+from resine.dsp.pitch.tracking import decode_track, harmonic_fade, to_control_frames
+from resine.dsp.sinusoids.proposals import propose_sinusoids
 
 
 class PitchInputs(NamedTuple):

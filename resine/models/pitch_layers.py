@@ -4,13 +4,13 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.decoding import CENTS_PER_BIN, Neighbourhood, bin_cents
-from resine.dsp.salience import GRID_BINS, GRID_FIRST_CENTS, SINUSOID_EXPONENT
+from resine.dsp.pitch.salience import GRID_BINS, GRID_FIRST_CENTS, SINUSOID_EXPONENT
 
 
 def sinusoid_salience(
     frequencies_hz: tf.Tensor, amplitudes: tf.Tensor, presence: tf.Tensor, reference: tf.Tensor
 ) -> tf.Tensor:
-    """[batch, steps, GRID_BINS]: twin of `resine.dsp.salience.add_sinusoid_salience`."""
+    """[batch, steps, GRID_BINS]: twin of `resine.dsp.pitch.salience.add_sinusoid_salience`."""
     relative = amplitudes / reference[..., None]
     values = presence * tf.where(
         relative > 0, tf.maximum(relative, 1e-12) ** SINUSOID_EXPONENT, 0.0

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from resine.core.decoding import BIN_COUNT
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME
-from resine.dsp.salience import (
+from resine.dsp.pitch.salience import (
     BINS_PER_CELL,
     CELLS,
     GRID_BINS,

@@ -3,7 +3,7 @@
 import keras
 import tensorflow as tf
 
-from resine.dsp.track_features import FEATURE_COUNT, READING_COUNT, REFINER_DILATIONS
+from resine.dsp.pitch.track_features import FEATURE_COUNT, READING_COUNT, REFINER_DILATIONS
 from resine.models.network import Network, convolve
 
 _TRACK_HEAD_START = 6.0  # Untrained, the refiner keeps the track.

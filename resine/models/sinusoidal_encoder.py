@@ -5,7 +5,12 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.config import ModelConfig
-from resine.dsp.proposals import FEATURE_COUNT, LOG_SCALE, PROMINENCE_FEATURE, WINDOW_COUNT
+from resine.dsp.sinusoids.proposals import (
+    FEATURE_COUNT,
+    LOG_SCALE,
+    PROMINENCE_FEATURE,
+    WINDOW_COUNT,
+)
 from resine.models.network import Network, correction, dense, hidden
 from resine.models.noise_head import NoiseHead
 

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from resine.core.bands import noise_band_hz
 from resine.core.timbre_config import TimbreConfig
-from resine.dsp.timbre_features import FEATURE_COUNT
+from resine.dsp.describe.timbre_features import FEATURE_COUNT
 from resine.models.network import Network, correction, dense, hidden
 
 _OWN_HARMONICS = 32  # Up to here each harmonic has an output of its own.

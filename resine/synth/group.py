@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
-from resine.dsp.excitation import excitation
+from resine.dsp.render.excitation import excitation
 from resine.synth.harmonic import HarmonicControls, harmonic_oscillator
 from resine.synth.noise import filtered_noise
 from resine.synth.processor import Reverb, add

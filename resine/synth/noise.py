@@ -4,7 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
-from resine.dsp.noise_filter import NoiseFilterBank, noise_filter_bank
+from resine.dsp.render.noise_filter import NoiseFilterBank, noise_filter_bank
 from resine.synth.processor import check_frames
 from resine.synth.spectra import frame_spectra
 
@@ -17,7 +17,7 @@ def filtered_noise(
 ) -> tf.Tensor:
     """Shape [batch, samples] unit-variance noise by [batch, frames, bands] magnitudes.
 
-    `resine.dsp.excitation` makes seeded noise. See `resine.Noise` for the units.
+    `resine.dsp.render.excitation` makes seeded noise. See `resine.Noise` for the units.
     """
     check_frames(magnitudes, grid)
     bank = bank or noise_filter_bank(grid.sample_rate)

@@ -4,7 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
-from resine.dsp.noise_bands import LONG_WINDOW_S, SHORT_WINDOW_S, band_meter
+from resine.dsp.sinusoids.noise_bands import LONG_WINDOW_S, SHORT_WINDOW_S, band_meter
 
 
 def frame_spectra(audio: tf.Tensor, grid: TimeGrid, window: np.ndarray, size: int) -> tf.Tensor:
@@ -29,7 +29,7 @@ def band_powers(audio: tf.Tensor, grid: TimeGrid, window_s: float) -> tf.Tensor:
 
 
 def propose_noise(residual: tf.Tensor, tonal: tf.Tensor, grid: TimeGrid) -> tf.Tensor:
-    """Twin of `resine.dsp.noise_bands.propose_noise`.
+    """Twin of `resine.dsp.sinusoids.noise_bands.propose_noise`.
 
     The gradient through the residual tells the partials that noise fills in for what they drop.
     """

@@ -10,9 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, TimeGrid
-from resine.dsp.salience import PITCH_SAMPLE_RATE
-from resine.dsp.track_features import CENTS_FEATURE_COUNT, describe_track
-from resine.dsp.tracking import decode_track
+from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
+from resine.dsp.pitch.track_features import CENTS_FEATURE_COUNT, describe_track
+from resine.dsp.pitch.tracking import decode_track
 from resine.files.atomic import replacing
 from resine.inference.model import Model
 from resine.inference.pitch import search_pitch

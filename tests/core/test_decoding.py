@@ -12,8 +12,8 @@ from resine.core.decoding import (
     decode_activations,
     hz_to_cents,
 )
-from resine.dsp.tracking import decode_track
-from resine.dsp.viterbi import best_states
+from resine.dsp.pitch.tracking import decode_track
+from resine.dsp.pitch.viterbi import best_states
 from resine.models import pitch_layers
 from tests.reference import import_ddsp
 from tests.signals import cents

@@ -5,10 +5,10 @@ import pytest
 import soxr
 
 from resine import TimeGrid
-from resine.dsp.carrier import frame_cycles
-from resine.dsp.harmonics import harmonic_counts, measure_harmonics
-from resine.dsp.oscillators import render_grains, render_harmonics
-from resine.dsp.partial_features import correct_partials, propose_partials
+from resine.dsp.harmonics.carrier import frame_cycles
+from resine.dsp.harmonics.features import correct_partials, propose_partials
+from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics
+from resine.dsp.render.oscillators import render_grains, render_harmonics
 from resine.dsp.spectra import fft_size
 from tests.signals import error_db, white_noise
 

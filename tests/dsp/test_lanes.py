@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from resine.dsp.banded import banded, multiply
-from resine.dsp.lane_fft import fft_plan, frames_by_size, irfft, rfft
-from resine.dsp.lane_frames import cut_frames
-from resine.dsp.lane_math import transpose
-from resine.dsp.lanes import LANES, load, neighbours, padded, store
 from resine.dsp.phasors import to_phasors, to_polar
+from resine.dsp.simd.banded import banded, multiply
+from resine.dsp.simd.fft import fft_plan, frames_by_size, irfft, rfft
+from resine.dsp.simd.frames import cut_frames, transpose
+from resine.dsp.simd.lanes import LANES, load, neighbours, padded, store
 from resine.dsp.sliding import mean_around, minimum_around
 from tests.signals import error_db
 

@@ -4,13 +4,13 @@ import pytest
 
 from resine import TimeGrid
 from resine.core.bands import noise_band_hz
-from resine.dsp.distance import detail_db, mel_distance_db
-from resine.dsp.excitation import excitation
-from resine.dsp.harmonics import harmonic_counts, measure_harmonics, phase_advance_hz
-from resine.dsp.noise_bands import LONG_WINDOW_S, SHORT_WINDOW_S, band_powers
-from resine.dsp.offset import remove_offset
-from resine.dsp.oscillators import render_harmonics
-from resine.dsp.proposals import propose_sinusoids
+from resine.dsp.dc_offset import remove_offset
+from resine.dsp.describe.distance import detail_db, mel_distance_db
+from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics, phase_advance_hz
+from resine.dsp.render.excitation import excitation
+from resine.dsp.render.oscillators import render_harmonics
+from resine.dsp.sinusoids.noise_bands import LONG_WINDOW_S, SHORT_WINDOW_S, band_powers
+from resine.dsp.sinusoids.proposals import propose_sinusoids
 from tests.signals import error_db, level_db, tone, white_noise
 
 

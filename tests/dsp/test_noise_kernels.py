@@ -5,16 +5,16 @@ import pytest
 
 from resine import TimeGrid
 from resine.core.bands import noise_band_hz
-from resine.dsp.excitation import _flatten
-from resine.dsp.noise_bands import (
+from resine.dsp.dc_offset import remove_offset
+from resine.dsp.render.excitation import _flatten
+from resine.dsp.render.noise_filter import filter_noise, noise_filter_bank
+from resine.dsp.sinusoids.noise_bands import (
     LONG_WINDOW_S,
     SHORT_WINDOW_S,
     band_meter,
     band_powers,
     propose_noise,
 )
-from resine.dsp.noise_filter import filter_noise, noise_filter_bank
-from resine.dsp.offset import remove_offset
 from resine.dsp.spectra import centred_hann
 from tests.signals import error_db, tone, white_noise
 

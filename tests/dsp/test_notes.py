@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from resine.dsp.notes import find_notes, note_centre
+from resine.dsp.describe.notes import find_notes, note_centre
 
 
 def curve(notes, frames, depth=0.0, vibrato_hz=5.5):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from resine.core.analysis import Sinusoids
-from resine.dsp.partial_tracks import frame_of, track_partials
+from resine.dsp.sinusoids.tracks import frame_of, track_partials
 
 
 @pytest.fixture

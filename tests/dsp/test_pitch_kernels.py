@@ -6,13 +6,13 @@ import scipy.signal
 from scipy.ndimage import maximum_filter1d
 
 from resine.core.grid import TimeGrid
-from resine.dsp import periodicity, phase_drift, salience
-from resine.dsp.peaks import find_peaks
-from resine.dsp.proposals import WINDOWS_S, propose_sinusoids, short_peaks
-from resine.dsp.running import running_maximum, running_mean
+from resine.dsp.pitch import periodicity, phase_drift, salience
+from resine.dsp.pitch.track_features import FEATURE_COUNT, READING_COUNT, describe_track
+from resine.dsp.pitch.tracking import Track
+from resine.dsp.sinusoids.peaks import find_peaks
+from resine.dsp.sinusoids.proposals import WINDOWS_S, propose_sinusoids, short_peaks
+from resine.dsp.sliding import running_maximum, running_mean
 from resine.dsp.spectra import centred_hann, log_amplitude_spectra, short_time_spectra
-from resine.dsp.track_features import FEATURE_COUNT, READING_COUNT, describe_track
-from resine.dsp.tracking import Track
 from tests.signals import error_db, tone, white_noise
 
 NOISY_TONE = tone(203, 0.5) + white_noise(0.5, rms=0.03)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from resine.dsp.polyphony import seems_polyphonic
+from resine.dsp.describe.polyphony import seems_polyphonic
 from tests.judging import analysed, melody, midi_hz, vowel
 from tests.signals import tone, white_noise
 

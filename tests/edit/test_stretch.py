@@ -8,8 +8,8 @@ import resine
 from resine.core.analysis import Analysis, Harmonics, Noise
 from resine.core.bands import noise_band_hz
 from resine.core.grid import TimeGrid
-from resine.dsp.carrier import frame_cycles
-from resine.dsp.powers import noise_band_power, tonal_power
+from resine.dsp.describe.powers import noise_band_power, tonal_power
+from resine.dsp.harmonics.carrier import frame_cycles
 from resine.edit import edits
 from resine.edit.phases import harmonic_turns_rad
 from tests.judging import RATE, analysed, heard, praat_hz, stray_db, times_s

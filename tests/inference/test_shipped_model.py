@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import resine
-from resine.dsp.distance import detail_db, mel_distance_db
+from resine.dsp.describe.distance import detail_db, mel_distance_db
 from resine.inference.render import render_chunks
 from tests.signals import cents, error_db, level_db, tone, white_noise
 

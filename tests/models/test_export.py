@@ -13,8 +13,8 @@ import tensorflow as tf
 
 import resine
 from resine.core.config import ModelConfig
-from resine.dsp.offset import remove_offset
-from resine.dsp.pitch_search import PitchSearch
+from resine.dsp.dc_offset import remove_offset
+from resine.dsp.pitch.network import PitchSearch
 from resine.inference.model import open_session
 from resine.models.autoencoder import Autoencoder
 from resine.models.inputs import pitch_inputs, sound_inputs

@@ -5,8 +5,8 @@ import pytest
 import tensorflow as tf
 
 import resine
-from resine.dsp.room import Reverberator
-from resine.dsp.timbre_features import decoder_inputs
+from resine.dsp.describe.timbre_features import decoder_inputs
+from resine.dsp.render.room import Reverberator
 from resine.inference.model import run_network
 from resine.inference.timbre import load_timbre
 from resine.models.room import Room

@@ -6,9 +6,9 @@ import tensorflow as tf
 
 from resine import Analysis, Harmonics, Noise, Sinusoids, TimeGrid, render
 from resine.core.bands import noise_band_hz
-from resine.dsp import noise_bands
-from resine.dsp.excitation import excitation
-from resine.dsp.noise_filter import design_filter_bank
+from resine.dsp.render.excitation import excitation
+from resine.dsp.render.noise_filter import design_filter_bank
+from resine.dsp.sinusoids import noise_bands
 from resine.synth import spectra
 from resine.synth.group import ProcessorGroup
 from resine.synth.harmonic import HarmonicControls, harmonic_oscillator, normalize_distribution

@@ -3,7 +3,7 @@ import pytest
 
 import resine
 from resine.core.errors import AudioError
-from resine.dsp.distance import detail_db, mel_distance_db
+from resine.dsp.describe.distance import detail_db, mel_distance_db
 from resine.training.evaluation import mean_scores, score_melody, score_recording
 from tests.judging import RATE, analysed, heard
 from tests.signals import tone, white_noise

@@ -10,7 +10,7 @@ import soundfile
 import resine
 from resine.core.bands import noise_band_hz
 from resine.core.config import ModelConfig
-from resine.dsp.harmonics import measure_harmonics
+from resine.dsp.harmonics.measure import measure_harmonics
 from resine.models.autoencoder import Autoencoder
 from resine.models.weights import adopt_weights, named_weights
 from resine.training import feed

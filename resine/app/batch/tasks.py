@@ -53,7 +53,7 @@ class _AnalysisTask(_AudioTask):
         self, source: Path, progress: OnProgress, warnings: list[str]
     ) -> Iterator[Analysis]:
         """A recording's analysis or a saved one. `warnings` grows as it is read."""
-        from resine.dsp.polyphony import POLYPHONY_WARNING, PolyphonyCheck
+        from resine.dsp.describe.polyphony import POLYPHONY_WARNING, PolyphonyCheck
 
         read = self._saved if is_analysis(source) else self._analysed
         polyphony = PolyphonyCheck()

@@ -17,7 +17,7 @@ from resine.core.analysis import Analysis, Harmonics
 from resine.core.bands import band_triangles, noise_band_hz
 from resine.core.grid import FRAME_RATE_HZ
 from resine.core.sections import pad_partials
-from resine.dsp.rows import rows_at
+from resine.dsp.interpolation import rows_at
 from resine.files.atomic import replacing
 from resine.files.exports.streams import tracked_chunks
 from resine.files.npz import add_array, open_member, write_blocks

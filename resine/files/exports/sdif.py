@@ -9,7 +9,7 @@ from scipy.ndimage import maximum_filter1d
 
 from resine.core.analysis import Analysis, Voice
 from resine.core.sections import pad_partials
-from resine.dsp.partial_tracks import RADIANS_PER_FRAME_PER_HZ
+from resine.dsp.sinusoids.tracks import RADIANS_PER_FRAME_PER_HZ
 from resine.files.atomic import replacing
 from resine.files.exports.streams import tracked_chunks
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, TimeGrid
-from resine.dsp.periodicity import best_periods
-from resine.dsp.salience import PITCH_HOP, PITCH_SAMPLE_RATE, at_pitch_rate
+from resine.dsp.pitch.periodicity import best_periods
+from resine.dsp.pitch.salience import PITCH_HOP, PITCH_SAMPLE_RATE, at_pitch_rate
 from resine.training.data.example import Example
 
 _HIGHEST_HZ = 1000.0  # Above this a period is too few samples to be read exactly.

@@ -12,7 +12,7 @@ import soxr
 
 from resine.core.errors import ResineError
 from resine.core.grid import TimeGrid
-from resine.dsp.harmonics import harmonic_counts, measure_harmonics, phase_advance_hz
+from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics, phase_advance_hz
 from resine.files.reading import load_audio
 from resine.training.data.clips import Clip
 from resine.training.data.example import Example

@@ -10,12 +10,12 @@ from scipy.signal import butter, sosfiltfilt
 
 from resine.core.audio import Audio
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
-from resine.dsp.carrier import frame_cycles
-from resine.dsp.harmonics import harmonic_counts, measure_harmonics, phase_advance_hz
-from resine.dsp.noise_bands import SHORT_WINDOW_S, band_powers
-from resine.dsp.noise_filter import filter_noise
-from resine.dsp.oscillators import render_harmonics
-from resine.dsp.tracking import to_control_frames
+from resine.dsp.harmonics.carrier import frame_cycles
+from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics, phase_advance_hz
+from resine.dsp.pitch.tracking import to_control_frames
+from resine.dsp.render.noise_filter import filter_noise
+from resine.dsp.render.oscillators import render_harmonics
+from resine.dsp.sinusoids.noise_bands import SHORT_WINDOW_S, band_powers
 from resine.inference.model import load_model
 from resine.inference.pitch import track_pitch
 from resine.training.data.clips import Clip

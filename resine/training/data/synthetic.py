@@ -8,10 +8,10 @@ from resine.core.analysis import Sinusoids
 from resine.core.bands import noise_band_hz
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
-from resine.dsp.harmonics import harmonic_counts
-from resine.dsp.noise_filter import filter_noise
-from resine.dsp.oscillators import render_harmonics, running_harmonic_phases
+from resine.dsp.harmonics.measure import harmonic_counts
 from resine.dsp.phasors import to_phasors
+from resine.dsp.render.noise_filter import filter_noise
+from resine.dsp.render.oscillators import render_harmonics, running_harmonic_phases
 from resine.training.data import contours, timbres
 from resine.training.data.example import Example, KnownControls, hold_through_gaps
 from resine.training.data.randomness import decibels, log_uniform, wander

@@ -12,7 +12,7 @@ import soxr
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
 from resine.core.timbre_config import Spread
-from resine.dsp.timbre_features import to_loudness_db
+from resine.dsp.describe.timbre_features import to_loudness_db
 from resine.files.atomic import replacing
 from resine.training.recordings.frames import FRAME
 

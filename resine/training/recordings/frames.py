@@ -8,10 +8,10 @@ from resine.core.bands import noise_band_hz
 from resine.core.grid import TimeGrid
 from resine.core.sections import pad_partials
 from resine.core.timbre_config import TimbreConfig
-from resine.dsp.carrier import frame_cycles
-from resine.dsp.harmonics import phase_advance_hz
+from resine.dsp.describe.timbre_features import channel_powers, to_loudness_db
+from resine.dsp.harmonics.carrier import frame_cycles
+from resine.dsp.harmonics.measure import phase_advance_hz
 from resine.dsp.phasors import to_phasors
-from resine.dsp.timbre_features import channel_powers, to_loudness_db
 
 HIGHEST_RATE = 48000
 _HARMONICS = TimbreConfig.harmonic_count

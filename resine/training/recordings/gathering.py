@@ -13,7 +13,7 @@ from resine.core.audio import Audio
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.errors import AudioError
 from resine.core.grid import FRAME_RATE_HZ
-from resine.dsp.timbre_features import VoicedTally
+from resine.dsp.describe.timbre_features import VoicedTally
 from resine.files.discovery import find_files
 from resine.files.mixdown import mixed_down
 from resine.files.reading import open_audio

@@ -8,7 +8,7 @@ import numpy as np
 
 from resine.core.audio import Audio
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
-from resine.dsp.distance import mel_distance_db
+from resine.dsp.describe.distance import mel_distance_db
 from resine.training.learner import Learner
 
 _FADE_S = 0.01

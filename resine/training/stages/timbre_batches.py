@@ -11,7 +11,7 @@ from resine.core.bands import noise_band_hz
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.grid import first_sample
 from resine.core.timbre_config import TimbreConfig
-from resine.dsp.timbre_features import DecoderInputs, decoder_inputs, tone_gain
+from resine.dsp.describe.timbre_features import DecoderInputs, decoder_inputs, tone_gain
 from resine.training.recordings.collection import Collection, Span
 from resine.training.stages.stage import frames_grid
 

@@ -4,7 +4,7 @@ import soundfile
 
 import resine
 from resine.core.bands import noise_band_hz
-from resine.dsp.timbre_features import band_widths_hz
+from resine.dsp.describe.timbre_features import band_widths_hz
 from resine.training.recordings.collection import Collection
 from resine.training.recordings.frames import FRAME, to_frames
 from resine.training.recordings.gathering import find_recordings, gather

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import resine
 from resine.app.cli.main import app
-from resine.dsp.distance import mel_distance_db
+from resine.dsp.describe.distance import mel_distance_db
 from resine.inference.transfer import transfer
 from tests import workers
 from tests.batches import python, visible

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import resine
-from resine.dsp.distance import mel_distance_db
+from resine.dsp.describe.distance import mel_distance_db
 from resine.pretrained.folder import open_model_folder
 from resine.training.distribution import Replicas
 from resine.training.recordings.gathering import gather

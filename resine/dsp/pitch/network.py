@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from resine.core.decoding import BIN_COUNT
-from resine.dsp.cell_layers import (
+from resine.dsp.jit import kernel
+from resine.dsp.pitch.layers import (
     TILE_CHANNELS,
     add_products,
     add_to_cells,
     strongest_cell,
     widened,
 )
-from resine.dsp.jit import kernel
-from resine.dsp.lanes import LANES, load, splat, store
-from resine.dsp.salience import BINS_PER_CELL, CELLS, GRID_BINS, GRID_CHANNELS, template_bins
+from resine.dsp.pitch.salience import BINS_PER_CELL, CELLS, GRID_BINS, GRID_CHANNELS, template_bins
+from resine.dsp.simd.lanes import LANES, load, splat, store
 
 _NO_FLOOR = -1e30
 _GRID_MARGIN = 192  # empty bins to either side, for templates that reach past the grid

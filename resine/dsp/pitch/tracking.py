@@ -14,7 +14,7 @@ from resine.core.decoding import (
 )
 from resine.core.grid import FRAMES_PER_PITCH_FRAME
 from resine.dsp.jit import kernel
-from resine.dsp.viterbi import viterbi_path
+from resine.dsp.pitch.viterbi import viterbi_path
 
 # Harmonics fade in between these confidences, well below "voiced": the ends of notes and their
 # reverb are still better served by harmonics than by noise.

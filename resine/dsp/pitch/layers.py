@@ -3,7 +3,7 @@
 import numpy as np
 
 from resine.dsp.jit import inlined, kernel
-from resine.dsp.lanes import LANES, Lanes, if_less, load, splat, store
+from resine.dsp.simd.lanes import LANES, Lanes, if_less, load, splat, store
 
 # Twelve running sums fill the vector registers of AVX2, with room for the operands.
 TILE_CELLS = 6

@@ -6,8 +6,7 @@ import numpy as np
 
 from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.jit import inlined, kernel
-from resine.dsp.lane_math import cos_cycles
-from resine.dsp.lanes import (
+from resine.dsp.simd.lanes import (
     LANES,
     Lanes,
     load,
@@ -19,6 +18,7 @@ from resine.dsp.lanes import (
     sqrt,
     store,
 )
+from resine.dsp.simd.maths import cos_cycles
 
 FEATURE_COUNT = 20
 _LAG_PERIODS = (1, 3)  # A period counts as at least one frame.

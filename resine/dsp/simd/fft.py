@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resine.dsp.jit import inlined, kernel
-from resine.dsp.lanes import Lanes, load, store
+from resine.dsp.simd.lanes import Lanes, load, store
 
 _SIZES = np.array([0, *(factor << power for power in range(3, 28) for factor in (2, 3))])
 

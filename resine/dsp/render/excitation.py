@@ -10,10 +10,9 @@ import numpy as np
 
 from resine.core.grid import TimeGrid
 from resine.dsp.jit import kernel
-from resine.dsp.lane_fft import FftPlan, fft_plan, irfft, rfft
-from resine.dsp.lane_frames import cut_frames
-from resine.dsp.lane_math import lane_buffer, transpose
-from resine.dsp.lanes import LANES, load, sqrt, store
+from resine.dsp.simd.fft import FftPlan, fft_plan, irfft, rfft
+from resine.dsp.simd.frames import cut_frames, lane_buffer, transpose
+from resine.dsp.simd.lanes import LANES, load, sqrt, store
 from resine.dsp.spectra import fft_size
 
 _TABLE_SAMPLES = 3 * 2**15

@@ -8,11 +8,12 @@ from functools import cache
 import numpy as np
 
 from resine.core.grid import TimeGrid
-from resine.dsp.carrier import carrier_steps, frame_cycles, sample_cycles
+from resine.dsp.harmonics.carrier import carrier_steps, frame_cycles, sample_cycles
 from resine.dsp.jit import inlined, kernel
-from resine.dsp.lane_fft import FftPlan, frames_by_size, irfft
-from resine.dsp.lane_math import cos_cycles, lane_buffer, transpose
-from resine.dsp.lanes import LANES, floor, if_less, load, neighbours, ramp, store
+from resine.dsp.simd.fft import FftPlan, frames_by_size, irfft
+from resine.dsp.simd.frames import lane_buffer, transpose
+from resine.dsp.simd.lanes import LANES, floor, if_less, load, neighbours, ramp, store
+from resine.dsp.simd.maths import cos_cycles
 
 _POINTS_PER_CYCLE = 8  # of the highest harmonic; its images then stay below -67 dB
 _SMALLEST_TABLE = 64

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resine.dsp.jit import kernel
-from resine.dsp.lanes import load, splat, store
+from resine.dsp.simd.lanes import load, splat, store
 
 _GROUP = 4  # outputs that are summed together, so that no sum waits for its own last term
 

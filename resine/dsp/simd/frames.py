@@ -1,10 +1,9 @@
-"""Cutting eight windowed frames out of a signal, one into each lane."""
+"""Moving eight frames into and out of the lanes."""
 
 import numpy as np
 
-from resine.dsp.jit import kernel
-from resine.dsp.lane_math import transpose
-from resine.dsp.lanes import LANES, store
+from resine.dsp.jit import inlined, kernel
+from resine.dsp.simd.lanes import LANES, load_columns, store
 
 
 @kernel
@@ -33,3 +32,23 @@ def cut_frames(
     transpose(rows, frames, LANES, rows.shape[1])
     for row in range(rows.shape[1], len(frames)):
         store(frames, row, 0)
+
+
+@kernel
+def transpose(source: np.ndarray, target: np.ndarray, rows: int, columns: int) -> None:
+    """`target[:columns, :rows] = source[:rows, :columns].T`, rounded up to 8 rows and 4 columns."""
+    for row in range(0, rows, LANES):
+        for column in range(0, columns, 4):
+            a, b, c, d = load_columns(source, (row, column))
+            store(target, (column, row), a)
+            store(target, (column + 1, row), b)
+            store(target, (column + 2, row), c)
+            store(target, (column + 3, row), d)
+
+
+@inlined
+def lane_buffer(rows: int) -> np.ndarray:
+    """[rows, LANES] zeros that start on a cache line, so that no vector straddles two."""
+    flat = np.zeros(rows * LANES + 16, np.float32)
+    skip = -np.intp(flat.ctypes.data) % 64 // 4
+    return flat[skip : skip + rows * LANES].reshape((rows, LANES))

@@ -1,9 +1,10 @@
 """Notes in a pitch curve on the 5 ms frames. Pitches are in semitones, numbered as in MIDI."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
 
 from resine.dsp.jit import kernel
 
@@ -16,6 +17,9 @@ _DEEPEST_VIBRATO_SEMITONES = 1.5
 # more than following each half cycle of a vibrato one semitone deep would save.
 _NOTE_COST, _NOTE_COST_PER_SQUARED_DEPTH = 2.5, 18.0
 _SETTLING_FRAMES = 30
+_SHORTEST_STROKE_FRAMES = 12
+_DIP_FRAMES = 21
+_DIP = 10 ** (8 / 10)  # A level that falls and rises this much has been played again.
 
 
 def find_notes(semitones: np.ndarray, voiced: np.ndarray) -> list[slice]:
@@ -75,3 +79,35 @@ def _best_steps(values: np.ndarray, costs: np.ndarray) -> np.ndarray:
     while bounds[-1] > 0:
         bounds.append(starts[bounds[-1]])
     return np.array(bounds[::-1])
+
+
+def find_strokes(semitones: np.ndarray, voiced: np.ndarray, power: np.ndarray) -> list[slice]:
+    """The notes as they were played: with their slides, and cut where a pitch is struck again."""
+    notes = _without_slides(find_notes(semitones, voiced))
+    return [stroke for note in notes for stroke in _strokes(note, power)]
+
+
+def _without_slides(notes: list[slice]) -> Iterator[slice]:
+    """A piece too short to be a note becomes the start of the note that it leads into."""
+    start = None
+    for index, note in enumerate(notes):
+        start = note.start if start is None else start
+        if note.stop - start >= _SHORTEST_STROKE_FRAMES:
+            yield slice(start, note.stop)
+        elif index + 1 < len(notes) and notes[index + 1].start == note.stop:
+            continue
+        start = None
+
+
+def _strokes(note: slice, power: np.ndarray) -> list[slice]:
+    """Cut a pitch that is played several times at the dips in its level."""
+    level = uniform_filter1d(power[note], 3)
+    half = _DIP_FRAMES // 2
+    before, after = (maximum_filter1d(level, _DIP_FRAMES, origin=shift) for shift in (half, -half))
+    lowest = level == -maximum_filter1d(-level, 2 * _SHORTEST_STROKE_FRAMES + 1)
+    dips = np.flatnonzero(lowest & (np.minimum(before, after) > _DIP * level)).tolist()
+    bounds = [0]
+    for dip in dips:
+        if min(dip - bounds[-1], len(level) - dip) >= _SHORTEST_STROKE_FRAMES:
+            bounds.append(dip)
+    return [slice(note.start + a, note.start + b) for a, b in pairwise([*bounds, len(level)])]

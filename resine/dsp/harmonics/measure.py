@@ -10,11 +10,11 @@ import numpy as np
 import soxr
 
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
-from resine.dsp.carrier import carrier_steps, frame_cycles
+from resine.dsp.harmonics.carrier import carrier_steps, frame_cycles
 from resine.dsp.jit import inlined, kernel
-from resine.dsp.lane_fft import FftPlan, frames_by_size, rfft
-from resine.dsp.lane_math import cos_cycles, lane_buffer, transpose
-from resine.dsp.lanes import (
+from resine.dsp.simd.fft import FftPlan, frames_by_size, rfft
+from resine.dsp.simd.frames import lane_buffer, transpose
+from resine.dsp.simd.lanes import (
     LANES,
     Lanes,
     absolute,
@@ -27,6 +27,7 @@ from resine.dsp.lanes import (
     sqrt,
     store,
 )
+from resine.dsp.simd.maths import cos_cycles
 
 MAX_HARMONICS = 512
 HIGHEST_HARMONIC_HZ = 24000.0

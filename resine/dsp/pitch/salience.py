@@ -13,9 +13,9 @@ from resine.core.grid import (
     TimeGrid,
 )
 from resine.dsp.jit import kernel
-from resine.dsp.lanes import LANES, absolute, if_less, load, ramp, store
-from resine.dsp.proposals import WINDOW_COUNT, Proposals, propose_sinusoids, short_peaks
-from resine.dsp.running import running_maximum
+from resine.dsp.simd.lanes import LANES, absolute, if_less, load, ramp, store
+from resine.dsp.sinusoids.proposals import WINDOW_COUNT, Proposals, propose_sinusoids, short_peaks
+from resine.dsp.sliding import running_maximum
 
 PITCH_SAMPLE_RATE = 16000
 PITCH_HOP = PITCH_SAMPLE_RATE * FRAMES_PER_PITCH_FRAME // FRAME_RATE_HZ

@@ -10,7 +10,7 @@ import numpy as np
 
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.dsp.jit import inlined, kernel
-from resine.dsp.peaks import (
+from resine.dsp.sinusoids.peaks import (
     CURVATURE,
     HZ,
     LOG_AMPLITUDE,

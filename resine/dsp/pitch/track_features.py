@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.dsp.periodicity import best_periods
-from resine.dsp.phase_drift import BLOCK_RATE_HZ, HARMONICS, WINDOWS_S, Drift, measure_drift
-from resine.dsp.running import running_maximum, running_mean
-from resine.dsp.salience import PITCH_HOP, PITCH_SAMPLE_RATE
-from resine.dsp.tracking import Track, chance
+from resine.dsp.pitch.periodicity import best_periods
+from resine.dsp.pitch.phase_drift import BLOCK_RATE_HZ, HARMONICS, WINDOWS_S, Drift, measure_drift
+from resine.dsp.pitch.salience import PITCH_HOP, PITCH_SAMPLE_RATE
+from resine.dsp.pitch.tracking import Track, chance
+from resine.dsp.sliding import running_maximum, running_mean
 
 _NEIGHBOURS = (-2, -1, 1, 2)
 READING_COUNT = 1 + len(_NEIGHBOURS) + 2 + 2 * len(WINDOWS_S)

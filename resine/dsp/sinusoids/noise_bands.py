@@ -7,12 +7,11 @@ import numpy as np
 
 from resine.core.bands import band_triangles, noise_band_hz
 from resine.core.grid import TimeGrid
-from resine.dsp.banded import Banded, banded, multiply
 from resine.dsp.jit import kernel
-from resine.dsp.lane_fft import FftPlan, fft_plan, rfft
-from resine.dsp.lane_frames import cut_frames
-from resine.dsp.lane_math import lane_buffer, transpose
-from resine.dsp.lanes import LANES, load, padded, store
+from resine.dsp.simd.banded import Banded, banded, multiply
+from resine.dsp.simd.fft import FftPlan, fft_plan, rfft
+from resine.dsp.simd.frames import cut_frames, lane_buffer, transpose
+from resine.dsp.simd.lanes import LANES, load, padded, store
 from resine.dsp.spectra import centred_hann, fft_size
 
 SHORT_WINDOW_S = 0.0115

@@ -1,0 +1,1 @@
+"""Each harmonic's amplitude and phase along a known f0."""

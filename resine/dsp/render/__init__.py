@@ -1,0 +1,1 @@
+"""Fast twins of the synthesizers in `resine.synth`."""

@@ -1,0 +1,1 @@
+"""The sinusoidal encoder's measurements: peaks, their tracks, and the noise they leave."""
