@@ -15,7 +15,7 @@ from compare import Clip, in_pink_noise, pitch_cell, read_clips, sound_cell
 import resine
 from resine.inference.analyze import Mode
 from resine.inference.model import Model
-from resine.training.recipe import LOSS_FAMILIES, Recipe
+from resine.training.pretrain_config import LOSS_FAMILIES, PretrainConfig
 from resine.training.runtime import start_tensorflow
 
 
@@ -60,7 +60,7 @@ def main() -> None:
     print("|---|---|---|---|---|---|")
     for without in [(), *((family,) for family in LOSS_FAMILIES)]:
         name = without[0] if without else "nothing"
-        pretrain(args.work / name, Recipe(args.steps, refiner_steps=0, without=without))
+        pretrain(args.work / name, PretrainConfig(args.steps, refiner_steps=0, without=without))
         model = resine.load_model(args.work / name)
         cells = [pitch_score(clips, model), pitch_score(noisy, model)]
         cells += [sound_score(clips, model, mode) for mode in modes]

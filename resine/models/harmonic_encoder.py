@@ -6,10 +6,9 @@ import tensorflow as tf
 
 from resine.core.config import ModelConfig
 from resine.dsp.harmonics.features import FEATURE_COUNT
-from resine.models.network import Network, correction, hidden
+from resine.models.network import Network, correction, dense_over_columns, hidden
 from resine.models.noise_head import NoiseHead
 from resine.models.pitch_network import PitchNetwork
-from resine.models.planes import dense_over_columns
 from resine.models.refiner import Refiner
 
 # Bounds keep the head from undoing the measuring window, which would pass noise off as harmonics.

@@ -3,8 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from resine.models.network import Network, correction, hidden
-from resine.models.planes import dense_over_planes
+from resine.models.network import Network, correction, dense_over_planes, hidden
 
 _POWER_FLOOR = 1e-22
 _FEATURE_SCALE = 0.6

@@ -9,17 +9,17 @@ import tensorflow as tf
 from resine.training.batches import Batch, make_batch
 from resine.training.data.corpus import Corpus
 from resine.training.data.mixing import pitch_example, sound_example
-from resine.training.recipe import PITCH, BatchKind, Recipe
+from resine.training.pretrain_config import PITCH, BatchKind, PretrainConfig
 
 # Making audio costs as much as learning from it, so each part of a pitch batch serves three steps.
 _REPLAY_STEPS = (0, 24, 72)
 
 
-def batches(recipe: Recipe, steps: range, corpus: Corpus) -> Iterator[Batch]:
+def batches(config: PretrainConfig, steps: range, corpus: Corpus) -> Iterator[Batch]:
     """The next batch is made while the current one trains."""
     if not steps:
         return
-    feed = _Feed(recipe, corpus)
+    feed = _Feed(config, corpus)
     with ThreadPoolExecutor(1) as pool:
         upcoming = pool.submit(feed.batch, steps[0])
         for step in steps[1:]:
@@ -29,12 +29,12 @@ def batches(recipe: Recipe, steps: range, corpus: Corpus) -> Iterator[Batch]:
 
 
 class _Feed:
-    def __init__(self, recipe: Recipe, corpus: Corpus) -> None:
-        self.recipe, self.corpus = recipe, corpus
+    def __init__(self, config: PretrainConfig, corpus: Corpus) -> None:
+        self.config, self.corpus = config, corpus
         self._parts: dict[int, Batch] = {}
 
     def batch(self, step: int) -> Batch:
-        kind = self.recipe.batch_kind(step)
+        kind = self.config.batch_kind(step)
         if kind.slots is not None:
             return self._draw(step, kind, kind.size)
         self._parts = {number: part for number, part in self._parts.items() if number >= step}
@@ -45,7 +45,7 @@ class _Feed:
         return joined
 
     def _draw(self, number: int, kind: BatchKind, size: int) -> Batch:
-        rng = np.random.default_rng([self.recipe.seed, number])
+        rng = np.random.default_rng([self.config.seed, number])
         draw = pitch_example if kind.slots is None else sound_example
         examples = [draw(rng, kind.grid, self.corpus) for _ in range(size)]
         batch = make_batch(rng, examples, kind.grid, kind.slots)

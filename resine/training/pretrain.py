@@ -20,7 +20,7 @@ from resine.training.data import sources
 from resine.training.data.corpus import Corpus
 from resine.training.feed import batches
 from resine.training.objective import weights_without
-from resine.training.recipe import Recipe
+from resine.training.pretrain_config import PretrainConfig
 from resine.training.trainer import Trainer
 
 WORK_FOLDER = "training"
@@ -32,7 +32,7 @@ Note = Callable[[str], None]
 
 def pretrain(
     folder: Path,
-    recipe: Recipe,
+    config: PretrainConfig,
     report: Report = lambda step, losses: None,
     note: Note = lambda text: None,
 ) -> None:
@@ -40,20 +40,20 @@ def pretrain(
     work = folder / WORK_FOLDER
     if folder.exists() and not work.is_dir() and (folder.is_file() or any(folder.iterdir())):
         raise OptionError(f"{folder}: this is not a training folder and not empty; choose another")
-    sources.check_exist(recipe)
+    sources.check_exist(config)
     work.mkdir(parents=True, exist_ok=True)
-    run = _Run(work, recipe, report, note)
+    run = _Run(work, config, report, note)
     corpus = Corpus(
-        notes=sources.notes(recipe, work / "notes.npz"),
-        textures=sources.textures(recipe, work / "textures.npz"),
+        notes=sources.notes(config, work / "notes.npz"),
+        textures=sources.textures(config, work / "textures.npz"),
     )
-    if recipe.speech:
-        run.train_until(recipe.warm_up_steps, corpus)
+    if config.speech:
+        run.train_until(config.warm_up_steps, corpus)
         if not (work / "speech.npz").exists():
             save_model(run.trainer.model, work / "labeller")
-        speech = sources.speech(recipe, work / "speech.npz", labeller=work / "labeller")
+        speech = sources.speech(config, work / "speech.npz", labeller=work / "labeller")
         corpus = replace(corpus, speech=speech)
-    run.train_until(recipe.steps, corpus)
+    run.train_until(config.steps, corpus)
     run.train_refiner(corpus)
     save_model(run.trainer.model, folder)
 
@@ -61,14 +61,14 @@ def pretrain(
 class _Run:
     """A trainer, and how far it has come."""
 
-    def __init__(self, work: Path, recipe: Recipe, report: Report, note: Note) -> None:
-        self.work, self.recipe, self.report, self.note = work, recipe, report, note
-        self.trainer = Trainer(Autoencoder(seed=recipe.seed), weights_without(recipe.without))
+    def __init__(self, work: Path, config: PretrainConfig, report: Report, note: Note) -> None:
+        self.work, self.config, self.report, self.note = work, config, report, note
+        self.trainer = Trainer(Autoencoder(seed=config.seed), weights_without(config.without))
         self.step, self.refiner_step, self.cpu_s = 0, 0, 0.0
         self.checkpoint, self.stock = work / "checkpoint.npz", work / "tracks.npz"
         if self.checkpoint.exists():
             progress = self.trainer.load_checkpoint(self.checkpoint)
-            for name, value in json.loads(json.dumps(asdict(recipe))).items():
+            for name, value in json.loads(json.dumps(asdict(config))).items():
                 # A run may be lengthened or shortened; the learning rate follows the new length.
                 began = progress["recipe"].get(name, value)
                 if name not in ("steps", "refiner_steps") and began != value:
@@ -78,8 +78,8 @@ class _Run:
                     )
             self.step, self.refiner_step = progress["step"], progress["refiner_step"]
             self.cpu_s = progress["cpu_s"]
-        elif recipe.start_from:
-            self._adopt(Path(recipe.start_from))
+        elif config.start_from:
+            self._adopt(Path(config.start_from))
         self._clock_s = time.process_time()
         self._save()
 
@@ -87,15 +87,15 @@ class _Run:
         path = source / WEIGHTS_FILE if source.is_dir() else source
         left = adopt_weights(named_weights(self.trainer.model), path)
         networks = sorted({name.split("/")[0] for name in left})
-        if set(networks) - {"refiner"} and self.recipe.steps == 0:
+        if set(networks) - {"refiner"} and self.config.steps == 0:
             raise OptionError(f"{path}: it lacks weights of {', '.join(networks)}; raise --steps")
         if left:
             self.note(f"{len(left)} arrays start untrained, in: {', '.join(networks)}.")
 
     def train_until(self, last_step: int, corpus: Corpus) -> None:
         def steps() -> Iterable[dict[str, float]]:
-            for batch in batches(self.recipe, range(self.step, last_step), corpus):
-                kind, rate = self.recipe.batch_kind(self.step), self.recipe.learning_rate(self.step)
+            for batch in batches(self.config, range(self.step, last_step), corpus):
+                kind, rate = self.config.batch_kind(self.step), self.config.learning_rate(self.step)
                 losses = self.trainer.step(batch, kind.grid, rate, self.step)
                 self.step += 1
                 yield losses
@@ -106,25 +106,25 @@ class _Run:
             self._log(steps(), last_step)
 
     def train_refiner(self, corpus: Corpus) -> None:
-        recipe = self.recipe
+        config = self.config
 
         def steps(stock: tracks.TrackBatch) -> Iterable[dict[str, float]]:
-            for step in range(self.refiner_step, recipe.refiner_steps):
-                batch = tracks.draw_batch(stock, recipe.seed, step)
-                losses = self.trainer.step(batch, None, recipe.refiner_learning_rate(step), step)
+            for step in range(self.refiner_step, config.refiner_steps):
+                batch = tracks.draw_batch(stock, config.seed, step)
+                losses = self.trainer.step(batch, None, config.refiner_learning_rate(step), step)
                 self.refiner_step += 1
                 yield losses
 
-        if self.refiner_step >= recipe.refiner_steps:
+        if self.refiner_step >= config.refiner_steps:
             return
         stock = tracks.load_tracks(self.stock) if self.stock.exists() else None
-        if stock is None or len(stock.voiced) < recipe.track_count:
-            self.note(f"Finding {recipe.track_count} tracks for the refiner to learn from.")
+        if stock is None or len(stock.voiced) < config.track_count:
+            self.note(f"Finding {config.track_count} tracks for the refiner to learn from.")
             save_model(self.trainer.model, self.work / "tracker")
             tracker = load_model(self.work / "tracker")
-            stock = tracks.find_tracks(tracker, corpus, recipe.track_count, recipe.seed)
+            stock = tracks.find_tracks(tracker, corpus, config.track_count, config.seed)
             tracks.save_tracks(stock, self.stock)
-        self._log(steps(stock), self.step + recipe.refiner_steps)
+        self._log(steps(stock), self.step + config.refiner_steps)
 
     def _log(self, steps: Iterable[dict[str, float]], last_step: int) -> None:
         history = defaultdict(list)
@@ -144,4 +144,4 @@ class _Run:
         self.cpu_s += time.process_time() - self._clock_s
         self._clock_s = time.process_time()
         progress = {"step": self.step, "refiner_step": self.refiner_step, "cpu_s": self.cpu_s}
-        self.trainer.save_checkpoint(self.checkpoint, progress | {"recipe": asdict(self.recipe)})
+        self.trainer.save_checkpoint(self.checkpoint, progress | {"recipe": asdict(self.config)})

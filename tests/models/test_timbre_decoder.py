@@ -9,8 +9,8 @@ from resine.dsp.describe.timbre_features import decoder_inputs
 from resine.dsp.render.room import Reverberator
 from resine.inference.model import run_network
 from resine.inference.timbre import load_timbre
-from resine.models.room import Room
-from resine.models.timbre_saving import load_decoder
+from resine.models.timbre.room import Room
+from resine.models.timbre.saving import load_decoder
 from resine.training.objective import training_spectral_loss
 from tests.instrument import RATE, melody
 from tests.signals import error_db, level_db, white_noise

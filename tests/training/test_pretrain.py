@@ -13,9 +13,8 @@ from resine.core.config import ModelConfig
 from resine.dsp.harmonics.measure import measure_harmonics
 from resine.models.autoencoder import Autoencoder
 from resine.models.weights import adopt_weights, named_weights
-from resine.training import feed
+from resine.training import feed, pretrain_config
 from resine.training import pretrain as pretraining
-from resine.training import recipe as recipes
 from resine.training.data import glottis, scenes, synthetic
 from resine.training.data.clips import Clip, load_clips, save_clips
 from resine.training.data.corpus import Corpus
@@ -24,7 +23,7 @@ from resine.training.data.hearing import heard_f0_hz
 from resine.training.data.mixing import pitch_example, sound_example
 from resine.training.data.soundfont import label_note
 from resine.training.data.speech import labelled_speech
-from resine.training.recipe import Recipe
+from resine.training.pretrain_config import PretrainConfig
 from tests.signals import cents, level_db, tone
 
 GRID = resine.TimeGrid(16000, 16000)
@@ -42,18 +41,20 @@ def interrupt_at(chosen_step, step, losses):
 
 def test_a_resumed_run_ends_with_the_same_weights(tmp_path, monkeypatch):
     # One small kind of batch, since tracing each kind takes seconds.
-    monkeypatch.setattr(Recipe, "batch_kind", lambda *_: recipes.PITCH._replace(grid=GRID, size=3))
+    monkeypatch.setattr(
+        PretrainConfig, "batch_kind", lambda *_: pretrain_config.PITCH._replace(grid=GRID, size=3)
+    )
     monkeypatch.setattr(feed, "_REPLAY_STEPS", (0, 1, 2))
     monkeypatch.setattr(pretraining, "_CHECKPOINT_STEPS", 2)
     straight, resumed = tmp_path / "straight", tmp_path / "resumed"
-    recipe = Recipe(steps=4, refiner_steps=4, seed=1)
-    pretraining.pretrain(straight, recipe)
+    config = PretrainConfig(steps=4, refiner_steps=4, seed=1)
+    pretraining.pretrain(straight, config)
     for step in (2, 6):  # once in each phase
         with pytest.raises(Interrupted):
-            pretraining.pretrain(resumed, recipe, partial(interrupt_at, step))
+            pretraining.pretrain(resumed, config, partial(interrupt_at, step))
     with pytest.raises(resine.OptionError, match="began with seed = 1"):
-        pretraining.pretrain(resumed, Recipe(steps=4, seed=2))
-    pretraining.pretrain(resumed, recipe)
+        pretraining.pretrain(resumed, PretrainConfig(steps=4, seed=2))
+    pretraining.pretrain(resumed, config)
 
     with np.load(straight / "weights.npz") as expected, np.load(resumed / "weights.npz") as weights:
         assert np.any(weights["sinusoids/correction/kernel"])
@@ -69,7 +70,7 @@ def test_a_resumed_run_ends_with_the_same_weights(tmp_path, monkeypatch):
 def test_an_unrelated_folder_is_left_alone(tmp_path):
     soundfile.write(tmp_path / "song.wav", tone(220), 16000)
     with pytest.raises(resine.OptionError, match="not a training folder"):
-        pretraining.pretrain(tmp_path, Recipe())
+        pretraining.pretrain(tmp_path, PretrainConfig())
     assert [path.name for path in tmp_path.iterdir()] == ["song.wav"]
 
 
@@ -141,7 +142,7 @@ def test_a_model_of_another_shape_lends_the_weights_that_fit(tmp_path):
 def test_the_refiner_is_not_trained_on_an_untrained_pitch_network(tmp_path):
     np.savez(tmp_path / "weights.npz", **{"pitch/second/bias": np.zeros(16)})
     with pytest.raises(resine.OptionError, match="raise --steps"):
-        pretraining.pretrain(tmp_path / "new", Recipe(steps=0, start_from=str(tmp_path)))
+        pretraining.pretrain(tmp_path / "new", PretrainConfig(steps=0, start_from=str(tmp_path)))
 
 
 def test_a_pulsed_voice_has_the_pitch_of_its_label():

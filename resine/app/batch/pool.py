@@ -16,9 +16,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from resine.app.batch.execution import run_job
+from resine.app.batch.execution import collect_garbage_rarely, run_job
 from resine.app.batch.forecast import Forecast
-from resine.app.batch.garbage import collect_garbage_rarely
 from resine.app.batch.task import Job, Observer, Outcome, Task
 
 _THREAD_VARIABLES = (

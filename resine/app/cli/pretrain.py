@@ -6,21 +6,21 @@ from typing import Annotated
 
 import typer
 
-from resine.training.recipe import LOSS_FAMILIES, Recipe
+from resine.training.pretrain_config import LOSS_FAMILIES, PretrainConfig
 
 
 def pretrain(
     output: Annotated[Path, typer.Option("--output", "-o", help="The new model's folder.")],
-    steps: Annotated[int, typer.Option(help="Steps for all the networks.")] = Recipe.steps,
+    steps: Annotated[int, typer.Option(help="Steps for all the networks.")] = PretrainConfig.steps,
     refiner_steps: Annotated[
         int, typer.Option(help="Further, much cheaper steps for the refiner alone.")
-    ] = Recipe.refiner_steps,
+    ] = PretrainConfig.refiner_steps,
     warm_up_steps: Annotated[
         int, typer.Option(help="Steps before the model labels the speech.")
-    ] = Recipe.warm_up_steps,
+    ] = PretrainConfig.warm_up_steps,
     sound_every: Annotated[
         int, typer.Option(metavar="N", help="Every Nth step synthesizes; the rest train the pitch.")
-    ] = Recipe.sound_every,
+    ] = PretrainConfig.sound_every,
     start_from: Annotated[
         Path | None, typer.Option(help="A model's folder, to begin with its weights that fit.")
     ] = None,
@@ -43,7 +43,7 @@ def pretrain(
     ] = None,
 ) -> None:
     """Train a base model, as the shipped one was. Run it again to carry on."""
-    recipe = Recipe(
+    config = PretrainConfig(
         steps=steps,
         refiner_steps=refiner_steps,
         warm_up_steps=warm_up_steps,
@@ -66,7 +66,7 @@ def pretrain(
     print(
         f"Training into {output}; each loss is logged in training/losses.jsonl there.", flush=True
     )
-    run(output, recipe, report, lambda text: print(text, flush=True))
+    run(output, config, report, lambda text: print(text, flush=True))
     print(f"Done. Use it with: --model {output}")
 
 

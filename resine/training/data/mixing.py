@@ -1,4 +1,4 @@
-"""The recipes: which kinds of audio each kind of batch is drawn from, and how often."""
+"""Which kinds of audio each kind of batch is drawn from, and how often."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The recorded material of a recipe, prepared once and then read from a cache file."""
+"""The recorded material of a pretraining run, prepared once and then read from a cache file."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,47 +13,47 @@ from resine.files.reading import load_audio
 from resine.training.data import soundfont
 from resine.training.data.clips import Clip, load_clips, save_clips
 from resine.training.data.example import Example
-from resine.training.recipe import Recipe
+from resine.training.pretrain_config import PretrainConfig
 
 _SPEECH_PER_FOLDER_S = 900.0
 _SPEECH_CLIP_S = 12.0
 _SEMITONES_BETWEEN_NOTES = 3
 
 
-def check_exist(recipe: Recipe) -> None:
+def check_exist(config: PretrainConfig) -> None:
     """Fail now rather than after the warm-up."""
-    for folder in (*recipe.speech, *recipe.textures):
+    for folder in (*config.speech, *config.textures):
         if not _audio_paths(Path(folder)):
             raise OptionError(f"{folder}: no audio files here")
 
 
-def notes(recipe: Recipe, cache: Path) -> list[Clip]:
-    if recipe.soundfont is None:
+def notes(config: PretrainConfig, cache: Path) -> list[Clip]:
+    if config.soundfont is None:
         return []
-    font, programs = Path(recipe.soundfont), soundfont.PLAYED_RANGES
+    font, programs = Path(config.soundfont), soundfont.PLAYED_RANGES
     return _cached(
         cache,
-        lambda: soundfont.labelled_notes(font, programs, _SEMITONES_BETWEEN_NOTES, recipe.seed),
+        lambda: soundfont.labelled_notes(font, programs, _SEMITONES_BETWEEN_NOTES, config.seed),
     )
 
 
-def textures(recipe: Recipe, cache: Path) -> list[Clip]:
+def textures(config: PretrainConfig, cache: Path) -> list[Clip]:
     def read() -> Iterator[Clip]:
-        for folder in recipe.textures:
-            for audio in _mono_recordings(Path(folder), recipe.seed):
+        for folder in config.textures:
+            for audio in _mono_recordings(Path(folder), config.seed):
                 grid = TimeGrid(audio.sample_rate, audio.sample_count)
                 yield Clip(Example.unlabelled(audio.samples[0], grid), audio.sample_rate)
 
-    return _cached(cache, lambda: list(read())) if recipe.textures else []
+    return _cached(cache, lambda: list(read())) if config.textures else []
 
 
-def speech(recipe: Recipe, cache: Path, labeller: Path) -> list[Clip]:
+def speech(config: PretrainConfig, cache: Path, labeller: Path) -> list[Clip]:
     """The same amount from each folder, labelled by the model in `labeller`."""
     from resine.training.data.speech import labelled_speech
 
     def read() -> Iterator[Audio]:
-        for folder in recipe.speech:
-            yield from _joined(_mono_recordings(Path(folder), recipe.seed))
+        for folder in config.speech:
+            yield from _joined(_mono_recordings(Path(folder), config.seed))
 
     return _cached(cache, lambda: labelled_speech(read(), labeller))
 

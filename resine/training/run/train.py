@@ -17,7 +17,6 @@ from resine.pretrained.folder import CONFIG_FILE
 from resine.pretrained.timbres import CARD_FILE
 from resine.training.recordings.collection import INDEX_FILE, Collection
 from resine.training.recordings.gathering import find_recordings, gather
-from resine.training.run import wording
 from resine.training.run.clock import Clock
 from resine.training.run.folder import (
     RECORDINGS_FOLDER,
@@ -28,6 +27,7 @@ from resine.training.run.folder import (
 )
 from resine.training.run.plan import Listener, Plan, Status
 from resine.training.run.reports import write_plot
+from resine.training.run.summary import card, describe_outcome, describe_recordings
 from resine.training.runtime import start_tensorflow
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ class _Run:
             self.listener.noted("This run has finished; raise --minutes or --steps to go further.")
             return
         recordings = self._recordings(paths)
-        self.listener.noted(f"Found {wording.describe_recordings(recordings)}.")
+        self.listener.noted(f"Found {describe_recordings(recordings)}.")
         for reason in recordings.skipped:
             self.listener.noted(f"Skipped {reason}")
         self.ledger.pieces_read = recordings.pieces_read
@@ -201,7 +201,7 @@ class _Run:
         around = Surroundings(self.plan, self.clock, replicas, self.listener, self.stop)
         loop = StageLoop(self._stage(name, recordings, replicas), around, keep_time)
         self.ledger.results[name] = asdict(loop.run(began_s, allowance_s))
-        self.listener.noted(wording.describe_outcome(name, self.ledger.results[name]))
+        self.listener.noted(describe_outcome(name, self.ledger.results[name]))
 
     def _stage(self, name: str, recordings: Collection, replicas: "Replicas") -> "Stage":
         from resine.training.stages.encoders import EncoderStage
@@ -216,7 +216,7 @@ class _Run:
             write_plot(self.ledger.results, self.plan.output)
         self._save_ledger()
         with replacing(self.plan.output / CARD_FILE) as partial:
-            partial.write_text(wording.card(recordings, self.ledger), encoding="utf-8")
+            partial.write_text(card(recordings, self.ledger), encoding="utf-8")
 
     def _save_ledger(self) -> None:
         self.ledger.elapsed_s[self.plan.scope] = self.clock.elapsed_s

@@ -15,7 +15,7 @@ from resine.training.data.example import Example
 from resine.training.data.mixing import pitch_example, sound_example
 from resine.training.data.randomness import rms
 from resine.training.distribution import Replicas
-from resine.training.recipe import PITCH
+from resine.training.pretrain_config import PITCH
 from resine.training.recordings.collection import SPAN_FRAMES, Collection
 from resine.training.stages.stage import Phase, Score, compare, frames_grid, in_a_row
 from resine.training.trainer import Trainer

@@ -7,9 +7,9 @@ import tensorflow as tf
 
 from resine.core.audio import Audio
 from resine.core.timbre_config import TimbreConfig
-from resine.models.room import Room
-from resine.models.timbre_decoder import TimbreDecoder
-from resine.models.timbre_saving import save_timbre
+from resine.models.timbre.decoder import TimbreDecoder
+from resine.models.timbre.room import Room
+from resine.models.timbre.saving import save_timbre
 from resine.synth.group import ProcessorGroup
 from resine.synth.harmonic import HarmonicControls
 from resine.training.distribution import Replicas

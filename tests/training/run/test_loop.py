@@ -15,7 +15,7 @@ from resine.training.learner import Learner
 from resine.training.run.clock import Clock
 from resine.training.run.loop import Progress, StageLoop, Surroundings
 from resine.training.run.plan import Listener, Plan
-from resine.training.run.wording import describe_outcome
+from resine.training.run.summary import describe_outcome
 from resine.training.stages.stage import Phase, Score
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -31,7 +31,7 @@ _REFINER_STEPS_PER_TRACK = 1.6
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PretrainConfig:
     """Speech joins after `warm_up_steps`, once the model is good enough to label it."""
 
     steps: int = 7200

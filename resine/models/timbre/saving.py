@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from resine.models.room import Room
 from resine.models.saving import export_onnx, write_files
-from resine.models.timbre_decoder import TimbreDecoder
+from resine.models.timbre.decoder import TimbreDecoder
+from resine.models.timbre.room import Room
 from resine.models.weights import assign_weights, layer_weights, pack_weights, read_arrays
 from resine.pretrained.folder import with_config
 from resine.pretrained.timbres import (

@@ -1,0 +1,1 @@
+"""A timbre: its decoder, its room, and their files."""
