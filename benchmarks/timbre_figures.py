@@ -22,8 +22,8 @@ from pathlib import Path
 import numpy as np
 
 import resine
+from resine.core.analysis import pad_partials
 from resine.core.bands import noise_band_hz
-from resine.core.sections import pad_partials
 from resine.dsp.describe.distance import mel_distance_db
 from resine.dsp.describe.timbre_features import band_widths_hz, channel_powers, tone_gain
 from resine.files.discovery import find_files

@@ -101,3 +101,9 @@ class Analysis:
     @property
     def pitch(self) -> Pitch:
         return Pitch(self.grid.times_s(), self.f0_hz, self.confidence)
+
+
+def pad_partials(values: np.ndarray, width: int) -> np.ndarray:
+    """Lengthen the last axis with zeros."""
+    missing = width - values.shape[-1]
+    return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, missing)]) if missing else values

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from resine.core.analysis import Analysis
+from resine.core.chunks import concatenate
 from resine.core.grid import FRAME_RATE_HZ
-from resine.core.sections import concatenate
 from resine.edit import time_map
 from resine.edit.levels import LEVEL_SETTINGS, change_levels
 from resine.edit.melody import CENTRE_REACH_FRAMES

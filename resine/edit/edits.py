@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from resine.core.analysis import Analysis, Pitch
-from resine.core.sections import Padded
+from resine.core.chunks import Padded
 from resine.edit.apply import edit_analysis
 from resine.edit.pitch import change_pitch
 from resine.edit.recipe import Recipe

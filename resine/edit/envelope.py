@@ -3,9 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from resine.core.analysis import Harmonics
+from resine.core.analysis import Harmonics, pad_partials
 from resine.core.grid import TimeGrid
-from resine.core.sections import pad_partials
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.harmonics.measure import HIGHEST_HARMONIC_HZ
 from resine.dsp.jit import kernel

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from resine.core.analysis import Analysis, Harmonics, Pitch, Sinusoids, Voice
+from resine.core.chunks import Padded, section
 from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
-from resine.core.sections import Padded, section
 from resine.core.semitones import hz_to_semitones
 from resine.dsp.describe.notes import find_notes
 from resine.dsp.pitch.tracking import harmonic_fade

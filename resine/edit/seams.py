@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Sinusoids, Voice
-from resine.core.recutting import recut
-from resine.core.sections import Padded, pad_partials, with_context
+from resine.core.analysis import Analysis, Harmonics, Sinusoids, Voice, pad_partials
+from resine.core.chunks import Padded, recut, with_context
 from resine.edit.phases import wrapped
 from resine.edit.timing import stretched_span
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids, Voice
+from resine.core.chunks import Padded
 from resine.core.grid import TimeGrid, first_sample
-from resine.core.sections import Padded
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.interpolation import curve_at, rows_at
 from resine.dsp.sinusoids.tracks import track_partials

@@ -15,11 +15,10 @@ import numpy as np
 from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids, Voice
 from resine.core.audio import Audio
 from resine.core.bands import noise_band_hz
+from resine.core.chunks import concatenate, recut
 from resine.core.errors import AudioError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
 from resine.core.limits import MAX_SAMPLE_RATE_HZ, check_limits
-from resine.core.recutting import recut
-from resine.core.sections import concatenate
 from resine.files.atomic import os_reason, replacing
 from resine.files.npz import add_array, open_member
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from resine.core.analysis import Analysis, Noise, Voice
 from resine.core.audio import Audio
+from resine.core.chunks import CHUNK_S, Window, concatenate, section
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import OptionError
-from resine.core.sections import concatenate, section
+from resine.dsp.dc_offset import offset_free_windows
 from resine.dsp.pitch.tracking import to_control_frames
 from resine.inference.controls import find_harmonics, find_sinusoids
 from resine.inference.model import Model, ModelSource, load_model
 from resine.inference.pitch import find_pitch
-from resine.inference.windows import CHUNK_S, Window, windows
 from resine.pretrained.folder import DEFAULT_MODEL
 
 Mode = Literal["harmonic", "sinusoidal"]
@@ -47,7 +47,7 @@ def analyze_chunks(
         raise OptionError(f"the mode must be harmonic or sinusoidal, not {mode!r}")
     check_range(fmin_hz, fmax_hz)
     loaded = load_model(model)
-    for window in windows(blocks, chunk_s):
+    for window in offset_free_windows(blocks, chunk_s):
         analysis = _analyze_window(window, mode, fmin_hz, fmax_hz, loaded)
         yield section(analysis, window.start_frame, window.stop_frame)
 

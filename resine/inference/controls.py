@@ -3,6 +3,7 @@
 import numpy as np
 
 from resine.core.analysis import Harmonics, Noise, Sinusoids
+from resine.core.chunks import spans
 from resine.core.grid import TimeGrid
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.harmonics.features import CONTEXT_FRAMES, correct_partials, propose_partials
@@ -32,16 +33,13 @@ def find_harmonics(
     cycles = frame_cycles(f0_hz, grid)
     phasors = np.zeros_like(measured)
     # A bass note's features are ten times the size of its harmonics, so they are made in blocks.
-    for start in range(0, grid.frame_count, _BLOCK_FRAMES):
-        stop = start + _BLOCK_FRAMES
-        span = slice(max(start - CONTEXT_FRAMES, 0), stop + CONTEXT_FRAMES)
+    for span, kept in spans(grid.frame_count, _BLOCK_FRAMES, CONTEXT_FRAMES):
         block = measured[:, span, : max(counts[span].max(), 1)]
         features, bases, frames, harmonics = propose_partials(
             block, f0_hz[span], counts[span], cycles[span]
         )
-        frames = frames + span.start
-        own = slice(*np.searchsorted(frames, [start, stop]))
-        frames, harmonics = frames[own], harmonics[own]
+        own = slice(*np.searchsorted(frames, [kept.start, kept.stop]))
+        frames, harmonics = frames[own] + span.start, harmonics[own]
         if len(frames):
             inputs = {"features": features[own], "confidence": confidence[frames]}
             (gains,) = run_network(

@@ -3,13 +3,13 @@
 import io
 import os
 import zipfile
-from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
+from resine.core.chunks import spans
 from resine.core.errors import ModelError
 from resine.dsp.pitch.network import PitchSearch
 from resine.pretrained.folder import DEFAULT_MODEL, WEIGHTS_FILE, Folder, open_model_folder
@@ -86,13 +86,9 @@ def run_network(
 
     `context` is how many rows to either side an output row depends on.
     """
-    wrap: Callable[[np.ndarray], np.ndarray] = (lambda x: x[None]) if batched else (lambda x: x)
-    rows = len(next(iter(inputs.values())))
     pieces = []
-    for start in range(0, max(rows, 1), block):
-        first = max(start - context, 0)
-        feed = {name: wrap(x[first : start + block + context]) for name, x in inputs.items()}
+    for span, own in spans(len(next(iter(inputs.values()))), block, context):
+        feed = {name: x[None, span] if batched else x[span] for name, x in inputs.items()}
         results = model._run(network, outputs, **feed)
-        own = slice(start - first, start - first + block)
         pieces.append([(result[0] if batched else result)[own] for result in results])
     return [np.concatenate(column) for column in zip(*pieces, strict=True)]

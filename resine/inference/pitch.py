@@ -7,9 +7,11 @@ import numpy as np
 
 from resine.core.analysis import Pitch
 from resine.core.audio import Audio
+from resine.core.chunks import CHUNK_S, Window
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import ModelError
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME, TimeGrid
+from resine.dsp.dc_offset import offset_free_windows
 from resine.dsp.pitch.salience import (
     add_sinusoid_salience,
     at_pitch_rate,
@@ -21,7 +23,6 @@ from resine.dsp.pitch.track_features import REFINER_DILATIONS, describe_track
 from resine.dsp.pitch.tracking import HARMONIC_FADE_CONFIDENCE, chance, decode_track, search_range
 from resine.dsp.sinusoids.proposals import Proposals
 from resine.inference.model import Model, ModelSource, load_model, run_network, run_pitch_network
-from resine.inference.windows import CHUNK_S, Window, windows
 from resine.pretrained.folder import DEFAULT_MODEL
 
 _SILENCE_LOGIT = -100.0
@@ -54,7 +55,7 @@ def track_pitch_chunks(
     """`track_pitch` over consecutive blocks of a recording, in consecutive pieces."""
     check_range(fmin_hz, fmax_hz)
     loaded = load_model(model)
-    for window in windows(blocks, chunk_s):
+    for window in offset_free_windows(blocks, chunk_s):
         f0_hz, confidence, *_ = find_pitch(window.samples, window.grid, loaded, fmin_hz, fmax_hz)
         frames = own_pitch_frames(window)
         times_s = (window.grid.start_frame + frames * FRAMES_PER_PITCH_FRAME) / FRAME_RATE_HZ

@@ -6,13 +6,14 @@ import numpy as np
 
 from resine.core.analysis import Pitch
 from resine.core.audio import Audio
+from resine.core.chunks import CHUNK_S
 from resine.core.decoding import BINS_BELOW_CREPE, CREPE_BIN_COUNT, MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
+from resine.dsp.dc_offset import offset_free_windows
 from resine.dsp.interpolation import curve_at, rows_at
 from resine.inference.model import Model
 from resine.inference.pitch import find_pitch
-from resine.inference.windows import CHUNK_S, windows
 
 _FRAME_MS = 1000 // FRAME_RATE_HZ
 _HALF_WINDOW_MS = 32  # CREPE looks at 1024 samples at 16 kHz.
@@ -38,7 +39,7 @@ def pitch_steps(
     if not 1 <= step_ms < np.inf:
         raise OptionError(f"the step size must be at least 1 ms, not {step_ms}")
     late_ms, done = 0 if centred else _HALF_WINDOW_MS, 0
-    for window in windows(blocks, chunk_s):
+    for window in offset_free_windows(blocks, chunk_s):
         grid = window.grid
         found = find_pitch(window.samples, grid, model, fmin_hz, fmax_hz)
         if window.stop_frame is None:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from resine.core.analysis import Analysis
-from resine.core.sections import concatenate
+from resine.core.chunks import concatenate
 from resine.edit.apply import edit_chunks
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.files.analysis_file import open_analysis, write_analysis

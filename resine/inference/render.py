@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Noise, Voice
+from resine.core.analysis import Analysis, Harmonics, Noise, Voice, pad_partials
 from resine.core.audio import Audio
+from resine.core.chunks import section_grid, with_context
 from resine.core.grid import TimeGrid
-from resine.core.sections import pad_partials, section_grid, with_context
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.phasors import to_phasors
 from resine.dsp.render.excitation import excitation

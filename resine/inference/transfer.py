@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Voice
+from resine.core.analysis import Analysis, Harmonics, Voice, pad_partials
 from resine.core.audio import Audio
+from resine.core.chunks import section, with_context, with_own_frames
 from resine.core.errors import OptionError
-from resine.core.sections import pad_partials, section, with_context
 from resine.dsp.describe.powers import tonal_power
 from resine.dsp.describe.timbre_features import (
     VoicedTally,
@@ -36,12 +36,10 @@ class Register:
 
 def find_register(chunks: Iterable[Analysis]) -> Register | None:
     """One pass over consecutive chunks. None if nothing in them is voiced."""
-    tally, counted_frames = VoicedTally(), 0
-    for chunk in chunks:
+    tally = VoicedTally()
+    for chunk, own in with_own_frames(chunks):
         loudness_db = to_loudness_db(channel_powers(chunk).mean(axis=0))
-        own = slice(max(counted_frames - chunk.grid.start_frame, 0), None)  # Chunks overlap.
-        counted_frames = chunk.grid.start_frame + chunk.grid.frame_count
-        tally.add(chunk.f0_hz[own], loudness_db[own], chunk.confidence[own])
+        tally.add(chunk.f0_hz[:own], loudness_db[:own], chunk.confidence[:own])
     return Register(tally.f0_hz.median, tally.loudness_db.median) if tally.frame_count else None
 
 

@@ -7,13 +7,12 @@ import numpy as np
 
 from resine.core.analysis import Analysis, Pitch
 from resine.core.audio import Audio
+from resine.core.chunks import CHUNK_S, with_own_frames
 from resine.core.errors import AudioError, OptionError
-from resine.core.recutting import with_own_frames
 from resine.dsp.describe.distance import detail_db, mel_distance_db
 from resine.inference.analyze import Mode, analyze_chunks
 from resine.inference.model import Model
 from resine.inference.render import render_chunks
-from resine.inference.windows import CHUNK_S
 
 Scores = dict[str, float]
 

@@ -8,8 +8,7 @@ import pytest
 
 import resine
 from resine.core.audio import Audio
-from resine.core.recutting import recut
-from resine.core.sections import concatenate, section
+from resine.core.chunks import concatenate, recut, section
 from resine.edit.apply import edit_analysis, edit_chunks
 from resine.edit.recipe import Recipe
 from tests.judging import RATE, analysed, heard, melody, stray_db, times_s

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import resine
+from resine.core.chunks import recut
 from resine.core.errors import AudioError
-from resine.core.recutting import recut
 from resine.edit.edits import harmonize
 from resine.files.analysis_file import load_analysis, open_analysis, save_analysis, write_analysis
 from tests.judging import analysed, heard, praat_hz

@@ -2,8 +2,7 @@
 
 import pytest
 
-from resine.core.recutting import recut
-from resine.core.sections import concatenate
+from resine.core.chunks import concatenate, recut
 from resine.edit.recipe import Recipe
 from resine.inference.recipes import apply_recipe, recipe_chunks
 from tests.judging import analysed, band_db, heard, praat_hz

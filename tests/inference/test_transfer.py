@@ -9,7 +9,7 @@ import pytest
 
 import resine
 from resine import Audio
-from resine.core.sections import section
+from resine.core.chunks import section
 from resine.dsp.describe.distance import mel_distance_db
 from resine.inference.render import render_chunks
 from resine.inference.timbre import load_timbre

@@ -58,7 +58,7 @@ def blocks_with_progress(file: AudioFile, progress: OnProgress) -> Iterator[Audi
 
 def chunk_seconds(file: AudioFile) -> int:
     """Shorter chunks for high rates and many channels, so that memory stays about the same."""
-    from resine.inference.windows import CHUNK_S, MARGIN_S
+    from resine.core.chunks import CHUNK_S, MARGIN_S
 
     fitting_s = _CHUNK_SAMPLES // (file.sample_rate * file.channel_count) - 2 * MARGIN_S
     return min(max(fitting_s, _SHORTEST_CHUNK_S), CHUNK_S)

@@ -7,9 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from resine.core.analysis import Analysis, Harmonics, Pitch
-from resine.core.recutting import with_own_frames
-from resine.core.sections import pad_partials
+from resine.core.analysis import Analysis, Harmonics, Pitch, pad_partials
+from resine.core.chunks import with_own_frames
 from resine.core.semitones import hz_to_semitones
 from resine.files.exports.picture import draw_notes, draw_partials, draw_spectrogram
 from resine.files.exports.streams import Outline, outline

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics
+from resine.core.analysis import Analysis, Harmonics, pad_partials
 from resine.core.bands import noise_band_hz
 from resine.core.grid import FRAME_RATE_HZ
-from resine.core.sections import pad_partials
 from resine.dsp.describe.powers import noise_band_power, tonal_power
 from resine.dsp.phasors import to_phasors
 from resine.dsp.sliding import mean_around, minimum_around

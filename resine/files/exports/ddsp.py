@@ -13,10 +13,9 @@ from typing import IO
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics
+from resine.core.analysis import Analysis, Harmonics, pad_partials
 from resine.core.bands import band_triangles, noise_band_hz
 from resine.core.grid import FRAME_RATE_HZ
-from resine.core.sections import pad_partials
 from resine.dsp.interpolation import rows_at
 from resine.files.atomic import replacing
 from resine.files.exports.streams import tracked_chunks

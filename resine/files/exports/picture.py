@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from resine.core.analysis import Analysis
 from resine.core.audio import Audio
+from resine.core.chunks import windows, with_own_frames
 from resine.core.grid import FRAME_RATE_HZ
-from resine.core.recutting import with_own_frames
 from resine.core.semitones import hz_to_semitones, note_name
 from resine.dsp.spectra import centred_hann, fft_size, power, short_time_spectra
 from resine.files.atomic import replacing
@@ -68,21 +68,13 @@ def draw_spectrogram(axes: Axes, blocks: Iterable[Audio], duration_s: float) -> 
 
 def _spectra_at(blocks: Iterable[Audio], times_s: np.ndarray) -> tuple[np.ndarray, int]:
     """[times, bins] power, averaged over the channels, and the sample rate."""
-    columns: list[np.ndarray] = []
-    held, held_from, done = np.zeros((0, 0), np.float32), 0, 0
-    remaining = iter(blocks)
-    block = next(remaining, None)
-    while block is not None:
-        rate, window = block.sample_rate, centred_hann(_WINDOW_S, block.sample_rate)
-        held = np.hstack([held, block.samples]) if held.size else block.samples
-        block = next(remaining, None)
-        centres = np.rint(times_s[done:] * rate).astype(np.int64) - held_from
-        if block is not None:
-            centres = centres[centres + len(window) // 2 < held.shape[1]]
+    columns = []
+    for samples, grid, start_frame, stop_frame in windows(blocks):
+        rate, window = grid.sample_rate, centred_hann(_WINDOW_S, grid.sample_rate)
+        own = slice(*np.searchsorted(times_s * FRAME_RATE_HZ, [start_frame, stop_frame or np.inf]))
+        centres = np.rint(times_s[own] * rate).astype(np.int64) - grid.start_sample
         framing = centres, window * (2 / window.sum()), fft_size(len(window))
-        columns.append(np.mean([power(short_time_spectra(x, *framing)) for x in held], axis=0))
-        dropped = max(held.shape[1] - len(window), 0)
-        held, held_from, done = held[:, dropped:], held_from + dropped, done + len(centres)
+        columns.append(np.mean([power(short_time_spectra(x, *framing)) for x in samples], axis=0))
     return np.concatenate(columns), rate
 
 

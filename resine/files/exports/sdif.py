@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from resine.core.analysis import Analysis, Voice
-from resine.core.sections import pad_partials
+from resine.core.analysis import Analysis, Voice, pad_partials
 from resine.dsp.sinusoids.tracks import RADIANS_PER_FRAME_PER_HZ
 from resine.files.atomic import replacing
 from resine.files.exports.streams import tracked_chunks

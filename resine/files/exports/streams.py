@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from resine.core.analysis import Analysis, Pitch, Sinusoids
+from resine.core.chunks import with_own_frames
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
-from resine.core.recutting import with_own_frames
 from resine.dsp.describe.powers import noise_band_power, tonal_power
 from resine.dsp.sinusoids.tracks import frame_of, track_partials
 

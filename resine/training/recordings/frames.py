@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.ndimage import convolve1d
 
-from resine.core.analysis import Analysis, Harmonics
+from resine.core.analysis import Analysis, Harmonics, pad_partials
 from resine.core.bands import noise_band_hz
 from resine.core.grid import TimeGrid
-from resine.core.sections import pad_partials
 from resine.core.timbre_config import TimbreConfig
 from resine.dsp.describe.timbre_features import channel_powers, to_loudness_db
 from resine.dsp.harmonics.carrier import frame_cycles

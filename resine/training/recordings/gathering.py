@@ -10,16 +10,17 @@ import numpy as np
 import soxr
 
 from resine.core.audio import Audio
+from resine.core.chunks import Window
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.errors import AudioError
 from resine.core.grid import FRAME_RATE_HZ
+from resine.dsp.dc_offset import offset_free_windows
 from resine.dsp.describe.timbre_features import VoicedTally
 from resine.files.discovery import find_files
 from resine.files.mixdown import mixed_down
 from resine.files.reading import open_audio
 from resine.inference.analyze import analyze
 from resine.inference.model import Model
-from resine.inference.windows import Window, windows
 from resine.training.recordings.collection import (
     FRAMES_FILE,
     SAMPLES_FILE,
@@ -115,7 +116,7 @@ class _Writer:
         if not wanted():
             return "no time to read it within --minutes"
         try:
-            for window in windows(mixed_down(open_audio(path)).blocks()):
+            for window in offset_free_windows(mixed_down(open_audio(path)).blocks()):
                 if window.start_frame and not wanted():
                     read_s = window.start_frame // FRAME_RATE_HZ
                     reason = f"no time to read past {read_s} s within --minutes"

@@ -11,8 +11,8 @@ import pytest
 from parselmouth.praat import call
 
 import resine
+from resine.core.chunks import recut
 from resine.core.errors import OptionError
-from resine.core.recutting import recut
 from resine.dsp.describe.distance import detail_db
 from resine.edit.edits import harmonize
 from resine.files.exports.formats import EXPORT_SUFFIXES, export, export_names, write_exports

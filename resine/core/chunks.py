@@ -1,4 +1,8 @@
-"""Cutting an analysis into chunks and joining them. Frames count from the recording's start."""
+"""Long recordings in pieces: every overlap and margin is cut here.
+
+Frames count from the recording's start. Work that needs context gets a piece with margins, and
+keeps the piece's own frames.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
@@ -6,13 +10,29 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids
-from resine.core.grid import TimeGrid, first_sample
+from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids, pad_partials
+from resine.core.audio import Audio
+from resine.core.errors import AudioError
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
 
 Controls = TypeVar("Controls", Harmonics, Sinusoids, Noise)
 Combine = Callable[[list[np.ndarray], int], np.ndarray]  # arrays, and their frame axis
 
+CHUNK_S = 30
+# Covers the networks' reach, with time left for the Viterbi path to settle. Whole seconds keep
+# frames and samples aligned at every rate.
+MARGIN_S = 2
+_ABSURD_SAMPLE = 1e12  # Floats scaled like 32-bit integers still pass.
 _WITHOUT_CHANNELS = {"f0_hz", "frequencies_hz"}
+
+
+class Window(NamedTuple):
+    """Samples with margins; frames `start_frame` to `stop_frame` are this window's own."""
+
+    samples: np.ndarray  # [channels, samples]
+    grid: TimeGrid
+    start_frame: int
+    stop_frame: int | None  # None in the last window
 
 
 class Padded(NamedTuple):
@@ -21,6 +41,48 @@ class Padded(NamedTuple):
     analysis: Analysis
     start_frame: int
     stop_frame: int | None  # None in the last chunk
+
+
+def spans(count: int, size: int, margin: int) -> Iterator[tuple[slice, slice]]:
+    """Blocks of `count` rows: each with its margins, and where in that its own `size` rows are."""
+    for start in range(0, max(count, 1), size):
+        first = max(start - margin, 0)
+        yield slice(first, start + size + margin), slice(start - first, start - first + size)
+
+
+def windows(blocks: Iterable[Audio], chunk_s: int = CHUNK_S) -> Iterator[Window]:
+    """The windows do not depend on how the stream is cut into blocks."""
+    held: list[np.ndarray] = []
+    held_from_s = start_s = received = rate = 0
+
+    def window(samples: np.ndarray, stop_s: int | None) -> Window:
+        grid = TimeGrid(rate, samples.shape[1], held_from_s * FRAME_RATE_HZ)
+        stop_frame = None if stop_s is None else stop_s * FRAME_RATE_HZ
+        return Window(samples, grid, start_s * FRAME_RATE_HZ, stop_frame)
+
+    for block in blocks:
+        rate = block.sample_rate
+        _check_finite(block, received)
+        held.append(block.samples)
+        received += block.sample_count
+        while received > (start_s + chunk_s + MARGIN_S) * rate:
+            samples, stop_s = np.hstack(held), start_s + chunk_s
+            yield window(samples[:, : (stop_s + MARGIN_S - held_from_s) * rate], stop_s)
+            keep_from_s = max(stop_s - MARGIN_S, 0)
+            held = [samples[:, (keep_from_s - held_from_s) * rate :]]
+            held_from_s, start_s = keep_from_s, stop_s
+    if received == 0:
+        raise AudioError("the audio holds no samples")
+    yield window(np.hstack(held), None)
+
+
+def _check_finite(block: Audio, samples_before: int) -> None:
+    finite = (np.abs(block.samples) < _ABSURD_SAMPLE).all(axis=0)
+    if not finite.all():
+        time_s = (samples_before + finite.argmin()) / block.sample_rate
+        raise AudioError(
+            f"the audio has NaN, infinite or absurdly large samples, the first at {time_s:.3f} s"
+        )
 
 
 def section_grid(grid: TimeGrid, start_frame: int, stop_frame: int | None = None) -> TimeGrid:
@@ -74,10 +136,26 @@ def with_context(chunks: Iterable[Analysis], margin_frames: int) -> Iterator[Pad
         yield Padded(held, start, None)
 
 
-def pad_partials(values: np.ndarray, width: int) -> np.ndarray:
-    """Lengthen the last axis with zeros."""
-    missing = width - values.shape[-1]
-    return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, missing)]) if missing else values
+def recut(chunks: Iterable[Analysis], frames: int) -> Iterator[Analysis]:
+    """Cut consecutive chunks wherever a multiple of `frames` falls inside one."""
+    for chunk in chunks:
+        grid = chunk.grid
+        start, end_sample = grid.start_frame, grid.start_sample + grid.sample_count
+        while first_sample(stop := (start // frames + 1) * frames, grid.sample_rate) < end_sample:
+            yield section(chunk, start, stop)
+            start = stop
+        yield section(chunk, start)
+
+
+def with_own_frames(chunks: Iterable[Analysis]) -> Iterator[tuple[Analysis, int]]:
+    """Each chunk, with the number of its frames that the next chunk does not repeat."""
+    held = None
+    for chunk in chunks:
+        if held is not None:
+            yield held, chunk.grid.start_frame - held.grid.start_frame
+        held = chunk
+    if held is not None:
+        yield held, held.grid.frame_count
 
 
 def _frames(values: np.ndarray, frames: slice, axis: int) -> np.ndarray:
