@@ -13,7 +13,7 @@ import numpy as np
 from compare import Clip, in_pink_noise, pitch_cell, read_clips, sound_cell
 
 import resine
-from resine.inference.analyze import Mode
+from resine.core.analysis import Mode
 from resine.inference.model import Model
 from resine.training.pretrain_config import LOSS_FAMILIES, PretrainConfig
 from resine.training.runtime import start_tensorflow

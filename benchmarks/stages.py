@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 import resine
+from resine.core.analysis import Mode
 from resine.core.config import ModelConfig
 from resine.dsp.describe.distance import mel_distance_db
-from resine.inference.analyze import Mode
 from resine.inference.model import Model
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import load_autoencoder, save_model

@@ -3,13 +3,16 @@
 Amplitudes are linear peak values. A phase is that of a cosine at the frame's centre, in radians.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from resine.core.audio import Audio
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.grid import TimeGrid
+
+Mode = Literal["harmonic", "sinusoidal"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class Pitch:
 class Harmonics:
     """A voice whose harmonic k sounds at k * f0 with `amplitude * distribution[k - 1]`."""
 
+    mode: ClassVar[Mode] = "harmonic"
     f0_hz: np.ndarray  # [frames]
     amplitude: np.ndarray  # [channels, frames]
     distribution: np.ndarray  # [channels, frames, harmonics]; sums to 1 where there is sound
@@ -55,6 +59,10 @@ class Harmonics:
         """[frames, harmonics]"""
         return self.f0_hz[:, None] * np.arange(1, self.distribution.shape[-1] + 1, dtype=np.float32)
 
+    def scaled(self, gains: np.ndarray | float) -> "Harmonics":
+        """The voice times one linear gain, or one for each of [frames, harmonics]."""
+        return Harmonics.from_amplitudes(self.f0_hz, self.amplitudes * gains, self.phases_rad)
+
 
 @dataclass(frozen=True, eq=False)
 class Sinusoids:
@@ -64,9 +72,14 @@ class Sinusoids:
     Without them each slot is one running oscillator.
     """
 
+    mode: ClassVar[Mode] = "sinusoidal"
     frequencies_hz: np.ndarray  # [frames, slots]
     amplitudes: np.ndarray  # [channels, frames, slots]
     phases_rad: np.ndarray | None = None  # like amplitudes
+
+    def scaled(self, gains: np.ndarray | float) -> "Sinusoids":
+        """The voice times one linear gain, or one for each of [frames, slots]."""
+        return replace(self, amplitudes=(self.amplitudes * gains).astype(np.float32, copy=False))
 
 
 Voice = Harmonics | Sinusoids
@@ -97,6 +110,11 @@ class Analysis:
     @property
     def channel_count(self) -> int:
         return self.noise.magnitudes.shape[0]
+
+    @property
+    def mode(self) -> Mode:
+        """Harmonic if every voice is."""
+        return next((voice.mode for voice in self.voices if voice.mode != "harmonic"), "harmonic")
 
     @property
     def pitch(self) -> Pitch:

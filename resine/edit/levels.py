@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Voice
+from resine.core.analysis import Analysis
 from resine.core.bands import noise_band_hz
 from resine.edit.recipe import Recipe
 
@@ -23,17 +23,8 @@ def change_levels(analysis: Analysis, recipe: Recipe) -> Analysis:
         return np.exp((gain_db + recipe.brightness * steep / (1 + steep)) * _NEPERS_PER_DB)
 
     voices = tuple(
-        scale_voice(voice, gains(recipe.harmonic_gain, voice.frequencies_hz))
-        for voice in analysis.voices
+        voice.scaled(gains(recipe.harmonic_gain, voice.frequencies_hz)) for voice in analysis.voices
     )
     band_gains = gains(recipe.noise_gain, noise_band_hz(analysis.grid.sample_rate))
     noise = replace(analysis.noise, magnitudes=analysis.noise.magnitudes * band_gains)
     return replace(analysis, voices=voices, noise=noise)
-
-
-def scale_voice(voice: Voice, gains: np.ndarray | float) -> Voice:
-    """Multiply by one gain, or by one for each of [frames, partials]."""
-    amplitudes = (voice.amplitudes * gains).astype(np.float32, copy=False)
-    if isinstance(voice, Harmonics):
-        return Harmonics.from_amplitudes(voice.f0_hz, amplitudes, voice.phases_rad)
-    return replace(voice, amplitudes=amplitudes)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from resine.core.analysis import Noise
+from resine.core.analysis import Noise, Voice
 from resine.core.bands import band_triangles, noise_band_hz
 
 
@@ -43,8 +43,9 @@ def blur_noise(noise: Noise, sample_rate: int, f0_hz: np.ndarray, amount: np.nda
     return replace(noise, magnitudes=magnitudes.astype(np.float32))
 
 
-def partials_as_noise(hz: np.ndarray, powers: np.ndarray, sample_rate: int) -> Noise:
-    """Noise with [channels, frames, partials] `powers` in the bands nearest to their `hz`."""
+def partials_as_noise(voice: Voice, share: np.ndarray, sample_rate: int) -> Noise:
+    """Noise with [frames, partials] `share` of the partials' power, in the nearest bands."""
+    hz, powers = voice.frequencies_hz, np.square(voice.amplitudes) * share / 2
     band_hz = noise_band_hz(sample_rate)
     frames, bands = len(hz), len(band_hz)
     nearest = np.searchsorted((band_hz[1:] + band_hz[:-1]) / 2, hz)
@@ -52,3 +53,7 @@ def partials_as_noise(hz: np.ndarray, powers: np.ndarray, sample_rate: int) -> N
     added = np.stack([np.bincount(cells, row.ravel(), frames * bands) for row in powers])
     density = added.reshape(-1, frames, bands) / np.gradient(band_hz)
     return Noise(np.sqrt(density).astype(np.float32))
+
+
+def ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
+    return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1, dtype=np.float32)

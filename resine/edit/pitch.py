@@ -4,21 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Pitch, Sinusoids, Voice
+from resine.core.analysis import Analysis, Pitch, Voice
 from resine.core.chunks import Padded, section
 from resine.core.errors import OptionError
-from resine.core.grid import TimeGrid
 from resine.core.semitones import hz_to_semitones
 from resine.dsp.describe.notes import find_notes
 from resine.dsp.pitch.tracking import harmonic_fade
-from resine.dsp.sinusoids.tracks import track_partials
-from resine.edit.envelope import move_harmonics
-from resine.edit.levels import scale_voice
 from resine.edit.melody import tuning_shift, vibrato_of
 from resine.edit.noise import blur_noise, shift_noise
-from resine.edit.partials import replay_partials
-from resine.edit.phases import settle_f0
 from resine.edit.recipe import Recipe
+from resine.edit.voices import kind_of
+from resine.edit.voices.phases import settle_f0
 
 PITCH_SETTINGS = frozenset({"pitch_from", "tune", "vibrato", "transpose", "formant", "harmony"})
 HARMONY_GAIN_DB = -3.0
@@ -28,8 +24,7 @@ VOICE_REACH_FRAMES = 100
 def change_pitch(padded: Padded, recipe: Recipe, curve: Pitch | None = None) -> Analysis:
     """The chunk's own part, following `curve` and then tuned, transposed and harmonized."""
     analysis, start, stop = padded
-    sinusoidal = any(isinstance(voice, Sinusoids) for voice in analysis.voices)
-    if sinusoidal:
+    if analysis.mode == "sinusoidal":
         (recipe if curve is None else replace(recipe, pitch_from="a curve")).check_sinusoidal()
     settled = settle_f0(analysis)
     shift = _melody_shift(settled, recipe, curve) + recipe.transpose
@@ -39,16 +34,16 @@ def change_pitch(padded: Padded, recipe: Recipe, curve: Pitch | None = None) -> 
     grid = source.grid
     shift = shift[first - analysis.grid.start_frame :][: grid.frame_count]
     formant_ratio = 2 ** (recipe.formant / 12)
-    movable = [track_partials(v) if isinstance(v, Sinusoids) else v for v in source.voices]
+    movable = [kind_of(voice).tracked(voice) for voice in source.voices]
 
     def moved(interval: float) -> list[Voice]:
         ratio = 2 ** ((shift + interval) / 12)
-        return [_move_voice(voice, grid, ratio, formant_ratio) for voice in movable]
+        return [kind_of(voice).moved(voice, grid, ratio, formant_ratio) for voice in movable]
 
     voices = moved(0)
     for interval in recipe.harmony:
-        voices += [scale_voice(voice, 10 ** (HARMONY_GAIN_DB / 20)) for voice in moved(interval)]
-    if sinusoidal:
+        voices += [voice.scaled(10 ** (HARMONY_GAIN_DB / 20)) for voice in moved(interval)]
+    if analysis.mode == "sinusoidal":
         noise = shift_noise(source.noise, grid.sample_rate, 2 ** (recipe.transpose / 12))
     else:
         amount = harmonic_fade(source.confidence) * np.minimum(
@@ -74,10 +69,3 @@ def _melody_shift(analysis: Analysis, recipe: Recipe, curve: Pitch | None) -> np
         shift += recipe.tune * tuning_shift(semitones, notes, recipe.scale)
         shift += (recipe.vibrato - 1) * vibrato_of(semitones, notes)
     return shift
-
-
-def _move_voice(voice: Voice, grid: TimeGrid, ratio: np.ndarray, formant_ratio: float) -> Voice:
-    if isinstance(voice, Harmonics):
-        return move_harmonics(voice, grid, ratio, formant_ratio)
-    frames = np.arange(grid.frame_count, dtype=np.float64)
-    return replay_partials(voice, grid.sample_rate, frames, float(ratio[0]))

@@ -7,7 +7,7 @@ Between those anchors steady sound gives most, consonants less, and attacks not 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from resine.core.analysis import Analysis, Harmonics
+from resine.core.analysis import Analysis
 from resine.core.bands import noise_band_hz
 from resine.dsp.describe.powers import noise_band_power, tonal_power
 
@@ -43,7 +43,7 @@ def stretched_frames(analysis: Analysis, factor: float) -> np.ndarray:
     is_anchor = np.zeros(len(total), bool)
     is_anchor[attacks] = True
     is_anchor |= (frames % _ANCHOR_FRAMES == 0) & ~maximum_filter1d(is_anchor, _ANCHOR_FRAMES)
-    if all(isinstance(voice, Harmonics) for voice in analysis.voices):
+    if analysis.mode == "harmonic":
         is_anchor[_leading_consonants(attacks, noise > total / 2)] = False
     is_anchor[0] = True
     lengths = _share_out(give, np.flatnonzero(is_anchor[:-1]), factor)

@@ -5,16 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids, Voice
+from resine.core.analysis import Analysis, Noise
 from resine.core.chunks import Padded
 from resine.core.grid import TimeGrid, first_sample
-from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.interpolation import curve_at, rows_at
-from resine.dsp.sinusoids.tracks import track_partials
-from resine.edit.partials import replay_partials
-from resine.edit.phases import on_carrier, settle_f0, steady_phasors
-from resine.edit.shedding import shed_noise
 from resine.edit.time_map import stretched_frames
+from resine.edit.voices import kind_of
+from resine.edit.voices.phases import settle_f0
 
 
 def stretched_span(padded: Padded, factor: float) -> tuple[int, int | None]:
@@ -39,17 +36,16 @@ def change_length(padded: Padded, factor: float) -> Analysis:
     positions = np.interp(wanted, places, frames) + np.maximum(wanted - places[-1], 0) / factor
     narrowing = np.maximum(1 - 1 / np.gradient(places), 0).astype(np.float32)[:, None]
 
-    noise = source.noise
-    voices: list[Voice] = []
+    noise, voices = source.noise, []
     for voice in source.voices:
-        if isinstance(voice, Sinusoids):
-            voice = track_partials(voice)
+        kind = kind_of(voice)
+        voice = kind.tracked(voice)
         if factor > 1 and voice.phases_rad is not None:
-            voice, noise = shed_noise(voice, noise, source, narrowing)
-        if isinstance(voice, Sinusoids):
-            voices.append(replay_partials(voice, grid.sample_rate, positions))
-        else:
-            voices.append(_replay_harmonics(voice, old, grid, positions))
+            # Partials carry some of the noise around them. Slowed down, it would whistle.
+            share, carried = kind.noise_in(voice, source, narrowing)
+            voice = voice.scaled(np.sqrt(1 - share))
+            noise = replace(noise, magnitudes=np.hypot(noise.magnitudes, carried.magnitudes))
+        voices.append(kind.replayed(voice, old, grid, positions))
     correlation = None if noise.correlation is None else rows_at(noise.correlation, positions)
     return replace(
         source,
@@ -59,14 +55,3 @@ def change_length(padded: Padded, factor: float) -> Analysis:
         voices=tuple(voices),
         noise=Noise(np.sqrt(rows_at(np.square(noise.magnitudes), positions)), correlation),
     )
-
-
-def _replay_harmonics(
-    voice: Harmonics, old: TimeGrid, grid: TimeGrid, positions: np.ndarray
-) -> Harmonics:
-    f0_hz, amplitudes = curve_at(voice.f0_hz, positions), rows_at(voice.amplitudes, positions)
-    if voice.phases_rad is None:
-        return Harmonics.from_amplitudes(f0_hz, amplitudes)
-    steady = rows_at(steady_phasors(voice, frame_cycles(voice.f0_hz, old)), positions)
-    phases_rad = on_carrier(steady, frame_cycles(f0_hz, grid))
-    return Harmonics.from_amplitudes(f0_hz, amplitudes, phases_rad)

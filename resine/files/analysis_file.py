@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Noise, Sinusoids, Voice
+from resine.core.analysis import Analysis, Harmonics, Mode, Noise, Sinusoids, Voice
 from resine.core.audio import Audio
 from resine.core.bands import noise_band_hz
 from resine.core.chunks import concatenate, recut
@@ -102,6 +102,10 @@ class AnalysisFile:
     @property
     def sample_rate(self) -> int:
         return self.grids[0].sample_rate
+
+    @property
+    def mode(self) -> Mode:
+        return next((kind.mode for kind in self.voice_kinds if kind.mode != "harmonic"), "harmonic")
 
     @property
     def duration_s(self) -> float:

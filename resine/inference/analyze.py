@@ -1,11 +1,11 @@
 """From audio to an analysis."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Noise, Voice
+from resine.core.analysis import Analysis, Mode, Noise, Voice
 from resine.core.audio import Audio
 from resine.core.chunks import CHUNK_S, Window, concatenate, section
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
@@ -16,8 +16,6 @@ from resine.inference.controls import find_harmonics, find_sinusoids
 from resine.inference.model import Model, ModelSource, load_model
 from resine.inference.pitch import find_pitch
 from resine.pretrained.folder import DEFAULT_MODEL
-
-Mode = Literal["harmonic", "sinusoidal"]
 
 
 def analyze(

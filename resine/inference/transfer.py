@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Voice, pad_partials
+from resine.core.analysis import Analysis, Harmonics, pad_partials
 from resine.core.audio import Audio
 from resine.core.chunks import section, with_context, with_own_frames
 from resine.core.errors import OptionError
@@ -143,10 +143,10 @@ def _tone(analysis: Analysis, power: np.ndarray) -> np.ndarray:
 
 def _blend(original: Analysis, played: Analysis, mix: float, *, in_unison: bool) -> Analysis:
     """Cross-fade at equal power. Two voices in unison would beat, so those merge into one."""
-    old, new = np.float32(np.sqrt(1 - mix)), np.float32(np.sqrt(mix))
-    instrument = _scaled(played.voices[0], new)
-    voices = [_scaled(voice, old) for voice in original.voices]
-    if in_unison and voices and isinstance(voices[0], Harmonics):
+    old, new = (1 - mix) ** 0.5, mix**0.5
+    instrument = played.voices[0].scaled(new)
+    voices = [voice.scaled(old) for voice in original.voices]
+    if in_unison and voices and voices[0].mode == instrument.mode:
         parts = voices.pop(0).amplitudes, instrument.amplitudes
         count = max(part.shape[-1] for part in parts)
         amplitudes = np.hypot(*(pad_partials(part, count) for part in parts))
@@ -159,9 +159,3 @@ def _blend(original: Analysis, played: Analysis, mix: float, *, in_unison: bool)
         noise=replace(played.noise, magnitudes=magnitudes),
         room=room and Audio(new * room.samples, room.sample_rate),
     )
-
-
-def _scaled(voice: Voice, gain: np.float32) -> Voice:
-    if isinstance(voice, Harmonics):
-        return replace(voice, amplitude=gain * voice.amplitude)
-    return replace(voice, amplitudes=gain * voice.amplitudes)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Pitch
+from resine.core.analysis import Analysis, Mode, Pitch
 from resine.core.audio import Audio
 from resine.core.chunks import CHUNK_S, with_own_frames
 from resine.core.errors import AudioError, OptionError
 from resine.dsp.describe.distance import detail_db, mel_distance_db
-from resine.inference.analyze import Mode, analyze_chunks
+from resine.inference.analyze import analyze_chunks
 from resine.inference.model import Model
 from resine.inference.render import render_chunks
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from resine.app.batch.recipes import RecipeFiles
 from resine.app.batch.sources import ModelChoice, blocks_with_progress, chunk_seconds
 from resine.app.batch.task import OnProgress
-from resine.core.analysis import Analysis, Sinusoids
+from resine.core.analysis import Analysis
 from resine.core.audio import Audio
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import OptionError
@@ -25,7 +25,7 @@ from resine.files.writing import write_audio
 from resine.pretrained.folder import DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from resine.inference.analyze import Mode
+    from resine.core.analysis import Mode
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,7 @@ class _AnalysisTask(_AudioTask):
         file = open_analysis(source)
         self._check_channels(source, file.channel_count)
         unmet = {
-            "--mode sinusoidal": self.mode == "sinusoidal" and Sinusoids not in file.voice_kinds,
+            "--mode sinusoidal": self.mode == "sinusoidal" and file.mode != self.mode,
             "--mono": self.mono and file.channel_count > 1,
         }
         for flag in filter(unmet.get, unmet):

@@ -28,7 +28,7 @@ def draw_parts(
 ) -> None:
     """Write a PNG whose lettering suits `width_px`. `original` is drawn behind an edited pitch."""
     whole, narrow = outline(chunks), width_px < _NARROW_PIXELS
-    harmonic = isinstance(chunks[0].voices[0], Harmonics)
+    harmonic = chunks[0].voices[0].mode == "harmonic"
     heights = [2.4, 1.6, 1.0, 1.3][: 3 + harmonic]
     size = (width_px / _PIXELS_PER_INCH, sum(heights) + 0.5)
     figure = Figure(size, _SHARPNESS * _PIXELS_PER_INCH, layout="constrained")

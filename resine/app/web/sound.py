@@ -13,7 +13,6 @@ from resine.app.web.limits import Limits
 from resine.app.web.memory import Memory, RememberingTask
 from resine.app.web.settings import MODES
 from resine.app.web.uploads import Upload
-from resine.core.analysis import Sinusoids
 from resine.core.errors import ModelError
 from resine.edit.recipe import Recipe
 from resine.files.analysis_file import is_analysis, open_analysis
@@ -58,8 +57,7 @@ class Sound:
         with self.source.naming():
             self.extent = limits.admit(self.source)
             if is_analysis(self.source.path):
-                kinds = open_analysis(self.source.path).voice_kinds
-                self.saved_mode = "sinusoidal" if Sinusoids in kinds else "harmonic"
+                self.saved_mode = open_analysis(self.source.path).mode
 
     @property
     def token(self) -> str:

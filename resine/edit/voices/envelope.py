@@ -9,7 +9,7 @@ from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.harmonics.measure import HIGHEST_HARMONIC_HZ
 from resine.dsp.jit import kernel
 from resine.dsp.phasors import to_phasors
-from resine.edit.phases import harmonic_turns_rad, on_carrier, steady_phasors
+from resine.edit.voices.phases import harmonic_turns_rad, on_carrier, steady_phasors
 
 MOST_HARMONICS = 1024
 
