@@ -22,6 +22,9 @@ CHUNK_S = 30
 # Covers the networks' reach, with time left for the Viterbi path to settle. Whole seconds keep
 # frames and samples aligned at every rate.
 MARGIN_S = 2
+# Over all channels, margins included; it keeps the lowest notes, with most harmonics, under 1 GB.
+_CHUNK_SAMPLES = 40 * 48_000
+_SHORTEST_CHUNK_S = 4
 _ABSURD_SAMPLE = 1e12  # Floats scaled like 32-bit integers still pass.
 _WITHOUT_CHANNELS = {"f0_hz", "frequencies_hz"}
 
@@ -41,6 +44,12 @@ class Padded(NamedTuple):
     analysis: Analysis
     start_frame: int
     stop_frame: int | None  # None in the last chunk
+
+
+def chunk_seconds(sample_rate: int, channel_count: int) -> int:
+    """Shorter chunks for high rates and many channels, so that memory stays about the same."""
+    fitting_s = _CHUNK_SAMPLES // (sample_rate * channel_count) - 2 * MARGIN_S
+    return min(max(fitting_s, _SHORTEST_CHUNK_S), CHUNK_S)
 
 
 def spans(count: int, size: int, margin: int) -> Iterator[tuple[slice, slice]]:

@@ -14,12 +14,15 @@ import numpy as np
 import soundfile
 
 from resine.core.audio import Audio
+from resine.core.chunks import chunk_seconds
 from resine.core.errors import AudioError
 from resine.core.limits import check_limits
 from resine.files.atomic import os_reason
 from resine.files.containers import Layout, inspect
 from resine.files.encoding import VORBIS_ORDER
 from resine.files.mpeg import Content
+
+OnProgress = Callable[[float], None]  # the share of one file that is done, from 0 to 1
 
 _BLOCK_SAMPLES = 2**16
 
@@ -36,7 +39,11 @@ class AudioFile:
     warnings: tuple[str, ...]
     _decode: Callable[[], Generator[np.ndarray, None, None]] = field(repr=False)
 
-    def blocks(self) -> Iterator[Audio]:
+    @property
+    def chunk_s(self) -> int:
+        return chunk_seconds(self.sample_rate, self.channel_count)
+
+    def blocks(self, progress: OnProgress | None = None) -> Iterator[Audio]:
         """Decode from the start. Damage raises an error when it is reached."""
         held: list[np.ndarray] = []
         done = sent = 0
@@ -47,6 +54,10 @@ class AudioFile:
                 if done - sent >= _BLOCK_SAMPLES:
                     yield self._block(held, done)
                     held, sent = [], done
+                    # Reading runs a chunk ahead of the work, so that much is not yet counted.
+                    worked_s = done / self.sample_rate - self.chunk_s
+                    if progress and self.duration_s and worked_s > 0:
+                        progress(min(worked_s / self.duration_s, 1))
         if self.sample_count is not None and done < self.sample_count:
             raise AudioError(
                 f"{self.path}: the file is truncated or damaged; it holds "

@@ -1,9 +1,14 @@
 import numpy as np
 import pytest
 
-from resine.dsp.describe.polyphony import seems_polyphonic
+from resine.dsp.describe.polyphony import warning_of_chords
 from tests.judging import analysed, melody, midi_hz, vowel
 from tests.signals import tone, white_noise
+
+
+def seems_polyphonic(analysis):
+    list(warning_of_chords([analysis], warnings := []))
+    return bool(warnings)
 
 
 @pytest.mark.parametrize("harmonics", [1, 8])

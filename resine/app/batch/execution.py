@@ -10,9 +10,10 @@ from functools import cache
 from pathlib import Path
 
 from resine.app.batch import records
-from resine.app.batch.task import Job, OnProgress, Outcome, Task
+from resine.app.batch.task import Job, Outcome, Task
 from resine.core.errors import AudioError, ResineError
 from resine.files.atomic import flush_to_disk, os_reason
+from resine.files.reading import OnProgress
 
 _YOUNG_OBJECTS = 20_000  # between collections; Python's default is 700 or 2000
 

@@ -1,11 +1,12 @@
 """What a batch runs, and what it reports."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-OnProgress = Callable[[float], None]  # the share of one file that is done, from 0 to 1
+from resine.files.reading import OnProgress
+
 Status = Literal["done", "skipped", "failed"]
 
 

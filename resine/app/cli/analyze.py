@@ -36,10 +36,10 @@ def analyze(
 ) -> None:
     """Save each recording's analysis as NAME.resine, and export it for other programs."""
     from resine.app.batch.planning import output_file
-    from resine.app.batch.sources import ModelChoice
     from resine.app.batch.tasks import AnalyzeTask
     from resine.app.cli.running import run_task
     from resine.files.analysis_file import SUFFIX, is_analysis
+    from resine.inference.pinned import ModelChoice
 
     if (file := output_file(inputs, output)) and not is_analysis(file):
         raise OptionError(

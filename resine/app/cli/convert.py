@@ -45,9 +45,9 @@ def convert(
 ) -> None:
     """Rebuild recordings, or saved .resine analyses, from their partials and noise, with edits."""
     from resine.app.batch.planning import output_file
-    from resine.app.batch.sources import ModelChoice
     from resine.app.batch.tasks import ConvertTask
     from resine.app.cli.running import run_task
+    from resine.inference.pinned import ModelChoice
 
     recipe = edit_options.read_recipe(
         preset,

@@ -45,7 +45,6 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on recordings: the spectral distance, and with labels the pitch."""
-    from resine.app.batch.sources import chunk_seconds
     from resine.files.pitch_import import load_pitch
     from resine.files.reading import open_audio
     from resine.inference.model import load_model
@@ -65,7 +64,7 @@ def evaluate(
                 loaded,
                 mode=mode.value,
                 labels=load_pitch(recording.labels) if recording.labels else None,
-                chunk_s=chunk_seconds(file),
+                chunk_s=file.chunk_s,
             )
         except ResineError as error:
             named = str(error).startswith((f"{recording.path}: ", f"{recording.labels}: "))

@@ -67,9 +67,9 @@ def pitch(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Write each recording's pitch to NAME.f0.csv."""
-    from resine.app.batch.sources import ModelChoice
     from resine.app.batch.tasks import PitchTask
     from resine.app.cli.running import run_task
+    from resine.inference.pinned import ModelChoice
 
     task = PitchTask(
         model=ModelChoice.find(model),

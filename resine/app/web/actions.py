@@ -18,6 +18,7 @@ from resine.app.web import markup
 from resine.app.web.batch import Batch, sounds_among
 from resine.app.web.downloads import Download
 from resine.app.web.layout import Example, Layout
+from resine.app.web.memory import analysis_key
 from resine.app.web.painter import Painter
 from resine.app.web.settings import Settings, applicable, read_preset, read_settings
 from resine.app.web.uploads import Upload
@@ -191,10 +192,9 @@ class Actions:
         sound = self._workspace.open(upload)
         try:
             mode = sound.saved_mode or mode or state[mode_control]
-            task = sound.task_like(self._settings({**state, mode_control: mode}).task)
+            task = self._settings({**state, mode_control: mode}).task
             progress(0, "Analysing")
-            with sound.source.naming():
-                task.analysed(sound.source.path, lambda share: progress(share, "Analysing"))
+            sound.analysed(task, lambda share: progress(share, "Analysing"))
             original = sound.original(task)
         except FORESEEN:
             self._workspace.discard(sound.token)
@@ -240,10 +240,7 @@ class Actions:
             sound = self._workspace.sound(token)
             if not (take := sound.take(key)):
                 return gr.skip() if key else ""
-            chunks, path = (
-                take.task.analysed(sound.source.path).chunks,
-                take.path.parent / "parts.png",
-            )
+            chunks, path = list(sound.analysed(take.task).chunks), take.path.parent / "parts.png"
             self._painter.draw(chunks, take.task.recipe, take.path, width_px, path)
         except FORESEEN as error:
             if not take or not take.path.exists():  # A newer result has taken its place.
@@ -256,7 +253,7 @@ class Actions:
         sound = self._workspace.sound(state[page.token])
         if not (take := sound.take(state[page.take])):
             return {}
-        staged = str(hash((sound.token, take.task.analysis_key)))
+        staged = str(hash((sound.token, analysis_key(take.task))))
         if staged == state[page.staged]:
             return {}
         paths = zip(

@@ -2,12 +2,12 @@
 
 import zipfile
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from resine.app.web.settings import Settings
 from resine.app.web.sound import Sound
-from resine.core.analysis import Analysis
 from resine.files.analysis_file import SUFFIX, write_analysis
 from resine.files.exports.formats import EXPORT_SUFFIXES, write_exports
 
@@ -28,7 +28,7 @@ def _audio(sound: Sound, settings: Settings) -> Path:
 
 
 def _stems(sound: Sound, settings: Settings) -> Path:
-    paths, _ = sound.write(sound.task_like(settings.task, stems=True), "resynth")
+    paths, _ = sound.write(replace(settings.task, stems=True), "resynth")
     return pack(paths[1:], sound.new_path(".stems.zip"))
 
 
@@ -40,19 +40,14 @@ def _preset(sound: Sound, settings: Settings) -> Path:
 
 def _analysis(sound: Sound, settings: Settings) -> Path:
     path = sound.new_path(SUFFIX)
-    write_analysis(_chunks(sound, settings), path)
+    write_analysis(sound.analysed(settings.task).chunks, path)
     return path
 
 
 def _export(name: str, sound: Sound, settings: Settings) -> Path:
     path = sound.new_path(EXPORT_SUFFIXES[name])
-    write_exports(_chunks(sound, settings), {name: path}, list)
+    write_exports(sound.analysed(settings.task).chunks, {name: path}, list)
     return path
-
-
-def _chunks(sound: Sound, settings: Settings) -> list[Analysis]:
-    with sound.source.naming():
-        return sound.task_like(settings.task).analysed(sound.source.path).chunks
 
 
 OF_THE_RESULT: dict[str, Download] = {"Audio": _audio, "Stems": _stems, "Preset": _preset}

@@ -1,22 +1,19 @@
-"""The convert task, made to analyse a sound only once."""
+"""Analysing a sound only once."""
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Hashable
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple, Self
 
-from resine.app.batch.task import OnProgress
-from resine.app.batch.tasks import ConvertTask
-from resine.core.analysis import Analysis
+from resine.files.reading import OnProgress
+from resine.inference.convert import Analysed, Analyzer
 
 _ANALYSES_KEPT = 2  # one for each mode
 
 
-class Analysed(NamedTuple):
-    chunks: list[Analysis]
-    warnings: list[str]
+def analysis_key(analyzer: Analyzer) -> Hashable:
+    return tuple(getattr(analyzer, field.name) for field in fields(Analyzer))
 
 
 class Memory:
@@ -27,11 +24,14 @@ class Memory:
         self._making: dict[Hashable, threading.Lock] = defaultdict(threading.Lock)
         self._lock = threading.Lock()
 
-    def recall(self, key: Hashable, make: Callable[[], Analysed]) -> Analysed:
+    def recall(self, source: Path, analyzer: Analyzer, progress: OnProgress) -> Analysed:
+        key = analysis_key(analyzer)
         with self._lock:
             making = self._making[key]
         with making:
-            found = self._kept.get(key) or make()
+            if not (found := self._kept.get(key)):
+                found = analyzer.analyze(source, progress)
+                found = found._replace(chunks=list(found.chunks))
             with self._lock:
                 others = [item for item in self._kept.items() if item[0] != key]
                 self._kept = dict([*others, (key, found)][-_ANALYSES_KEPT:])
@@ -39,35 +39,3 @@ class Memory:
 
     def forget(self) -> None:
         self._kept = {}
-
-
-@dataclass(frozen=True, kw_only=True)
-class RememberingTask(ConvertTask):
-    """Everything after the analysis is `ConvertTask`'s own, so the output is the same."""
-
-    memory: Memory = field(compare=False)
-
-    @classmethod
-    def like(cls, task: ConvertTask, memory: Memory, **changes: Any) -> Self:
-        settings = {f.name: getattr(task, f.name) for f in fields(ConvertTask) if f.init}
-        return cls(**{**settings, **changes}, memory=memory)
-
-    @property
-    def analysis_key(self) -> Hashable:
-        return self.model, self.mode, self.mono, self.fmin_hz, self.fmax_hz
-
-    def analysed(self, source: Path, progress: OnProgress = lambda share: None) -> Analysed:
-        read = super()._chunks
-
-        def make() -> Analysed:
-            warnings: list[str] = []
-            return Analysed(list(read(source, progress, warnings)), warnings)
-
-        return self.memory.recall(self.analysis_key, make)
-
-    def _chunks(
-        self, source: Path, progress: OnProgress, warnings: list[str]
-    ) -> Iterator[Analysis]:
-        found = self.analysed(source, progress)
-        warnings += found.warnings
-        return iter(found.chunks)

@@ -12,10 +12,10 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-from resine.app.batch.recipes import RecipeFiles
 from resine.core.analysis import Analysis
 from resine.core.errors import ResineError
 from resine.edit.recipe import Recipe
+from resine.inference.pinned import RecipeFiles
 
 _NICENESS = 5
 
@@ -70,6 +70,6 @@ def _draw(
     from resine.app.web.figure import draw_parts
     from resine.files.exports.streams import outline
 
-    edited = list(RecipeFiles.find(recipe).apply(recipe, iter(chunks)))
+    edited = list(RecipeFiles.find(recipe).apply(recipe, chunks))
     moves_pitch = recipe.changes().keys() & {"transpose", "tune", "vibrato", "pitch_from", "timbre"}
     draw_parts(edited, outline(chunks) if moves_pitch else None, audio, width_px, path)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from resine.app.batch.sources import ModelChoice
 from resine.app.batch.tasks import ConvertTask
 from resine.app.web.menus import NO_TIMBRE, Menus
 from resine.app.web.uploads import Upload
@@ -16,6 +15,7 @@ from resine.edit.presets import load_preset, parse_setting, preset_text
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.files.encoding import Encoding
 from resine.files.pitch_import import load_pitch
+from resine.inference.pinned import ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
 
 AUTOMATIC = "auto"

@@ -4,21 +4,22 @@ import secrets
 import shutil
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from resine.app.batch.tasks import ConvertTask
 from resine.app.web.limits import Limits
-from resine.app.web.memory import Memory, RememberingTask
+from resine.app.web.memory import Memory
 from resine.app.web.settings import MODES
 from resine.app.web.uploads import Upload
 from resine.core.errors import ModelError
 from resine.edit.recipe import Recipe
 from resine.files.analysis_file import is_analysis, open_analysis
 from resine.files.encoding import Encoding
-from resine.files.reading import open_audio
+from resine.files.reading import OnProgress, open_audio
 from resine.files.writing import write_audio
+from resine.inference.convert import Analysed
 
 _TAKES_KEPT = 3  # The page may still be fetching the ones before the last.
 
@@ -27,7 +28,7 @@ _TAKES_KEPT = 3  # The page may still be fetching the ones before the last.
 class Take:
     """One rendering, in a folder of its own."""
 
-    task: RememberingTask
+    task: ConvertTask
     path: Path
     warnings: list[str]
 
@@ -63,32 +64,35 @@ class Sound:
     def token(self) -> str:
         return self.folder.name
 
-    def task_like(self, task: ConvertTask, **changes: Any) -> RememberingTask:
-        return RememberingTask.like(task, self.memory, **changes)
+    def analysed(self, task: ConvertTask, progress: OnProgress = lambda share: None) -> Analysed:
+        with self.source.naming():
+            return self.memory.recall(self.source.path, task, progress)
 
     def take(self, key: str) -> Take | None:
         return self._takes.get(key)
 
     def render(self, task: ConvertTask) -> Take:
         """The result of these settings; the last one again if they have not changed."""
-        own = self.task_like(task)
         with self._lock:
-            if self._takes and (last := [*self._takes.values()][-1]).task == own:
+            if self._takes and (last := [*self._takes.values()][-1]).task == task:
                 return last
-            (path,), warnings = self.write(own, "resynth")
-            take = Take(own, path, warnings)
+            (path,), warnings = self.write(task, "resynth")
+            take = Take(task, path, warnings)
             self._takes[take.key] = take
             for key in [*self._takes][:-_TAKES_KEPT]:
                 shutil.rmtree(self._takes.pop(key).path.parent, ignore_errors=True)
         return take
 
-    def write(self, task: RememberingTask, label: str) -> tuple[list[Path], list[str]]:
+    def write(self, task: ConvertTask, label: str) -> tuple[list[Path], list[str]]:
         """Run a task into a new folder, and return its files and warnings."""
         with self.source.naming():
             self._limits.check_stretch(self.extent, task.recipe.stretch)
             first = self.new_path(f".{label}")
             paths = [first.with_name(first.name + suffix) for suffix in task.suffixes]
-            return paths, task.run(self.source.path, paths, lambda share: None)
+            task.encoding.check_channels(
+                self.source.path, 1 if task.mono else self.extent.channel_count
+            )
+            return paths, task.write(self.analysed(task), paths)
 
     def original(self, task: ConvertTask) -> Path:
         """The recording as a WAV file, which every browser plays. An analysis is rendered."""
@@ -118,5 +122,5 @@ class Sound:
         return folder / f"{self.stem}{suffix}"
 
     def _unedited(self, task: ConvertTask, label: str, **changes: Any) -> list[Path]:
-        plain = self.task_like(task, recipe=Recipe(), encoding=Encoding(), **changes)
+        plain = replace(task, recipe=Recipe(), encoding=Encoding(), **changes)
         return self.write(plain, label)[0]

@@ -44,11 +44,6 @@ class PolyphonyCheck:
     def found(self) -> bool:
         return self.chordal >= max(_LEAST_SHARE * self.loud, _LEAST_STEPS)
 
-    def watch(self, chunks: Iterable[Analysis]) -> Iterator[Analysis]:
-        for chunk in chunks:
-            self.add(chunk)
-            yield chunk
-
     def add(self, analysis: Analysis) -> None:
         if len(analysis.voices) != 1 or not isinstance(voice := analysis.voices[0], Harmonics):
             return
@@ -65,10 +60,14 @@ class PolyphonyCheck:
         self.chordal += int((stray | _is_common_root(voice, moments)).sum())
 
 
-def seems_polyphonic(analysis: Analysis) -> bool:
+def warning_of_chords(chunks: Iterable[Analysis], warnings: list[str]) -> Iterator[Analysis]:
+    """Pass the chunks on, and add a warning at the end if they sound like chords."""
     check = PolyphonyCheck()
-    check.add(analysis)
-    return check.found
+    for chunk in chunks:
+        check.add(chunk)
+        yield chunk
+    if check.found:
+        warnings.append(POLYPHONY_WARNING)
 
 
 def _peak_power(bands: np.ndarray, sample_rate: int) -> np.ndarray:

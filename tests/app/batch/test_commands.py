@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from resine import Audio, load_audio, save_audio
 from resine.app.batch import sources
 from resine.app.batch.compiling import NOTE
-from resine.app.batch.sources import ModelChoice
 from resine.app.batch.tasks import ConvertTask, PitchTask
 from resine.app.cli.main import main
+from resine.inference.pinned import ModelChoice
 from resine.pretrained.folder import open_model_folder
 from tests.batches import python, visible
 from tests.formats import EXACT_LENGTH, FORMATS

@@ -1,7 +1,7 @@
-"""The files that a recipe names, as a task holds them."""
+"""The model and the files that a job names, pinned by content so that every worker has the same."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -11,11 +11,39 @@ from resine.core.analysis import Analysis
 from resine.core.errors import ModelError
 from resine.edit.recipe import Recipe
 from resine.files.pitch_import import load_pitch
-from resine.pretrained.folder import SHIPPED
+from resine.pretrained.folder import DEFAULT_MODEL, SHIPPED, open_model_folder
 from resine.pretrained.timbres import open_timbre_folder
 
 if TYPE_CHECKING:
+    from resine.inference.model import Model
     from resine.inference.timbre import Timbre
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """Small enough to pickle, and valid from any working folder."""
+
+    location: str
+    fingerprint: str
+
+    @classmethod
+    def find(cls, name_or_path: str = DEFAULT_MODEL) -> Self:
+        folder = open_model_folder(name_or_path)
+        shipped = name_or_path == DEFAULT_MODEL
+        return cls(DEFAULT_MODEL if shipped else str(folder.path.absolute()), folder.fingerprint)
+
+    def load(self) -> "Model":
+        return _load(self)
+
+
+@lru_cache(maxsize=4)
+def _load(choice: ModelChoice) -> "Model":
+    from resine.inference.model import load_model
+
+    model = load_model(choice.location)
+    if model.folder.fingerprint != choice.fingerprint:
+        raise ModelError(f"{model.folder.path}: this is not the model that the run started with")
+    return model
 
 
 @dataclass(frozen=True)
@@ -44,7 +72,7 @@ class RecipeFiles:
     def located(self, recipe: Recipe) -> Recipe:
         return replace(recipe, **self.locations)  # type: ignore[arg-type]
 
-    def apply(self, recipe: Recipe, chunks: Iterator[Analysis]) -> Iterator[Analysis]:
+    def apply(self, recipe: Recipe, chunks: Iterable[Analysis]) -> Iterator[Analysis]:
         from resine.inference.recipes import recipe_chunks
 
         timbre = None

@@ -1,0 +1,119 @@
+"""From a file to its rebuilt files: what the command, the app and Python all run.
+
+The kernels load only when there is work, so a batch's first process stays light.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from resine.core.analysis import Analysis, Mode
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
+from resine.core.errors import OptionError
+from resine.edit.recipe import Recipe
+from resine.files.analysis_file import is_analysis, open_analysis
+from resine.files.encoding import Encoding
+from resine.files.mixdown import mixed_down
+from resine.files.reading import OnProgress, open_audio
+from resine.files.writing import write_audio
+from resine.inference.pinned import ModelChoice, RecipeFiles
+from resine.pretrained.folder import DEFAULT_MODEL
+
+
+class Analysed(NamedTuple):
+    chunks: Iterable[Analysis]  # made as they are read
+    channel_count: int
+    warnings: list[str]  # complete once the chunks have been read
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analyzer:
+    """How files are taken apart."""
+
+    model: ModelChoice = field(default_factory=ModelChoice.find)
+    fmin_hz: float = MIN_F0_HZ
+    fmax_hz: float = MAX_F0_HZ
+    mode: Mode = "harmonic"
+    mono: bool = False
+
+    def __post_init__(self) -> None:
+        check_range(self.fmin_hz, self.fmax_hz)
+
+    def analyze(self, source: Path, progress: OnProgress = lambda share: None) -> Analysed:
+        """Open a recording or a saved analysis."""
+        from resine.dsp.describe.polyphony import warning_of_chords
+
+        found = (self._saved if is_analysis(source) else self._recorded)(source, progress)
+        return found._replace(chunks=warning_of_chords(found.chunks, found.warnings))
+
+    def _recorded(self, source: Path, progress: OnProgress) -> Analysed:
+        from resine.inference.analyze import analyze_chunks
+
+        file = mixed_down(open_audio(source)) if self.mono else open_audio(source)
+        chunks = analyze_chunks(
+            file.blocks(progress),
+            mode=self.mode,
+            fmin_hz=self.fmin_hz,
+            fmax_hz=self.fmax_hz,
+            model=self.model.load(),
+            chunk_s=file.chunk_s,
+        )
+        return Analysed(chunks, file.channel_count, list(file.warnings))
+
+    def _saved(self, source: Path, progress: OnProgress) -> Analysed:
+        file, warnings = open_analysis(source), []
+        unmet = {
+            "--mode sinusoidal": self.mode == "sinusoidal" and file.mode != self.mode,
+            "--mono": self.mono and file.channel_count > 1,
+        }
+        for flag in filter(unmet.get, unmet):
+            raise OptionError(f"it was analysed without {flag}; analyse the recording again")
+        choices = (self.fmin_hz, self.fmax_hz, self.model.location)
+        if choices != (MIN_F0_HZ, MAX_F0_HZ, DEFAULT_MODEL):
+            warnings.append("--fmin, --fmax and --model have no effect on a saved analysis")
+
+        def chunks() -> Iterator[Analysis]:
+            for done, chunk in enumerate(file):
+                progress(done / len(file.grids))
+                yield chunk
+
+        return Analysed(chunks(), file.channel_count, warnings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversion(Analyzer):
+    """How files are taken apart, edited and written."""
+
+    encoding: Encoding = field(default_factory=Encoding)
+    recipe: Recipe = field(default_factory=Recipe)
+    stems: bool = False
+    files: RecipeFiles = field(init=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.mode == "sinusoidal":
+            self.recipe.check_sinusoidal()
+        object.__setattr__(self, "files", RecipeFiles.find(self.recipe))
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        parts = ("", ".tonal", ".noise") if self.stems else ("",)
+        return tuple(f"{part}.{self.encoding.format}" for part in parts)
+
+    def run(self, source: Path, targets: Sequence[Path], progress: OnProgress) -> list[str]:
+        """Write one target for each suffix, and return the warnings."""
+        analysed = self.analyze(source, progress)
+        self.encoding.check_channels(source, analysed.channel_count)
+        return self.write(analysed, targets)
+
+    def write(self, analysed: Analysed, targets: Sequence[Path]) -> list[str]:
+        """The part of `run` that follows the analysis."""
+        from resine.inference.render import render_chunks
+
+        chunks = analysed.chunks
+        if self.recipe.changes():
+            chunks = self.files.apply(self.recipe, chunks)
+        pieces = ([stems.mix(), *stems][: len(targets)] for stems in render_chunks(chunks))
+        written = write_audio(pieces, targets, self.encoding)
+        return [*analysed.warnings, *written]
