@@ -9,8 +9,6 @@ from resine.core.analysis import Analysis
 from resine.core.bands import noise_band_hz
 from resine.edit.recipe import Recipe
 
-LEVEL_SETTINGS = frozenset({"harmonic_gain", "noise_gain", "brightness"})
-
 _SHELF_HZ = 1500.0
 _NEPERS_PER_DB = math.log(10) / 20
 

@@ -16,7 +16,6 @@ from resine.edit.recipe import Recipe
 from resine.edit.voices import kind_of
 from resine.edit.voices.phases import settle_f0
 
-PITCH_SETTINGS = frozenset({"pitch_from", "tune", "vibrato", "transpose", "formant", "harmony"})
 HARMONY_GAIN_DB = -3.0
 VOICE_REACH_FRAMES = 100
 

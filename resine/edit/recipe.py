@@ -1,4 +1,4 @@
-"""A recipe of edits. Each setting's range, unit, default and help are declared here alone."""
+"""A recipe of edits. Each is declared here alone; its flag, preset key and control follow."""
 
 import os
 from collections.abc import Collection
@@ -11,19 +11,26 @@ from resine.edit.scales import CHROMATIC, scale_name
 
 MOST_HARMONY_VOICES = 6
 
+Stage = Literal["melody", "voices", "time", "level", "timbre"]  # which pass makes the edit
+COMMON, TUNING, TONE, INSTRUMENT = "", "Tuning and harmony", "Tone and noise", "Instrument options"
+
 
 @dataclass(frozen=True)
 class Setting:
     """What a flag, a preset's key and a slider need to know about one field of `Recipe`."""
 
     name: str
-    kind: Literal["number", "integer", "intervals", "scale", "path", "timbre", "switch"]
     default: Any
+    stage: Stage
+    group: str  # on the app's page
+    label: str
     help: str
+    kind: Literal["number", "integer", "intervals", "scale", "path", "timbre", "switch"] = "number"
     unit: str = ""
+    metavar: str = ""  # in --help; by default the unit
     low: float = 0.0  # The range and the step are for numbers and intervals.
     high: float = 0.0
-    step: float = 0.0  # suits a slider; any value in the range is allowed
+    step: float = 0.05  # suits a slider; any value in the range is allowed
     sinusoidal: bool = True  # whether it also works in sinusoidal mode
     needs: str | None = None  # the setting without which it has no effect
 
@@ -89,11 +96,11 @@ def _shortest(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
-def _setting(kind: str, default: Any, help: str, **details: Any) -> Any:
-    return field(default=default, metadata={"kind": kind, "help": help, **details})
+def _edit(default: Any, *declaration: str, **details: Any) -> Any:
+    return field(default=default, metadata={"declaration": declaration, "details": details})
 
 
-_INTERVAL = {"unit": "semitones", "low": -24, "high": 24, "step": 0.1}
+_INTERVAL = {"unit": "semitones", "low": -24, "high": 24, "step": 1}
 _GAIN = {"unit": "dB", "low": -120, "high": 24, "step": 0.5}
 
 
@@ -101,73 +108,57 @@ _GAIN = {"unit": "dB", "low": -120, "high": 24, "step": 0.5}
 class Recipe:
     """The edits to make. The defaults change nothing."""
 
-    pitch_from: str | None = _setting(
-        "path", None, "Follow the curve in a pitch CSV or a Praat PitchTier.", sinusoidal=False
-    )
-    tune: float = _setting(
-        "number",
-        0.0,
+    # fmt: off
+    pitch_from: str | None = _edit(
+        None, "melody", TUNING, "Melody from a pitch CSV or PitchTier",
+        "Follow the curve in a pitch CSV or a Praat PitchTier.", kind="path", sinusoidal=False)
+    tune: float = _edit(
+        0.0, "melody", TUNING, "Tuning strength",
         "Pull each note's centre to the scale, keeping its vibrato.",
-        low=0,
-        high=1,
-        step=0.05,
-        sinusoidal=False,
-    )
-    scale: str = _setting(
-        "scale", CHROMATIC, "The notes to tune to, such as 'A minor'.", needs="tune"
-    )
-    vibrato: float = _setting(
-        "number",
-        1.0,
+        metavar="STRENGTH", high=1, sinusoidal=False)
+    scale: str = _edit(
+        CHROMATIC, "melody", TUNING, "Scale",
+        "The notes to tune to, such as 'A minor'.", kind="scale", needs="tune")
+    vibrato: float = _edit(
+        1.0, "melody", TUNING, "Vibrato",
         "Multiply the depth of the vibrato; 0 removes it.",
-        low=0,
-        high=4,
-        step=0.05,
-        sinusoidal=False,
-    )
-    transpose: float = _setting("number", 0.0, "Move the pitch, keeping the formants.", **_INTERVAL)
-    formant: float = _setting(
-        "number",
-        0.0,
-        "Move the formants, keeping the pitch.",
-        **{**_INTERVAL, "low": -12, "high": 12},
-        sinusoidal=False,
-    )
-    harmony: tuple[float, ...] = _setting(
-        "intervals", (), "Add a voice at each interval, such as 4,7.", **_INTERVAL
-    )
-    stretch: float = _setting(
-        "number", 1.0, "Multiply the length, keeping the pitch.", low=0.25, high=8, step=0.05
-    )
-    harmonic_gain: float = _setting("number", 0.0, "Raise or lower the tonal part.", **_GAIN)
-    noise_gain: float = _setting("number", 0.0, "Raise or lower the noise.", **_GAIN)
-    brightness: float = _setting(
-        "number", 0.0, "Raise or lower what lies above 1.5 kHz.", **{**_GAIN, "low": -24}
-    )
-    timbre: str | None = _setting(
-        "timbre", None, "Play the melody on an instrument: a name or a trained timbre's folder."
-    )
-    octave: int | None = _setting(
-        "integer",
-        None,
-        "The timbre's octave shift; by default, into the instrument's range.",
-        low=-4,
-        high=4,
-        step=1,
-        needs="timbre",
-    )
-    timbre_mix: float = _setting(
-        "number",
-        1.0,
-        "Blend from the original to the timbre.",
-        low=0,
-        high=1,
-        step=0.05,
-        needs="timbre",
-    )
-    reverb: bool = _setting(
-        "switch", True, "Include the room that the timbre was recorded in.", needs="timbre"
-    )
+        metavar="FACTOR", high=4, sinusoidal=False)
+    transpose: float = _edit(
+        0.0, "melody", COMMON, "Transpose",
+        "Higher or lower, in the same voice.", **_INTERVAL)
+    formant: float = _edit(
+        0.0, "voices", COMMON, "Formant",
+        "A smaller or larger voice, at the same pitch.",
+        unit="semitones", low=-12, high=12, step=0.1, sinusoidal=False)
+    harmony: tuple[float, ...] = _edit(
+        (), "voices", TUNING, "Harmony",
+        "Add a voice at each interval in semitones, such as 4,7.", kind="intervals", **_INTERVAL)
+    stretch: float = _edit(
+        1.0, "time", COMMON, "Stretch",
+        "2 is twice as long, at the same pitch.", metavar="FACTOR", low=0.25, high=8)
+    harmonic_gain: float = _edit(
+        0.0, "level", TONE, "Tone level",
+        "Raise or lower the tonal part.", **_GAIN)
+    noise_gain: float = _edit(
+        0.0, "level", TONE, "Noise level",
+        "Raise or lower the noise: breath, bow and hiss.", **_GAIN)
+    brightness: float = _edit(
+        0.0, "level", TONE, "Brightness",
+        "Raise or lower what lies above 1.5 kHz.", **{**_GAIN, "low": -24})
+    timbre: str | None = _edit(
+        None, "timbre", COMMON, "Instrument",
+        "Play the melody on a shipped or trained instrument.", kind="timbre")
+    octave: int | None = _edit(
+        None, "timbre", INSTRUMENT, "Octave",
+        "The octave shift; by default, into the instrument's range.",
+        kind="integer", low=-4, high=4, needs="timbre")
+    timbre_mix: float = _edit(
+        1.0, "timbre", INSTRUMENT, "Blend",
+        "0 is the recording, 1 the instrument.", metavar="SHARE", high=1, needs="timbre")
+    reverb: bool = _edit(
+        True, "timbre", INSTRUMENT, "The instrument's own room",
+        "Include the room that the timbre was recorded in.", kind="switch", needs="timbre")
+    # fmt: on
 
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():
@@ -179,10 +170,8 @@ class Recipe:
         return {name: value for name, value in values.items() if value != SETTINGS[name].default}
 
     def flags(self) -> list[str]:
-        """The arguments that make `resine convert` do the same; `shlex.join` quotes them."""
-        changes = self.changes()
-        used = [name for name in changes if (SETTINGS[name].needs or name) in changes]
-        return [word for name in used for word in SETTINGS[name].arguments(changes[name])]
+        """The arguments that make `resine convert` do the same."""
+        return [word for s in effective(self) for word in s.arguments(getattr(self, s.name))]
 
     def only(self, names: Collection[str]) -> "Recipe":
         """The same recipe with every other setting at its default."""
@@ -197,4 +186,17 @@ class Recipe:
             )
 
 
-SETTINGS = {f.name: Setting(f.name, default=f.default, **f.metadata) for f in fields(Recipe)}
+SETTINGS = {
+    f.name: Setting(f.name, f.default, *f.metadata["declaration"], **f.metadata["details"])
+    for f in fields(Recipe)
+}
+
+
+def effective(recipe: Recipe) -> list[Setting]:
+    """The settings that change the sound."""
+    changes = recipe.changes()
+    return [SETTINGS[name] for name in changes if (SETTINGS[name].needs or name) in changes]
+
+
+def stages_of(recipe: Recipe) -> set[Stage]:
+    return {setting.stage for setting in effective(recipe)}

@@ -15,7 +15,7 @@ from resine.files.analysis_file import open_analysis, write_analysis
 from resine.inference.timbre import Timbre, load_timbre
 from resine.inference.transfer import find_register, transfer_chunks
 
-_BEFORE_TIMBRE = {"pitch_from", "tune", "scale", "vibrato", "transpose", "stretch"}
+_BEFORE_TIMBRE = {name for name, edit in SETTINGS.items() if edit.stage in ("melody", "time")}
 _CHUNKS_IN_MEMORY = 3
 
 

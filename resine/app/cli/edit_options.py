@@ -1,5 +1,7 @@
 """The flags that make up a recipe. Their help and ranges come from the settings."""
 
+import inspect
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,36 +9,17 @@ from typing import Annotated, Any
 import typer
 
 from resine.core.errors import OptionError
-from resine.edit.recipe import SETTINGS, Recipe
+from resine.edit.recipe import SETTINGS, Recipe, Setting
 
-_EDITS, _TIMBRE = "Edits", "Timbre"
+_EDITS = "Edits"
+_METAVARS = {
+    "integer": "N",
+    "intervals": "LIST",
+    "scale": "NAME",
+    "path": "FILE",
+    "timbre": "NAME_OR_DIR",
+}
 
-
-def _option(name: str, metavar: str, panel: str = _EDITS) -> Any:
-    setting = SETTINGS[name]
-    help_text = f"{setting.help} From {setting.range_text}." if setting.high else setting.help
-    return typer.Option(setting.flag, metavar=metavar, help=help_text, rich_help_panel=panel)
-
-
-# All are read as text, by the parser that reads presets. None leaves the preset's value.
-Transpose = Annotated[str | None, _option("transpose", "SEMITONES")]
-Formant = Annotated[str | None, _option("formant", "SEMITONES")]
-Stretch = Annotated[str | None, _option("stretch", "FACTOR")]
-Tune = Annotated[str | None, _option("tune", "STRENGTH")]
-Scale = Annotated[str | None, _option("scale", "NAME")]
-Vibrato = Annotated[str | None, _option("vibrato", "FACTOR")]
-Harmony = Annotated[str | None, _option("harmony", "LIST")]
-PitchFrom = Annotated[str | None, _option("pitch_from", "FILE")]
-HarmonicGain = Annotated[str | None, _option("harmonic_gain", "DB")]
-NoiseGain = Annotated[str | None, _option("noise_gain", "DB")]
-Brightness = Annotated[str | None, _option("brightness", "DB")]
-Timbre = Annotated[str | None, _option("timbre", "NAME_OR_DIR", _TIMBRE)]
-Octave = Annotated[str | None, _option("octave", "N", _TIMBRE)]
-TimbreMix = Annotated[str | None, _option("timbre_mix", "SHARE", _TIMBRE)]
-Reverb = Annotated[
-    bool | None,
-    typer.Option("--reverb/--no-reverb", help=SETTINGS["reverb"].help, rich_help_panel=_TIMBRE),
-]
 Preset = Annotated[
     Path | None,
     typer.Option(
@@ -47,6 +30,30 @@ SavePreset = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Save this run's recipe.", rich_help_panel=_EDITS),
 ]
+
+
+def with_edit_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command's `**edits` a flag for each setting, placed before its `preset`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    at = [parameter.name for parameter in own].index("preset")
+    own[at:at] = map(_parameter, SETTINGS.values())
+    command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+    return command
+
+
+def _parameter(setting: Setting) -> inspect.Parameter:
+    """Values are read as text, by the parser that reads presets. None leaves the preset's."""
+    switch = setting.kind == "switch"
+    option = typer.Option(
+        f"{setting.flag}/--no-{setting.key}" if switch else setting.flag,
+        metavar=_METAVARS.get(setting.kind, setting.metavar or setting.unit.upper()) or None,
+        help=f"{setting.help} From {setting.range_text}." if setting.high else setting.help,
+        rich_help_panel="Timbre" if setting.stage == "timbre" else _EDITS,
+    )
+    kind: Any = Annotated[bool | None, option] if switch else Annotated[str | None, option]
+    return inspect.Parameter(
+        setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
+    )
 
 
 def read_recipe(preset: Path | None, **typed: str | bool | None) -> Recipe:

@@ -1,5 +1,6 @@
 """The controls. Their ranges and defaults are those that the recipe declares."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import gradio as gr
@@ -8,7 +9,16 @@ from gradio.components import Component
 from resine.app.web.menus import NO_TIMBRE, Menus
 from resine.app.web.settings import AUTOMATIC, FORMATS
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
-from resine.edit.recipe import MOST_HARMONY_VOICES, SETTINGS, Recipe
+from resine.edit.recipe import (
+    COMMON,
+    INSTRUMENT,
+    MOST_HARMONY_VOICES,
+    SETTINGS,
+    TONE,
+    TUNING,
+    Recipe,
+    Setting,
+)
 from resine.edit.scales import SCALE_NAMES
 
 _INTERVALS = {
@@ -26,16 +36,15 @@ class Controls:
     """Lays the controls out where it is made. Their names are those of `read_settings`."""
 
     def __init__(self, menus: Menus) -> None:
-        self.by_name: dict[str, Component] = {}
-        self._common(menus)
-        with gr.Accordion("Tuning and harmony", open=False):
-            self._tuning()
-        with gr.Accordion("Tone and noise", open=False):
-            self._slider("brightness", "Brightness")
-            self._slider("harmonic_gain", "Tone level")
-            self._slider("noise_gain", "Noise level", "Breath, bow and hiss.")
-        with gr.Accordion("Instrument options", open=False):
-            self._instrument()
+        modes = [("One note at a time", "harmonic"), ("Chords", "sinusoidal")]
+        self.by_name: dict[str, Component] = {
+            "mode": gr.Radio(modes, value="harmonic", label="The sound is")
+        }
+        for group in (COMMON, TUNING, TONE, INSTRUMENT):
+            settings = [setting for setting in SETTINGS.values() if setting.group == group]
+            with gr.Accordion(group, open=False) if group else nullcontext():
+                for setting in sorted(settings, key=lambda each: each.kind == "path"):
+                    self.by_name[setting.name] = _control(setting, menus)
         with gr.Accordion("Analysis and file format", open=False):
             self._analysis(menus)
 
@@ -44,51 +53,11 @@ class Controls:
         return {each: each.value for name, each in self.by_name.items() if name != "mode"}
 
     def showing(self, recipe: Recipe) -> dict[Component, Any]:
-        return {self.by_name[name]: _shown(name, getattr(recipe, name)) for name in SETTINGS}
+        return {self.by_name[n]: _shown(each, getattr(recipe, n)) for n, each in SETTINGS.items()}
 
     @property
     def needing_pitch(self) -> list[Component]:
         return [self.by_name[name] for name, setting in SETTINGS.items() if not setting.sinusoidal]
-
-    def _common(self, menus: Menus) -> None:
-        modes = [("One note at a time", "harmonic"), ("Chords", "sinusoidal")]
-        self.by_name["mode"] = gr.Radio(modes, value="harmonic", label="The sound is")
-        self._slider("transpose", "Transpose", "Higher or lower, in the same voice.")
-        self._slider("formant", "Formant", "A smaller or larger voice, at the same pitch.")
-        self._slider("stretch", "Stretch", "2 is twice as long, at the same pitch.")
-        instruments = [("As recorded", NO_TIMBRE), *((name, name) for name in menus.timbres)]
-        self._menu("timbre", "Instrument", instruments, "Play the melody on something else.")
-
-    def _tuning(self) -> None:
-        self._slider("tune", "Tuning strength", "1 pulls each note fully onto the scale.")
-        self._menu("scale", "Scale", SCALE_NAMES, "The notes to tune to.", filterable=True)
-        self._slider("vibrato", "Vibrato", "0 removes it, and 2 doubles it.")
-        intervals = [
-            (f"{name} {way}", str(sign * size))
-            for sign, way in ((1, "up"), (-1, "down"))
-            for size, name in _INTERVALS.items()
-        ]
-        self._menu(
-            "harmony",
-            "Harmony",
-            intervals,
-            "Each adds a voice. Pick intervals, or type semitones.",
-            multiselect=True,
-            allow_custom_value=True,
-            filterable=True,
-            max_choices=MOST_HARMONY_VOICES,
-        )
-        self.by_name["pitch_from"] = gr.File(
-            label="Melody from a pitch CSV or PitchTier", elem_classes="drop", elem_id="melody"
-        )
-
-    def _instrument(self) -> None:
-        octave = SETTINGS["octave"]
-        shifts = [(f"{n:+}", str(n)) for n in range(int(octave.low), int(octave.high) + 1)]
-        self._menu("octave", "Octave", [("Into the instrument's range", AUTOMATIC), *shifts])
-        self._slider("timbre_mix", "Blend", "0 is the recording, 1 the instrument.")
-        reverb = SETTINGS["reverb"]
-        self.by_name["reverb"] = gr.Checkbox(reverb.default, label="The instrument's own room")
 
     def _analysis(self, menus: Menus) -> None:
         models = list(menus.models)
@@ -104,31 +73,38 @@ class Controls:
         )
         self.by_name["mono"] = gr.Checkbox(False, label="Mix down to mono")
 
-    def _slider(self, name: str, label: str, info: str | None = None) -> None:
-        setting = SETTINGS[name]
-        self.by_name[name] = gr.Slider(
-            setting.low,
-            setting.high,
-            setting.default,
-            # Dragging lands on notes; the box beside it takes fractions.
-            step=1 if name == "transpose" else setting.step,
-            label=f"{label} ({setting.unit})" if setting.unit else label,
-            info=info or setting.help,
-            elem_id=name,
-        )
 
-    def _menu(
-        self, name: str, label: str, choices: Any, info: str | None = None, **more: Any
-    ) -> None:
-        value = _shown(name, SETTINGS[name].default)
-        more = {"filterable": False, "elem_id": name, **more}
-        self.by_name[name] = gr.Dropdown(choices, value=value, label=label, info=info, **more)
+def _control(setting: Setting, menus: Menus) -> Component:
+    value, label = _shown(setting, setting.default), setting.label
+    if setting.kind == "path":
+        return gr.File(label=label, elem_classes="drop", elem_id="melody")
+    if setting.kind == "switch":
+        return gr.Checkbox(value, label=label)
+    shown: dict[str, Any] = {"value": value, "info": setting.help, "elem_id": setting.name}
+    if setting.kind == "number":
+        label += f" ({setting.unit})" if setting.unit else ""
+        return gr.Slider(setting.low, setting.high, step=setting.step, label=label, **shown)
+    if setting.kind == "intervals":
+        ways = ((1, "up"), (-1, "down"))
+        intervals = [
+            (f"{_INTERVALS[n]} {way}", str(sign * n)) for sign, way in ways for n in _INTERVALS
+        ]
+        shown |= {"multiselect": True, "allow_custom_value": True}
+        return gr.Dropdown(intervals, label=label, max_choices=MOST_HARMONY_VOICES, **shown)
+    shifts = [(f"{n:+}", str(n)) for n in range(int(setting.low), int(setting.high) + 1)]
+    choices: dict[str, Any] = {
+        "scale": SCALE_NAMES,
+        "timbre": [("As recorded", NO_TIMBRE), *((name, name) for name in menus.timbres)],
+        "integer": [("Into the instrument's range", AUTOMATIC), *shifts],
+    }
+    filterable = setting.kind == "scale"
+    return gr.Dropdown(choices[setting.kind], label=label, filterable=filterable, **shown)
 
 
-def _shown(name: str, value: Any) -> Any:
+def _shown(setting: Setting, value: Any) -> Any:
     """A recipe's value as its control holds it."""
-    if name == "harmony":
+    if setting.kind == "intervals":
         return [f"{interval:g}" for interval in value]
-    if name == "octave":
+    if setting.kind == "integer":
         return AUTOMATIC if value is None else str(value)
-    return value or NO_TIMBRE if name == "timbre" else value
+    return value or NO_TIMBRE if setting.kind == "timbre" else value

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from resine.core.analysis import Analysis
 from resine.core.errors import ResineError
-from resine.edit.recipe import Recipe
+from resine.edit.recipe import Recipe, stages_of
 from resine.inference.pinned import RecipeFiles
 
 _NICENESS = 5
@@ -71,5 +71,5 @@ def _draw(
     from resine.files.exports.streams import outline
 
     edited = list(RecipeFiles.find(recipe).apply(recipe, chunks))
-    moves_pitch = recipe.changes().keys() & {"transpose", "tune", "vibrato", "pitch_from", "timbre"}
+    moves_pitch = stages_of(recipe) & {"melody", "timbre"}
     draw_parts(edited, outline(chunks) if moves_pitch else None, audio, width_px, path)
