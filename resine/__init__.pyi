@@ -1,0 +1,40 @@
+# The one list of public names; lazy_loader reads it.
+from . import crepe as crepe
+from .core.analysis import Analysis as Analysis
+from .core.analysis import Harmonics as Harmonics
+from .core.analysis import Noise as Noise
+from .core.analysis import Pitch as Pitch
+from .core.analysis import Sinusoids as Sinusoids
+from .core.audio import Audio as Audio
+from .core.errors import AudioError as AudioError
+from .core.errors import ModelError as ModelError
+from .core.errors import OptionError as OptionError
+from .core.errors import ResineError as ResineError
+from .core.grid import TimeGrid as TimeGrid
+from .edit.edits import balance as balance
+from .edit.edits import brighten as brighten
+from .edit.edits import harmonize as harmonize
+from .edit.edits import impose_pitch as impose_pitch
+from .edit.edits import scale_vibrato as scale_vibrato
+from .edit.edits import shift_formants as shift_formants
+from .edit.edits import stretch as stretch
+from .edit.edits import transpose as transpose
+from .edit.edits import tune as tune
+from .edit.presets import load_preset as load_preset
+from .edit.presets import save_preset as save_preset
+from .edit.recipe import Recipe as Recipe
+from .files.analysis_file import load_analysis as load_analysis
+from .files.analysis_file import save_analysis as save_analysis
+from .files.exports.formats import export as export
+from .files.pitch_import import load_pitch as load_pitch
+from .files.reading import load_audio as load_audio
+from .files.writing import save_audio as save_audio
+from .inference.analyze import analyze as analyze
+from .inference.model import load_model as load_model
+from .inference.pitch import track_pitch as track_pitch
+from .inference.recipes import apply_recipe as apply_recipe
+from .inference.render import render as render
+from .inference.timbre import load_timbre as load_timbre
+from .inference.transfer import transfer as transfer
+
+__version__: str
