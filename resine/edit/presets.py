@@ -1,12 +1,10 @@
-"""Recipes as small text files: one `key = value` a line, with the keys that the flags have.
-
-What is written is also TOML. What is read may have been typed, or saved by a spreadsheet.
-"""
+"""Recipes as TOML files, with the keys that the flags have."""
 
 import difflib
 import json
 import os
 import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,23 +12,15 @@ from typing import Any
 
 from resine.core.errors import OptionError
 from resine.edit.recipe import SETTINGS, Recipe, Setting
-from resine.edit.scales import scale_name
+from resine.edit.typed import parse_setting, typed_entries, usual_key
 from resine.files.atomic import os_reason, replacing
-from resine.files.text import parse_number, plain, read_small_file, text_lines
+from resine.files.text import parse_number, read_small_file, text_lines
 from resine.pretrained.timbres import SHIPPED_TIMBRES
 
 FORMAT_VERSION = 1
 
 _MOST_BYTES = 2**16
 _KEYS = {setting.key: setting for setting in SETTINGS.values()}
-_LINE = re.compile(r"""["']?([^\W\d][\w -]*?)["']?\s*(?:([=:;,|\t])(.*)|\s([-+]?[.,]?\d.*))""")
-_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\xa0", "''\"\" ")
-_WORDS = re.compile(
-    r"(?i)(scale|timbre|reverb|pitch[-_ ]from)( )(.*)()"
-)  # with the groups of _LINE
-_QUOTED = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'""")
-_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_UNITS = {"dB": r"db", "semitones": r"semitones?|st", "": r"x"}
 
 
 def save_preset(recipe: Recipe, path: str | os.PathLike[str]) -> None:
@@ -91,31 +81,6 @@ def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Re
         raise OptionError(f"{path}: {error}") from error
 
 
-def parse_setting(setting: Setting, text: str) -> Any:
-    """A checked value from what follows a flag or a key."""
-    if setting.kind in ("path", "timbre"):
-        if not text:
-            raise OptionError(f"{setting.key} has no value")
-        return text
-    text = plain(text)
-    if setting.kind == "switch":
-        return setting.checked(_SWITCHES.get(text.lower(), text))
-    if setting.kind == "intervals":
-        # Commas separate the intervals, unless something else does: then they are decimal.
-        text = text.strip("[]() ")
-        words = re.split(r"[;|\s]+|,\s" if re.search(r"\d([;|]|,?\s+[-+\d])", text) else ",", text)
-        return setting.checked([_number(setting, word.strip(", ")) for word in words if word])
-    return setting.checked(text if setting.kind == "scale" else _number(setting, text))
-
-
-def _number(setting: Setting, text: str) -> float | str:
-    """What is not a number is left as it is, for the setting to refuse."""
-    if text.endswith("%") and not setting.unit and (share := parse_number(text[:-1].strip())):
-        return share / 100
-    number = parse_number(re.sub(rf"(?i)\s*({_UNITS.get(setting.unit, '')})$", "", text))
-    return text if number is None else number
-
-
 def _is_path(setting: Setting, value: Any) -> bool:
     return setting.kind == "path" or (
         setting.kind == "timbre" and value.lower() not in SHIPPED_TIMBRES
@@ -137,53 +102,23 @@ def _value(key: str, text: str) -> Any:
 
 
 def _entries(lines: list[str]) -> Iterator[tuple[int, str, str]]:
-    """Each setting's line number, key and value. Titles and headers above the first are skipped."""
-    begun = False
-    for number, raw in enumerate(_json_lines(lines), 1):
-        line = raw.strip().lstrip(";,|\t ").removeprefix("--").translate(_STRAIGHT_QUOTES)
-        if not line.strip("\"';,|\t\x1a -") or re.match(r'"?#|//|```|sep=.$|\[\w+\]$', line):
-            continue
-        match = _LINE.fullmatch(line) or _WORDS.fullmatch(line)
-        key = re.sub(r"[\s_]+", "-", plain(match[1] if match else line).lower())
-        text = _unquoted(match[3] or match[4] or "", match[2]) if match else ""
-        if not begun and not (match and match[2] == "=") and _is_title(key, text):
-            continue
-        if not match:
-            raise OptionError(f"line {number}: expected a key and a value, not {line[:40]!r}")
-        begun = True
-        yield number, key, text
-
-
-def _is_title(key: str, text: str) -> bool:
-    if key in _KEYS or key == "version" or difflib.get_close_matches(key, _KEYS, 1, 0.8):
-        return False
-    with suppress(OptionError):
-        return not scale_name(text)
-    return key.count("-") > 1 or not re.fullmatch(r"[-+]?[.,]?\d{1,3}([.,;]\d+)*\s*\w{0,2}", text)
-
-
-def _unquoted(text: str, separator: str | None) -> str:
-    """Without quotes, a comment, or the empty cells that a spreadsheet adds."""
-    text = re.sub(r"\s+#\s.*|\s{2,}#.*", "", text) if '"' not in text else text
-    text = text.strip().strip(f";,\t {separator or ''}")
-    if not (quoted := _QUOTED.match(text)):
-        return text.strip('"')
-    if re.search(r"\d", text[quoted.end() :].partition("#")[0]):
-        return text.replace('"', "")
-    with suppress(ValueError):
-        if str(value := json.loads(quoted[0])).isprintable():  # not C:\new\take.csv
-            return value
-    return quoted[0][1:-1]
-
-
-def _json_lines(lines: list[str]) -> list[str]:
-    """A JSON object as `key = value` lines, and anything else unchanged."""
+    """Each setting's line number, key and value."""
     text = "\n".join(lines)
-    if not text.lstrip().startswith("{"):
-        return lines
+    is_json = text.lstrip().startswith("{")
     try:
-        pairs = json.loads(text, object_pairs_hook=list)
+        document = json.loads(text) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise OptionError(f"not valid JSON: {error}") from error
-    settings = [f"{key} = {json.dumps(value)}" for key, value in pairs if value is not None]
-    return ["", *settings]
+        if is_json:
+            raise OptionError(f"not valid JSON: {error}") from error
+        document = {}
+    values = document.values()
+    # TOML takes the backslashes of "C:\new\take.csv" for escapes.
+    if not values or any(isinstance(each, dict) or not str(each).isprintable() for each in values):
+        yield from typed_entries(lines)
+        return
+    for key, value in document.items():
+        numbers = (
+            n for n, line in enumerate(lines, 1) if re.match(rf"\W*{re.escape(key)}\b", line)
+        )
+        if value is not None:
+            yield next(numbers, 1), usual_key(key), str(value)

@@ -58,7 +58,8 @@ def _parameter(setting: Setting) -> inspect.Parameter:
 
 def read_recipe(preset: Path | None, **typed: str | bool | None) -> Recipe:
     """The preset's recipe, with the flags that were given on top."""
-    from resine.edit.presets import load_preset, parse_setting
+    from resine.edit.presets import load_preset
+    from resine.edit.typed import parse_setting
 
     given = {
         name: parse_setting(SETTINGS[name], str(text))

@@ -11,8 +11,9 @@ from resine.app.web.menus import NO_TIMBRE, Menus
 from resine.app.web.uploads import Upload
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
-from resine.edit.presets import load_preset, parse_setting, preset_text
+from resine.edit.presets import load_preset, preset_text
 from resine.edit.recipe import SETTINGS, Recipe
+from resine.edit.typed import parse_setting
 from resine.files.encoding import Encoding
 from resine.files.pitch_import import load_pitch
 from resine.inference.pinned import ModelChoice

@@ -1,0 +1,74 @@
+"""Settings as people type them: after a flag, or in a preset that is not quite TOML."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from resine.core.errors import OptionError
+from resine.edit.recipe import SETTINGS, Setting
+from resine.edit.scales import scale_name
+from resine.files.text import STRAIGHT_QUOTES, parse_number, plain
+
+_TYPED_LINE = re.compile(
+    r"""[\s"';,|-]*([\w -]*?\w)["']?\s*(?:([=:;,|\t])|\s(?=[-+.\d"'])|$)(.*)"""
+)
+_SPACED_KEY = re.compile(r"(?i)^\W*(scale|timbre|reverb|pitch.from) +(?![ =:])")
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_UNITS = {"dB": r"db", "semitones": r"semitones?|st", "": r"x"}
+
+
+def parse_setting(setting: Setting, text: str) -> Any:
+    """A checked value from what follows a flag or a key."""
+    if setting.kind in ("path", "timbre"):
+        if not text:
+            raise OptionError(f"{setting.key} has no value")
+        return text
+    text = plain(text)
+    if setting.kind == "switch":
+        return setting.checked(_SWITCHES.get(text.lower(), text))
+    if setting.kind == "intervals":
+        # Commas separate the intervals, unless something else does: then they are decimal.
+        text = text.strip("[]() ")
+        words = re.split(r"[;|\s]+|,\s" if re.search(r"\d([;|]|,?\s+[-+\d])", text) else ",", text)
+        return setting.checked([_number(setting, word.strip(", ")) for word in words if word])
+    return setting.checked(text if setting.kind == "scale" else _number(setting, text))
+
+
+def _number(setting: Setting, text: str) -> float | str:
+    """What is not a number is left as it is, for the setting to refuse."""
+    if text.endswith("%") and not setting.unit and (share := parse_number(text[:-1].strip())):
+        return share / 100
+    number = parse_number(re.sub(rf"(?i)\s*({_UNITS.get(setting.unit, '')})$", "", text))
+    return text if number is None else number
+
+
+def typed_entries(lines: list[str]) -> Iterator[tuple[int, str, str]]:
+    """Lines that are not quite TOML, such as `scale: A minor`. Titles above them are skipped."""
+    begun = False
+    for number, line in enumerate(lines, 1):
+        if re.match(r'\W*$|\s*("?#|//|```|sep=.$|\[\w+\]$)', line):
+            continue
+        match = _TYPED_LINE.fullmatch(_SPACED_KEY.sub(r"\1=", line.translate(STRAIGHT_QUOTES)))
+        key, separator, text = match.groups("") if match else ("", "", "")
+        text = re.sub(r"""\s+#[^"']*$""", "", text).strip(f";,\t {separator}")
+        quoted = re.fullmatch(r"""(["'])(.*)\1""", text)
+        text = quoted[2].replace('"', "").replace("\\\\", "\\") if quoted else text
+        if begun := begun or separator == "=" or _is_setting(usual_key(key), text):
+            if not (separator or text):
+                raise OptionError(f"line {number}: expected a key and a value, not {line[:40]!r}")
+            yield number, usual_key(key), text
+
+
+def _is_setting(key: str, text: str) -> bool:
+    """A mistyped setting must not pass for a title."""
+    if difflib.get_close_matches(key, [*SETTINGS, "version"], 1, 0.8):
+        return True
+    with suppress(OptionError):
+        return bool(scale_name(text))
+    return key.count("-") < 2 and bool(re.fullmatch(r"[-+.,]*\d{1,3}([.,;]\d+)*\s*\w{0,2}", text))
+
+
+def usual_key(typed: str) -> str:
+    return re.sub(r"[\s_]+", "-", typed.lower())
