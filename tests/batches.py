@@ -21,6 +21,7 @@ class CopyTask:
 
     suffixes: tuple[str, ...] = (".wav",)
     setting: int = 0
+    stages = ()
 
     def identity(self):
         return [self.suffixes, self.setting]

@@ -38,18 +38,13 @@ def _without_offset(samples: np.ndarray, centres: np.ndarray, window: np.ndarray
     return _subtract_line(samples, centres, np.sort(around)[:, _MEDIAN_HOPS].copy())
 
 
-@kernel
 def _local_means(samples: np.ndarray, centres: np.ndarray, window: np.ndarray) -> np.ndarray:
     half = len(window) // 2
     means = np.empty(len(centres), np.float32)
-    for index, centre in enumerate(centres):
+    for index, centre in enumerate(centres.tolist()):
         low, high = max(centre - half, 0), min(centre + half + 1, len(samples))
-        values, weights = samples[low:high], window[low - centre + half : high - centre + half]
-        total = weight = np.float32(0)
-        for i in range(high - low):
-            total += values[i] * weights[i]
-            weight += weights[i]
-        means[index] = total / weight
+        weights = window[low - centre + half : high - centre + half]
+        means[index] = samples[low:high] @ weights / weights.sum()
     return means
 
 

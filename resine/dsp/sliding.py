@@ -42,35 +42,19 @@ def _reduce(
                 result[index, column] = min(held, value) if least else held + value
 
 
-@kernel
 def running_maximum(values: np.ndarray, reach: int) -> np.ndarray:
     """Of values that are not negative, over `reach` to either side."""
-    width = 2 * reach + 1
-    highest = np.zeros(len(values) + 2 * reach, values.dtype)
-    for i in range(len(values)):
-        highest[reach + i] = values[i]
-    covered = 1
+    width, margin = 2 * reach + 1, np.zeros(reach, values.dtype)
+    highest, covered = np.concatenate([margin, values, margin]), 1
     while covered < width:  # Each pass doubles the span that an entry stands for.
         step = min(covered, width - covered)
-        later = highest[step:].copy()
-        for i in range(len(later)):
-            highest[i] = max(highest[i], later[i])
-        covered += step
-    return highest[: len(values)]
+        highest, covered = np.maximum(highest[:-step], highest[step:]), covered + step
+    return highest
 
 
 def running_mean(values: np.ndarray, reach: int) -> np.ndarray:
     """Over `reach` to either side, or as far as there are values."""
-    return _means(values.astype(np.float32, copy=False), reach)
-
-
-@kernel
-def _means(values: np.ndarray, reach: int) -> np.ndarray:
     # Differences of one running total would lose a quiet frame that follows a loud one.
-    means = np.empty(len(values), np.float32)
-    for centre in range(len(values)):
-        near, total = values[max(centre - reach, 0) : centre + reach + 1], np.float32(0)
-        for i in range(len(near)):
-            total += near[i]
-        means[centre] = total / len(near)
-    return means
+    totals = np.convolve(values.astype(np.float32), np.ones(2 * reach + 1, np.float32))
+    within = np.minimum(np.arange(len(values), dtype=np.float32), reach)
+    return totals[reach : reach + len(values)] / (within + within[::-1] + 1)

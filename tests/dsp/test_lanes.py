@@ -6,12 +6,18 @@ import pytest
 from scipy import ndimage
 
 from resine.dsp.phasors import to_phasors, to_polar
-from resine.dsp.simd.banded import banded, multiply
-from resine.dsp.simd.fft import fft_plan, frames_by_size, irfft, rfft
-from resine.dsp.simd.frames import cut_frames, transpose
+from resine.dsp.simd import banded as bands
+from resine.dsp.simd import fft
+from resine.dsp.simd import frames as framing
+from resine.dsp.simd.banded import banded
+from resine.dsp.simd.fft import fft_plan, frames_by_size
 from resine.dsp.simd.lanes import LANES, load, neighbours, padded, store
 from resine.dsp.sliding import mean_around, minimum_around
+from tests.kernels import from_python
 from tests.signals import error_db
+
+rfft, irfft, multiply = map(from_python, (fft.rfft, fft.irfft, bands.multiply))
+cut_frames, transpose = map(from_python, (framing.cut_frames, framing.transpose))
 
 
 def random(*shape):

@@ -13,6 +13,7 @@ from resine.dsp.sinusoids.peaks import find_peaks
 from resine.dsp.sinusoids.proposals import WINDOWS_S, propose_sinusoids, short_peaks
 from resine.dsp.sliding import running_maximum, running_mean
 from resine.dsp.spectra import centred_hann, log_amplitude_spectra, short_time_spectra
+from tests.kernels import from_python
 from tests.signals import error_db, tone, white_noise
 
 NOISY_TONE = tone(203, 0.5) + white_noise(0.5, rms=0.03)
@@ -38,7 +39,7 @@ def test_peaks_are_the_strongest_local_maxima():
     log_spectrum = np.random.default_rng(0).random(500, np.float32)
     maxima = scipy.signal.find_peaks(log_spectrum)[0]
     strongest = np.sort(maxima[np.argsort(-log_spectrum[maxima])[:20]])
-    found = np.round(find_peaks(log_spectrum, 30.0, 0.03, 20)[:, 0] / 30)
+    found = np.round(from_python(find_peaks)(log_spectrum, 30.0, 0.03, 20)[:, 0] / 30)
     assert len(found) >= 18 and set(found) <= set(strongest)
 
 
@@ -79,12 +80,19 @@ def test_both_correlations_equal_their_plain_forms():
     lags, window = np.arange(70, 90), np.sin(np.pi * (np.arange(1024) + 0.5) / 1024) ** 2
     frame = NOISY_TONE[4000 - 512 : 4000 + 512] * window
     of_frame, of_window = (np.correlate(x, x, "full")[1023:] / (x @ x) for x in (frame, window))
-    found = periodicity._autocorrelation(NOISY_TONE[None], 4000, periodicity._hann(1024), lags)
+    found = from_python(periodicity._autocorrelation)(
+        NOISY_TONE[None], 4000, from_python(periodicity._hann)(1024), lags
+    )
     assert error_db(found, (of_frame / of_window)[lags]) < -80
 
     pairs = [[NOISY_TONE[4000 - (128 + lag) // 2 + i :][:128] for i in (0, lag)] for lag in lags]
     plain = [a @ b / np.sqrt((a @ a) * (b @ b)) for a, b in pairs]
-    assert error_db(periodicity._likeness(NOISY_TONE[None], 4000, 128, lags), np.array(plain)) < -80
+    assert (
+        error_db(
+            from_python(periodicity._likeness)(NOISY_TONE[None], 4000, 128, lags), np.array(plain)
+        )
+        < -80
+    )
 
 
 def test_drift_equals_plain_demodulation():

@@ -67,10 +67,7 @@ def _with_absolute_paths(job: Job) -> Job:
 
 
 def _run_remotely(job: Job, task: Task, overwrite: bool, version: str) -> Outcome:
-    from resine.app.batch.compiling import take_turns_compiling
-
     if version != __version__:
         error = f"{job.source}: the worker has Resine {__version__}, not {version}"
         return Outcome(job, "failed", error)
-    take_turns_compiling()
     return run_job(task, job, overwrite=overwrite)

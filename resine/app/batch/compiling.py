@@ -1,22 +1,19 @@
-"""The first run after installing compiles the kernels: say so, and let one worker do it."""
+"""The first run after installing compiles the kernels: say so, and let idle cores help."""
 
-import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
 
-from numba.core import event
+from resine.app.batch.processes import start_process
 
-from resine.dsp import jit
-
-NOTE = "compiling the sound kernels for this machine; this happens once and takes up to a minute"
+NOTE = "compiling the sound kernels for this machine; this happens once, and takes some seconds"
 
 
 @contextmanager
 def noting_compilation(note: Callable[[str], None]) -> Iterator[None]:
     """Call `note` whenever this thread compiles a kernel that was not in the cache."""
+    from numba.core import event
+
     thread = threading.get_ident()
 
     class Notifier(event.Listener):
@@ -31,31 +28,23 @@ def noting_compilation(note: Callable[[str], None]) -> Iterator[None]:
         yield
 
 
-@cache
-def take_turns_compiling() -> None:
-    """Extend Numba's compiler lock over this machine's workers.
+@contextmanager
+def compiling_ahead(stages: Sequence[str], core_count: int) -> Iterator[None]:
+    """While one core works its way forward through the stages, the others start from the end."""
+    count = min(core_count - 1, len(stages))
+    helpers = [start_process(_rehearse, stages[::-1][index::count]) for index in range(count)]
+    try:
+        yield
+    finally:
+        for helper in helpers:
+            helper.kill()
+            helper.join()
 
-    Numba looks in its cache under that lock, so those who waited find the kernel there.
-    """
-    if sys.platform != "win32":
-        event.register("numba:compiler_lock", _MachineLock())
 
+def _rehearse(stages: Sequence[str]) -> None:
+    with suppress(Exception):  # The job will meet any trouble itself, and report it.
+        from resine.dsp.jit.cache import cache_root
+        from resine.inference import rehearsal
 
-class _MachineLock(event.Listener, threading.local):
-    """A lock on one of Resine's own files; the system frees it if its holder is killed."""
-
-    depth = 0
-
-    def on_start(self, _: event.Event) -> None:
-        import fcntl
-
-        if self.depth == 0:
-            self.file = Path(jit.__file__).open("rb")  # noqa: SIM115 (closed in on_end)
-            with suppress(OSError):  # Where the disk has no locks, each worker compiles.
-                fcntl.flock(self.file, fcntl.LOCK_EX)
-        self.depth += 1
-
-    def on_end(self, _: event.Event) -> None:
-        if self.depth == 1:
-            self.file.close()
-        self.depth = max(self.depth - 1, 0)
+        for stage in stages if cache_root() else ():
+            getattr(rehearsal, stage)()

@@ -1,12 +1,9 @@
 """Running one job, in whichever process it lands."""
 
-import atexit
-import gc
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
 from resine.app.batch import records
@@ -14,15 +11,6 @@ from resine.app.batch.task import Job, Outcome, Task
 from resine.core.errors import AudioError, ResineError
 from resine.files.atomic import flush_to_disk, os_reason
 from resine.files.reading import OnProgress
-
-_YOUNG_OBJECTS = 20_000  # between collections; Python's default is 700 or 2000
-
-
-@cache
-def collect_garbage_rarely() -> None:
-    """Visiting the lasting objects of Numba's imports is a third of the time of a short file."""
-    gc.set_threshold(_YOUNG_OBJECTS)
-    atexit.register(gc.freeze)
 
 
 def run_job(

@@ -1,15 +1,17 @@
 """Running planned jobs: here, in worker processes, or on a cluster."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from resine.app.batch import records
+from resine.app.batch.compiling import NOTE, compiling_ahead, noting_compilation
 from resine.app.batch.execution import clear_staging, run_job
 from resine.app.batch.forecast import weight
+from resine.app.batch.processes import core_count
 from resine.app.batch.task import Job, Observer, Outcome, Status, Task
 from resine.core.errors import ResineError
 
@@ -35,7 +37,9 @@ def run_batch(
     observer: Observer | None = None,
 ) -> Summary:
     """Do what is left of `jobs`, on as many cores as pay off. One job runs in this process."""
-    tally = _Tally(observer or Observer())
+    helpers, cores = ExitStack(), min(core_count(), worker_count or core_count())
+    help_compiling = partial(helpers.enter_context, compiling_ahead(task.stages, cores))
+    tally = _Tally(observer or Observer(), help_compiling)
     new_folders = _missing_folders(jobs)
     interrupted, error = False, None
     to_run = []
@@ -53,6 +57,7 @@ def run_batch(
     except ResineError as stop:
         error = str(stop)
     finally:
+        helpers.close()
         # A cluster's workers finish the files they hold, so their folders stay.
         if scheduler is None or len(tally.outcomes) == len(jobs):
             _tidy(to_run, new_folders)
@@ -79,8 +84,6 @@ def _dispatch(
         # Large files go first, so that no worker is left alone with one at the end.
         largest_first = sorted(jobs, key=weight, reverse=True)
         return run_in_pool(task, largest_first, overwrite, observer, worker_count)
-    from resine.app.batch.compiling import noting_compilation
-
     with noting_compilation(observer.noted):
         for job in jobs:
             progress = partial(observer.progressed, job)
@@ -90,9 +93,9 @@ def _dispatch(
 class _Tally(Observer):
     """Keeps the outcomes, and passes each note on only once."""
 
-    def __init__(self, observer: Observer) -> None:
+    def __init__(self, observer: Observer, on_compiling: Callable[[], object]) -> None:
         self.outcomes: dict[Job, Outcome] = {}
-        self._observer = observer
+        self._observer, self._on_compiling = observer, on_compiling
         self._notes: set[str] = set()
 
     def progressed(self, job: Job, share: float) -> None:
@@ -106,6 +109,8 @@ class _Tally(Observer):
         if message not in self._notes:
             self._notes.add(message)
             self._observer.noted(message)
+            if message == NOTE:
+                self._on_compiling()
 
 
 def _missing_folders(jobs: Sequence[Job]) -> set[Path]:

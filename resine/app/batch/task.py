@@ -17,6 +17,10 @@ class Task(Protocol):
     def suffixes(self) -> tuple[str, ...]:
         """What each output adds to the input's bare name, the main output first: (".wav",)."""
 
+    @property
+    def stages(self) -> tuple[str, ...]:
+        """The functions of `inference.rehearsal` whose kernels it needs, in that order."""
+
     def identity(self) -> object:
         """All that decides the result besides the input, as values that JSON can hold."""
 

@@ -17,8 +17,15 @@ from resine.files.reading import OnProgress, open_audio
 from resine.inference.convert import Analyzer, Conversion
 from resine.inference.pinned import ModelChoice
 
+_PITCH_STAGES = ("pitch_network", "periodicity", "phase_drift")
+_STAGES = {"harmonic": (*_PITCH_STAGES, "harmonics"), "sinusoidal": _PITCH_STAGES}
+
 
 class ConvertTask(Conversion):
+    @property
+    def stages(self) -> tuple[str, ...]:
+        return (*_STAGES[self.mode], "noise")
+
     def identity(self) -> dict[str, object]:
         recipe = {**self.recipe.changes(), **self.files.fingerprints}
         return {**asdict(self), "model": self.model.fingerprint, "recipe": recipe, "files": None}
@@ -38,6 +45,10 @@ class _RecordingTask:
 @dataclass(frozen=True, kw_only=True)
 class AnalyzeTask(Analyzer, _RecordingTask):
     exports: tuple[str, ...] = ()
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        return _STAGES[self.mode]
 
     @property
     def suffixes(self) -> tuple[str, ...]:
@@ -69,6 +80,7 @@ class PitchTask(_RecordingTask):
     save_activation: bool = False
     save_plot: bool = False
     plot_voicing: bool = False
+    stages = _PITCH_STAGES
 
     def __post_init__(self) -> None:
         check_range(self.fmin_hz, self.fmax_hz)

@@ -6,8 +6,8 @@ from pathlib import Path
 import typer
 
 from resine.app.batch.display import TerminalDisplay, summary_line
-from resine.app.batch.execution import collect_garbage_rarely
 from resine.app.batch.planning import plan_jobs
+from resine.app.batch.processes import collect_garbage_rarely
 from resine.app.batch.report import check_report_path, write_report
 from resine.app.batch.runner import run_batch
 from resine.app.batch.task import Task

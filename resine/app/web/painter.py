@@ -5,13 +5,12 @@ Matplotlib holds Python's lock for about a second a picture, which would delay e
 
 import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
+from resine.app.batch.processes import SPAWN, follow_parent
 from resine.core.analysis import Analysis
 from resine.core.errors import ResineError
 from resine.edit.recipe import Recipe, stages_of
@@ -41,19 +40,12 @@ class Painter:
         self._pool.shutdown()
 
     def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")  # Forking is unsafe once threads run.
-        self._pool = ProcessPoolExecutor(1, context, initializer=_prepare)
+        self._pool = ProcessPoolExecutor(1, SPAWN, initializer=_prepare)
         self._pool.submit(_load)
 
 
 def _prepare() -> None:
-    def exit_with_server() -> None:
-        if server := multiprocessing.parent_process():
-            server.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_with_server, daemon=True).start()
+    follow_parent()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
 

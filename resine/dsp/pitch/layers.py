@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from resine.dsp.jit import inlined, kernel
+from resine.dsp.jit import inlined, subroutine
 from resine.dsp.simd.lanes import LANES, Lanes, if_less, load, splat, store
 
 # Twelve running sums fill the vector registers of AVX2, with room for the operands.
@@ -16,7 +16,7 @@ def widened(values: np.ndarray, *axes: int) -> np.ndarray:
     return np.pad(values.astype(np.float32), widths)
 
 
-@kernel
+@subroutine
 def add_products(
     source: np.ndarray,
     stride: int,
@@ -58,7 +58,7 @@ def _add(sums: tuple[Lanes, Lanes], row: tuple[Lanes, Lanes], value: float) -> t
     return sums[0] + row[0] * value, sums[1] + row[1] * value
 
 
-@kernel
+@subroutine
 def add_to_cells(source: np.ndarray, bias: np.ndarray, lowest: float, target: np.ndarray) -> None:
     """`target = max(source + bias, lowest)`, with the same bias for each cell."""
     floor = splat(lowest)
@@ -69,7 +69,7 @@ def add_to_cells(source: np.ndarray, bias: np.ndarray, lowest: float, target: np
             store(target, i, if_less(floor, value, value, floor))
 
 
-@kernel
+@subroutine
 def strongest_cell(source: np.ndarray, target: np.ndarray) -> None:
     """Each channel's maximum over the cells."""
     for channel in range(0, len(target), LANES):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resine.core.decoding import BIN_COUNT
-from resine.dsp.jit import kernel
+from resine.dsp.jit import kernel, subroutine
 from resine.dsp.pitch.layers import (
     TILE_CHANNELS,
     add_products,
@@ -128,7 +128,7 @@ def _search(grid: np.ndarray, weights: CellWeights) -> tuple[np.ndarray, np.ndar
     return logits, summary, spread
 
 
-@kernel
+@subroutine
 def _match_templates(
     grid: np.ndarray, row: np.ndarray, weights: CellWeights, counting: np.ndarray, state: np.ndarray
 ) -> None:
@@ -144,7 +144,7 @@ def _match_templates(
     add_products(matched, width, counting[:width], weights.second, state, CELLS)
 
 
-@kernel
+@subroutine
 def _prepare(
     state: np.ndarray, weights: CellWeights, block: int, summary: np.ndarray, inputs: np.ndarray
 ) -> None:
@@ -161,7 +161,7 @@ def _prepare(
     add_to_cells(state, bias, 0.0, inputs)
 
 
-@kernel
+@subroutine
 def _read_out(
     state: np.ndarray,
     weights: CellWeights,

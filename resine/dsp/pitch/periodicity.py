@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from resine.dsp.jit import kernel
+from resine.dsp.jit import kernel, subroutine
 
 LONG_WINDOW_S = 0.064
 LONG_REACH = 0.08  # of the period, to either side
@@ -40,14 +40,15 @@ def _search(
         period = periods[frame]
         weights = usual if 3 * period <= window else _hann(int(3 * period))
         lags = _lags_around(period, LONG_REACH)
-        found[frame, 0] = _summit(lags, _autocorrelation(samples, centre, weights, lags), period)
+        likeness = _autocorrelation(samples, centre, weights, lags)
+        found[frame, 0, 0], found[frame, 0, 1] = _summit(lags, likeness, period)
         lags = _lags_around(period, SHORT_REACH)
         likeness = _likeness(samples, centre, int(max(period, span)), lags)
-        found[frame, 1] = _summit(lags, likeness, period)
+        found[frame, 1, 0], found[frame, 1, 1] = _summit(lags, likeness, period)
     return found
 
 
-@kernel
+@subroutine
 def _hann(length: int) -> np.ndarray:
     """By a recurrence, since a bass track needs a new length for every frame."""
     weights = np.empty(length, np.float32)
@@ -59,14 +60,14 @@ def _hann(length: int) -> np.ndarray:
     return weights
 
 
-@kernel
+@subroutine
 def _lags_around(period: float, reach: float) -> np.ndarray:
     step = max(int(period / LAGS_PER_PERIOD + 0.5), 1)
     count = int(reach * period / step) + 1
     return int(period + 0.5) + step * np.arange(-count, count + 1)
 
 
-@kernel
+@subroutine
 def _autocorrelation(
     samples: np.ndarray, centre: int, weights: np.ndarray, lags: np.ndarray
 ) -> np.ndarray:
@@ -84,7 +85,7 @@ def _autocorrelation(
     return values
 
 
-@kernel
+@subroutine
 def _likeness(samples: np.ndarray, centre: int, span: int, lags: np.ndarray) -> np.ndarray:
     values = np.empty(len(lags))
     for i, lag in enumerate(lags):
@@ -100,7 +101,7 @@ def _likeness(samples: np.ndarray, centre: int, span: int, lags: np.ndarray) -> 
     return values
 
 
-@kernel
+@subroutine
 def _dot(shorter: np.ndarray, longer: np.ndarray) -> float:
     total = np.float32(0)
     for i in range(len(shorter)):
@@ -108,7 +109,7 @@ def _dot(shorter: np.ndarray, longer: np.ndarray) -> float:
     return float(total)
 
 
-@kernel
+@subroutine
 def _summit(lags: np.ndarray, values: np.ndarray, period: float) -> tuple[float, float]:
     """The lag and height of the highest peak; without a peak, the period and its own value."""
     best, height = period, -np.float64(9)

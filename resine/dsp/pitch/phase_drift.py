@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.dsp.jit import kernel
+from resine.dsp.jit import inlined, kernel, subroutine
 
 HARMONICS = 8
 BLOCK_RATE_HZ = 1000
@@ -56,8 +56,7 @@ def _turn_down(blocks: np.ndarray, rotations: np.ndarray) -> np.ndarray:
     still = np.zeros((HARMONICS, 2, len(blocks)), np.float32)
     for first in range(0, len(blocks), _BLOCKS_PER_PASS):
         own = slice(first, first + _BLOCKS_PER_PASS)
-        columns = np.ascontiguousarray(blocks[own].T)
-        base = np.ascontiguousarray(rotations[:, :, own])
+        columns, base = blocks[own].T.copy(), rotations[:, :, own].copy()
         turn = base.copy()
         for harmonic in range(HARMONICS):
             total = np.zeros((2, columns.shape[1]), np.float32)
@@ -75,7 +74,7 @@ def _turn_down(blocks: np.ndarray, rotations: np.ndarray) -> np.ndarray:
     return still
 
 
-@kernel
+@subroutine
 def _rotate(values: np.ndarray, by: np.ndarray) -> None:
     real, imaginary, cosine, sine = values[0], values[1], by[0], by[1]
     for i in range(len(real)):
@@ -101,8 +100,8 @@ def _add_windows(
             length = periods / f0_hz * BLOCK_RATE_HZ
             half = int(length / 2 + 0.5)
             first, stop = max(centre - half, 0), min(centre + half, len(block_hz))
-            step = np.exp(2j * np.pi / length)
-            turn = np.exp(2j * np.pi * (first + 0.5 - centre) / length)
+            step_rad = 2 * np.pi / length
+            step, turn = _unit(step_rad), _unit(step_rad * (first + 0.5 - centre))
             total = weighted_hz = 0.0
             for i in range(stop - first):
                 weights[i], slopes[i] = (1 + turn.real) / length, turn.imag / length
@@ -118,3 +117,8 @@ def _add_windows(
                     c, d = c + slopes[i] * real[i], d + slopes[i] * imaginary[i]
                 powers[frame, window, harmonic] += a * a + b * b
                 moments[frame, window, harmonic] += (a * d - b * c) * BLOCK_RATE_HZ / length
+
+
+@inlined
+def _unit(angle_rad: float) -> complex:
+    return complex(np.cos(angle_rad), np.sin(angle_rad))

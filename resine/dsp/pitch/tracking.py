@@ -13,7 +13,7 @@ from resine.core.decoding import (
     hz_to_cents,
 )
 from resine.core.grid import FRAMES_PER_PITCH_FRAME
-from resine.dsp.jit import kernel
+from resine.dsp.jit import kernel, subroutine
 from resine.dsp.pitch.viterbi import viterbi_path
 
 # Harmonics fade in between these confidences, well below "voiced": the ends of notes and their
@@ -75,7 +75,7 @@ def _read_path(scores: np.ndarray, path: np.ndarray) -> tuple[np.ndarray, np.nda
     return offsets, lead
 
 
-@kernel
+@subroutine
 def _highest(values: np.ndarray) -> float:
     best = np.float32(-1e4)
     for i in range(len(values)):

@@ -17,36 +17,18 @@ def viterbi_path(below_best: np.ndarray, weights: np.ndarray) -> np.ndarray:
     holds still where nothing is voiced. It runs through groups of three bins, and then takes the
     best bin in or beside its group.
     """
-    scores = _group(below_best) * weights[:, None].astype(np.float32)
-    return _best_bins(below_best, best_states(scores, _GLIDE_COST_PER_STATE, _JUMP_COST))
-
-
-@kernel
-def _group(scores: np.ndarray) -> np.ndarray:
-    whole = scores.shape[1] // _BINS_PER_STATE
-    grouped = np.full(
-        (len(scores), -(-scores.shape[1] // _BINS_PER_STATE)), _LOWEST_SCORE, np.float32
-    )
-    for frame in range(len(scores)):
-        row, best = scores[frame], grouped[frame]
-        for i in range(whole):
-            best[i] = max(best[i], row[3 * i], row[3 * i + 1], row[3 * i + 2])
-        for i in range(_BINS_PER_STATE * whole, len(row)):
-            best[whole] = max(best[whole], row[i])
-    return grouped
-
-
-@kernel
-def _best_bins(scores: np.ndarray, states: np.ndarray) -> np.ndarray:
-    path = np.minimum(_BINS_PER_STATE * states + _BINS_PER_STATE // 2, scores.shape[1] - 1)
-    for frame, middle in enumerate(path.copy()):
-        best = _LOWEST_SCORE
-        for i in range(
-            max(middle - _BINS_PER_STATE, 0), min(middle + _BINS_PER_STATE + 1, scores.shape[1])
-        ):
-            if scores[frame, i] > best:
-                best, path[frame] = scores[frame, i], i
-    return path
+    frames, bins = below_best.shape
+    grouped = np.full((frames, -(-bins // _BINS_PER_STATE)), _LOWEST_SCORE, np.float32)
+    for offset in range(_BINS_PER_STATE):
+        member = below_best[:, offset::_BINS_PER_STATE]
+        np.maximum(grouped[:, : member.shape[1]], member, out=grouped[:, : member.shape[1]])
+    grouped *= weights[:, None].astype(np.float32)
+    states = best_states(grouped, _GLIDE_COST_PER_STATE, _JUMP_COST)
+    middles = np.minimum(_BINS_PER_STATE * states + _BINS_PER_STATE // 2, bins - 1)
+    near = np.clip(middles[:, None] + np.arange(-_BINS_PER_STATE, _BINS_PER_STATE + 1), 0, bins - 1)
+    scores = np.take_along_axis(below_best, near, axis=1)
+    best = near[np.arange(frames), scores.argmax(axis=1)]
+    return np.where(scores.max(axis=1) > _LOWEST_SCORE, best, middles)
 
 
 @kernel

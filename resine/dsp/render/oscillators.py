@@ -9,7 +9,7 @@ import numpy as np
 
 from resine.core.grid import TimeGrid
 from resine.dsp.harmonics.carrier import carrier_steps, frame_cycles, sample_cycles
-from resine.dsp.jit import inlined, kernel
+from resine.dsp.jit import inlined, kernel, subroutine
 from resine.dsp.simd.fft import FftPlan, frames_by_size, irfft
 from resine.dsp.simd.frames import lane_buffer, transpose
 from resine.dsp.simd.lanes import LANES, floor, if_less, load, neighbours, ramp, store
@@ -97,7 +97,7 @@ def _fade_table(points: int = 512) -> np.ndarray:
     return np.append(np.cos(np.pi / 2 * np.arange(points + 1) / points) ** 2, 0.0)
 
 
-@kernel
+@subroutine
 def _fade(table: np.ndarray, distance_frames: float) -> float:
     position = min(abs(distance_frames), 1.0) * (len(table) - 2)
     i = int(position)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.dsp.jit import kernel
+from resine.dsp.jit import subroutine
 from resine.dsp.simd.lanes import load, splat, store
 
 _GROUP = 4  # outputs that are summed together, so that no sum waits for its own last term
@@ -26,7 +26,7 @@ def banded(matrix: np.ndarray, faint: float = 0) -> Banded:
     return Banded(np.column_stack([firsts, stops]), np.ascontiguousarray(weights, np.float32))
 
 
-@kernel
+@subroutine
 def multiply(inputs: np.ndarray, matrix: Banded, outputs: np.ndarray) -> None:
     """From [inputs, LANES] to [outputs, LANES], the outputs rounded up to a multiple of four."""
     spans, weights = matrix

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.dsp.jit import inlined, kernel
+from resine.dsp.jit import inlined, subroutine
 from resine.dsp.simd.lanes import Lanes, load, store
 
 _SIZES = np.array([0, *(factor << power for power in range(3, 28) for factor in (2, 3))])
@@ -43,7 +43,7 @@ def frames_by_size(lengths: np.ndarray) -> Iterator[tuple[FftPlan, np.ndarray]]:
         yield fft_plan(int(_SIZES[choice])), np.flatnonzero(choices == choice)
 
 
-@kernel
+@subroutine
 def rfft(frames: np.ndarray, spectra: np.ndarray, plan: FftPlan) -> None:
     """Even and odd samples go through one complex transform of half the size."""
     size, twiddles, rows = plan
@@ -57,7 +57,7 @@ def rfft(frames: np.ndarray, spectra: np.ndarray, plan: FftPlan) -> None:
         _put(spectra, size - 2 * k, (even_r - odd_r, odd_i - even_i))
 
 
-@kernel
+@subroutine
 def irfft(spectra: np.ndarray, frames: np.ndarray, plan: FftPlan) -> None:
     """The inverse of `rfft`, times the size."""
     size, twiddles, rows = plan
@@ -75,7 +75,7 @@ def irfft(spectra: np.ndarray, frames: np.ndarray, plan: FftPlan) -> None:
         _put(frames, 2 * k, (even, odd))
 
 
-@kernel
+@subroutine
 def _transform(data: np.ndarray, size: int, twiddles: np.ndarray) -> None:
     """A complex FFT of `size` rows in place, by decimation in frequency."""
     span = size

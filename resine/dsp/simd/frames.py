@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from resine.dsp.jit import inlined, kernel
+from resine.dsp.jit import inlined, subroutine
 from resine.dsp.simd.lanes import LANES, load_columns, store
 
 
-@kernel
+@subroutine
 def cut_frames(
     samples: np.ndarray,
     centres: np.ndarray,
@@ -34,7 +34,7 @@ def cut_frames(
         store(frames, row, 0)
 
 
-@kernel
+@subroutine
 def transpose(source: np.ndarray, target: np.ndarray, rows: int, columns: int) -> None:
     """`target[:columns, :rows] = source[:rows, :columns].T`, rounded up to 8 rows and 4 columns."""
     for row in range(0, rows, LANES):

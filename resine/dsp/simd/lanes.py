@@ -5,9 +5,6 @@ numbers. LLVM maps them to whatever vectors the machine has.
 
 Arrays are contiguous. An index names every axis, or else a row of a [rows, LANES] array. Only
 `neighbours` checks bounds, so a caller leaves room for whole vectors: see `padded`.
-
-Numba's cache notices edits to a kernel's own file only. After editing this one, or a function
-that kernels in other files call, delete `dsp/__pycache__`.
 """
 
 import operator

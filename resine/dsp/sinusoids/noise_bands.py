@@ -49,29 +49,22 @@ def band_powers(
     samples: np.ndarray, grid: TimeGrid, window_s: float, other: np.ndarray | None = None
 ) -> np.ndarray:
     """[frames, bands] power per hertz of mono samples, or their cross-power with `other`."""
-    powers = _padded_powers(samples, grid, window_s, other)
-    return powers[: grid.frame_count, : len(noise_band_hz(grid.sample_rate))]
-
-
-def _padded_powers(
-    samples: np.ndarray, grid: TimeGrid, window_s: float, other: np.ndarray | None = None
-) -> np.ndarray:
-    """`band_powers`, with both axes rounded up to whole vectors."""
     meter = band_meter(window_s, grid.sample_rate)
     signals = [np.ascontiguousarray(x, np.float32) for x in (samples, other) if x is not None]
     centres, band_count = grid.nearest_samples(), meter.pooling.shape[1]
     powers = np.empty((padded(len(centres)), padded(band_count)), np.float32)
     framing = centres, meter.window, fft_plan(meter.size)
     _measure(signals[0], signals[-1], other is not None, *framing, meter.banded_pooling, powers)
-    return powers
+    return powers[: len(centres), :band_count]
 
 
 def propose_noise(residual: np.ndarray, tonal: np.ndarray, grid: TimeGrid) -> np.ndarray:
     """[frames, bands, 3]: the residual under the short and long window, and the tonal part."""
     views = ((residual, SHORT_WINDOW_S), (residual, LONG_WINDOW_S), (tonal, LONG_WINDOW_S))
-    short, long, context = (_padded_powers(signal, grid, window_s) for signal, window_s in views)
-    band_count = len(noise_band_hz(grid.sample_rate))
-    return _interleaved(short, long, context, grid.frame_count, band_count)
+    powers = np.empty((grid.frame_count, len(noise_band_hz(grid.sample_rate)), 3), np.float32)
+    for index, (signal, window_s) in enumerate(views):
+        powers[..., index] = band_powers(signal, grid, window_s)
+    return powers
 
 
 def channel_correlation(residuals: np.ndarray, powers: np.ndarray, grid: TimeGrid) -> np.ndarray:
@@ -81,20 +74,6 @@ def channel_correlation(residuals: np.ndarray, powers: np.ndarray, grid: TimeGri
         cross = band_powers(residuals[channel], grid, LONG_WINDOW_S, other=residuals[0])
         correlation[channel] = cross / (np.sqrt(powers[0]) * np.sqrt(powers[channel]) + 1e-30)
     return np.clip(correlation, -1, 1)
-
-
-@kernel
-def _interleaved(
-    first: np.ndarray, second: np.ndarray, third: np.ndarray, frame_count: int, band_count: int
-) -> np.ndarray:
-    """`np.stack` on a new last axis, which NumPy is slow at."""
-    stacked = np.empty((frame_count, band_count, 3), np.float32)
-    for frame in range(frame_count):
-        for band in range(band_count):
-            stacked[frame, band, 0] = first[frame, band]
-            stacked[frame, band, 1] = second[frame, band]
-            stacked[frame, band, 2] = third[frame, band]
-    return stacked
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from resine.dsp.jit import inlined, kernel
+from resine.dsp.jit import inlined, subroutine
 
 SILENCE_LOG = -18.0  # natural log of amplitude: -156 dB
 LOWEST_PEAK_HZ = 20.0
@@ -11,7 +11,7 @@ LOWEST_PEAK_HZ = 20.0
 HZ, LOG_AMPLITUDE, CURVATURE = range(3)
 
 
-@kernel
+@subroutine
 def find_peaks(log_spectrum: np.ndarray, bin_hz: float, window_s: float, limit: int) -> np.ndarray:
     """The `limit` strongest peaks as rows of (Hz, log amplitude, curvature), low to high.
 
@@ -48,7 +48,7 @@ def find_peaks(log_spectrum: np.ndarray, bin_hz: float, window_s: float, limit: 
     return peaks[:found]
 
 
-@kernel
+@subroutine
 def level_of_rank(levels: np.ndarray, rank: int) -> float:
     """A threshold that at most `rank` of the log amplitudes reach, and nearly that many."""
     low, high = np.float32(SILENCE_LOG), np.float32(-SILENCE_LOG)
@@ -78,7 +78,7 @@ def _is_side_lobe(maxima: np.ndarray, levels: np.ndarray, j: int, lobes_per_bin:
     return False
 
 
-@kernel
+@subroutine
 def join_peaks(
     groups: np.ndarray, peaks: np.ndarray, window: int, tolerance_hz: float
 ) -> np.ndarray:

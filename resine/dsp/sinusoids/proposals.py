@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
-from resine.dsp.jit import inlined, kernel
+from resine.dsp.jit import inlined, kernel, subroutine
 from resine.dsp.sinusoids.peaks import (
     CURVATURE,
     HZ,
@@ -163,7 +163,7 @@ def _describe_block(
                     peak_amplitudes[frame, slot, window] = np.exp(level)
 
 
-@kernel
+@subroutine
 def _strongest(groups: np.ndarray, slots: int) -> np.ndarray:
     levels = np.empty(len(groups), np.float32)
     for group in range(len(groups)):
@@ -177,7 +177,7 @@ def _strongest(groups: np.ndarray, slots: int) -> np.ndarray:
     return kept[: min(count, slots)]
 
 
-@kernel
+@subroutine
 def _describe_neighbours(groups: np.ndarray, kept: np.ndarray, features: np.ndarray) -> None:
     """Level in the frame, frequency, and the gap and level to the next slot on each side."""
     first = WINDOW_COUNT * FEATURES_PER_WINDOW
@@ -197,7 +197,7 @@ def _describe_neighbours(groups: np.ndarray, kept: np.ndarray, features: np.ndar
                 features[slot, first + 4 + side] = _squash(excess)
 
 
-@kernel
+@subroutine
 def _describe_window(
     log_spectra: np.ndarray,
     frame: int,

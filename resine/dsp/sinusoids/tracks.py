@@ -4,7 +4,7 @@ import numpy as np
 
 from resine.core.analysis import Sinusoids
 from resine.core.grid import FRAME_RATE_HZ
-from resine.dsp.jit import kernel
+from resine.dsp.jit import kernel, subroutine
 
 RADIANS_PER_FRAME_PER_HZ = 2 * np.pi / FRAME_RATE_HZ
 
@@ -105,7 +105,7 @@ def _follow(
                     lane_phases[channel, frame, lane] = lane_phases[channel, frame - 1, lane] + turn
 
 
-@kernel
+@subroutine
 def _summed(amplitudes: np.ndarray, frame: int) -> np.ndarray:
     total = np.zeros(amplitudes.shape[2], np.float32)
     for channel in range(len(amplitudes)):

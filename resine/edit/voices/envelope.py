@@ -7,7 +7,7 @@ from resine.core.analysis import Harmonics, pad_partials
 from resine.core.grid import TimeGrid
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.harmonics.measure import HIGHEST_HARMONIC_HZ
-from resine.dsp.jit import kernel
+from resine.dsp.jit import kernel, subroutine
 from resine.dsp.phasors import to_phasors
 from resine.edit.voices.phases import harmonic_turns_rad, on_carrier, steady_phasors
 
@@ -144,7 +144,7 @@ def _read_envelope(
             new[0] = np.sqrt(first + rest)
 
 
-@kernel
+@subroutine
 def _between(
     roots: np.ndarray, phasors: np.ndarray, index: float, first: int, stride: int, count: int
 ) -> tuple[float, complex]:
@@ -163,6 +163,6 @@ def _between(
     return max(root, min(b, c)) ** 2, (1 - x) * phasors[below] + x * phasors[above]
 
 
-@kernel
+@subroutine
 def _unit(phasor: complex) -> complex:
     return phasor / (abs(phasor) + 1e-30)

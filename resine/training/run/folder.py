@@ -1,14 +1,14 @@
 """The output folder: whose it is, and what is remembered in it from one start to the next."""
 
 import json
-import os
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from resine.core.errors import OptionError
 from resine.files.atomic import replacing
@@ -67,22 +67,30 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Ledger]:
             f"{folder}: this is not empty and not a training run; choose another name"
         )
     work.mkdir(parents=True, exist_ok=True)
-    with _locked(work):
-        try:
-            ledger = _matching_ledger(work, identity) if _has_trained(work) else None
-            if ledger is None:
-                shutil.rmtree(work / RECORDINGS_FOLDER, ignore_errors=True)
-                ledger = Ledger(identity)
-                ledger.save(work)
-            for partial in (*folder.glob(".*.part"), *work.glob(".*.part")):
-                partial.unlink()
-            yield ledger
-        finally:
-            if not _has_trained(work) and not _beside_work(folder):
-                shutil.rmtree(work, ignore_errors=True)
-                if not existed:
-                    with suppress(OSError):
-                        folder.rmdir()
+    try:
+        with _locked(work):
+            try:
+                yield _opened(folder, identity)
+            finally:
+                if not _has_trained(work) and not _beside_work(folder):
+                    shutil.rmtree(work, ignore_errors=True)
+    finally:
+        for made in (work,) if existed else (work, folder):  # Windows kept the lock until now.
+            with suppress(OSError):
+                made.rmdir()
+
+
+def _opened(folder: Path, identity: dict[str, Any]) -> Ledger:
+    work = folder / WORK_FOLDER
+    if _has_trained(work):
+        ledger = _matching_ledger(work, identity)
+    else:
+        shutil.rmtree(work / RECORDINGS_FOLDER, ignore_errors=True)
+        ledger = Ledger(identity)
+        ledger.save(work)
+    for partial in (*folder.glob(".*.part"), *work.glob(".*.part")):
+        partial.unlink()
+    return ledger
 
 
 def _is_empty(folder: Path) -> bool:
@@ -119,17 +127,11 @@ def _matching_ledger(work: Path, identity: dict[str, Any]) -> Ledger:
 @contextmanager
 def _locked(work: Path) -> Iterator[None]:
     """The system lets go of the lock when the process ends, however it ends."""
-    descriptor = os.open(work / _LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise OptionError(f"{work.parent}: another run is training here now") from None
-            except OSError:
-                pass  # Some network file systems have no locks.
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(work / _LOCK_FILE, timeout=0))
+        except Timeout:
+            raise OptionError(f"{work.parent}: another run is training here now") from None
+        except NotImplementedError:
+            pass  # Some network file systems have no locks.
         yield
-    finally:
-        os.close(descriptor)
