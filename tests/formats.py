@@ -31,7 +31,7 @@ def with_libsndfile(container, subtype, samples, rate, **settings):
 
 
 def with_ffmpeg(
-    container, codec, samples, rate, *, streamed=False, video=False, tags=(), **options
+    container, codec, samples, rate, *, streamed=False, video=False, tags=(), layout=None, **options
 ):
     """`codec` None leaves the sound out."""
     samples = np.atleast_2d(samples)
@@ -40,7 +40,7 @@ def with_ffmpeg(
         output.metadata.update(tags)
         picture = output.add_stream("mpeg4", rate=5, width=32, height=32) if video else None
         if codec:
-            layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(samples)]
+            layout = layout or {1: "mono", 2: "stereo", 6: "5.1"}[len(samples)]
             sound = output.add_stream(codec, rate=rate, layout=layout)
             sound.bit_rate = 96_000 * min(len(samples), 4)
         if picture:

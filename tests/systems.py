@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
@@ -19,3 +20,15 @@ needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the 
 needs_unshare = pytest.mark.skipif(
     not _can_isolate_network(), reason="needs unshare, and the right to make a network namespace"
 )
+
+
+@contextmanager
+def disk_that_can_fill():
+    """Yields a function after which no file can grow past a size."""
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        yield lambda size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)

@@ -6,6 +6,7 @@ MIN_SAMPLE_RATE_HZ = 2_000
 MAX_SAMPLE_RATE_HZ = 768_000
 MAX_CHANNEL_COUNT = 64
 MAX_DURATION_S = 48 * 3600
+MAX_ROOM_S = 60
 
 
 def check_limits(name: object, sample_rate: int, channel_count: int, duration_s: float) -> None:
@@ -23,4 +24,11 @@ def check_limits(name: object, sample_rate: int, channel_count: int, duration_s:
         raise AudioError(
             f"{name}: the duration, {duration_s / 3600:.1f} hours, is over the limit of "
             f"{MAX_DURATION_S // 3600} hours"
+        )
+
+
+def check_room(name: object, duration_s: float) -> None:
+    if duration_s > MAX_ROOM_S:
+        raise AudioError(
+            f"{name}: its room, of {duration_s:,.0f} s, is over the limit of {MAX_ROOM_S} s"
         )

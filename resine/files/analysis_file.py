@@ -1,14 +1,16 @@
 """The `.resine` file: a ZIP of NumPy arrays, a folder per chunk. docs/formats.md specifies it."""
 
 import json
+import math
 import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -18,16 +20,23 @@ from resine.core.bands import noise_band_hz
 from resine.core.chunks import concatenate, recut
 from resine.core.errors import AudioError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
-from resine.core.limits import MAX_SAMPLE_RATE_HZ, check_limits
+from resine.core.limits import MAX_SAMPLE_RATE_HZ, check_limits, check_room
 from resine.files.atomic import os_reason, replacing
-from resine.files.npz import add_array, open_member
+from resine.files.metadata.riff import packed, read_chunks, unpacked, write_chunks
+from resine.files.metadata.values import SPEAKERS, Metadata
+from resine.files.npz import add_array, open_member, read_header
 
 FORMAT_VERSION = 1
 SUFFIX = ".resine"
 
 _HEADER = "header.json"
 _CHUNK_FRAMES = 30 * FRAME_RATE_HZ
-_MOST_MEMBER_BYTES = 2**30
+_RIFF_CHUNKS = "metadata.riff"
+# A small ZIP file can unpack to any size, so every size is checked before it is read.
+_MOST_HEADER_BYTES = 2**26
+_MOST_CHUNK_BYTES = 2**30
+_MOST_VOICES = 64
+_MOST_PARTIALS = 2048
 _VOICE_KINDS: dict[str, type[Voice]] = {"harmonics": Harmonics, "sinusoids": Sinusoids}
 _RANGES = {  # The kernels trust their input, so a file's values are checked against these.
     "f0_hz": (0.1, 1e7),
@@ -53,18 +62,23 @@ def load_analysis(path: str | os.PathLike[str]) -> Analysis:
     return concatenate(list(open_analysis(path)))
 
 
-def write_analysis(chunks: Iterable[Analysis], path: Path) -> None:
+def write_analysis(
+    chunks: Iterable[Analysis], path: Path, metadata: Metadata | None = None
+) -> None:
     """Write consecutive chunks as they come."""
     method = zipfile.ZIP_DEFLATED
     with replacing(path) as partial, zipfile.ZipFile(partial, "w", method, compresslevel=1) as file:
         listed = []
         for index, chunk in enumerate(recut(chunks, _CHUNK_FRAMES)):
-            for name, values in _arrays(chunk):
+            arrays = dict(_arrays(chunk))
+            _check_chunk(path, len(chunk.voices), [values.shape for values in arrays.values()])
+            for name, values in arrays.items():
                 add_array(file, f"{index}/{name}", np.asarray(values, "<f4"))
             grid = chunk.grid
             listed.append({"start_frame": grid.start_frame, "sample_count": grid.sample_count})
         add_array(file, "noise_band_hz", noise_band_hz(grid.sample_rate))
         if chunk.room is not None:
+            check_room(path, chunk.room.duration_s)
             add_array(file, "room", chunk.room.samples[0])
         header = {
             "format": "resine",
@@ -76,6 +90,16 @@ def write_analysis(chunks: Iterable[Analysis], path: Path) -> None:
             "room_sample_rate": chunk.room and chunk.room.sample_rate,
             "chunks": listed,
         }
+        if metadata and metadata != Metadata():
+            header |= {"tags": metadata.tags, "speakers": metadata.speakers}
+            with open_member(file, _RIFF_CHUNKS) as member:
+                member.write(
+                    packed(
+                        write_chunks(
+                            metadata, grid.sample_rate, grid.start_sample + grid.sample_count
+                        )
+                    )
+                )
         with open_member(file, _HEADER) as member:
             member.write(json.dumps(header, indent=1, default=int).encode())
 
@@ -98,6 +122,7 @@ class AnalysisFile:
     voice_kinds: tuple[type[Voice], ...]
     grids: tuple[TimeGrid, ...]
     room: Audio | None
+    metadata: Metadata
 
     @property
     def sample_rate(self) -> int:
@@ -157,8 +182,7 @@ def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
     """Read and check the header."""
     path = Path(path)
     with _reading(path) as file:
-        with _member(file, _HEADER) as member:
-            header = json.load(member)
+        header = json.loads(_small_member(file, _HEADER))
         if (version := header["format_version"]) != FORMAT_VERSION:
             raise AudioError(
                 f"{path}: the analysis has format version {version!r}, but this Resine reads "
@@ -176,9 +200,43 @@ def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
         room = None
         if header.get("room_sample_rate") is not None:
             room_rate = min(_whole(header, "room_sample_rate", 1000), MAX_SAMPLE_RATE_HZ)
+            check_room(path, math.prod(_shape(file, "room.npy")) / room_rate)
             room = Audio(_read_array(file, "room", (None,)), room_rate)
         kinds = tuple(_VOICE_KINDS[kind] for kind in header["voices"])
-    return AnalysisFile(path, channel_count, kinds, grids, room)
+        if max(grid.sample_count for grid in grids) > (_CHUNK_FRAMES + 2) * rate / FRAME_RATE_HZ:
+            raise ValueError(f"a chunk is longer than {_CHUNK_FRAMES // FRAME_RATE_HZ} s")
+        names = sorted(
+            name for name in file.namelist() if name[:1].isdigit() and name.endswith(".npy")
+        )
+        for _, members in groupby(names, lambda name: name.partition("/")[0]):
+            _check_chunk(path, len(kinds), [_shape(file, name) for name in members])
+        metadata = _metadata(file, header, rate, channel_count)
+    return AnalysisFile(path, channel_count, kinds, grids, room, metadata)
+
+
+def _check_chunk(path: Path, voice_count: int, shapes: list[tuple[int, ...]]) -> None:
+    sizes = {
+        "voices": (voice_count, _MOST_VOICES),
+        "partials in a voice": (
+            max(shape[2] if len(shape) > 2 else 0 for shape in shapes),
+            _MOST_PARTIALS,
+        ),
+        "bytes in a chunk": (4 * sum(map(math.prod, shapes)), _MOST_CHUNK_BYTES),
+    }
+    for name, (count, most) in sizes.items():
+        if count > most:
+            raise AudioError(f"{path}: {count:,} {name} are over the limit of {most:,}")
+
+
+def _metadata(file: zipfile.ZipFile, header: dict[str, Any], rate: int, channels: int) -> Metadata:
+    if _RIFF_CHUNKS not in file.NameToInfo:
+        return Metadata()
+    tags = {str(name): str(text) for name, text in dict(header["tags"]).items()}
+    speakers = tuple(header["speakers"])
+    if speakers and not len(set(speakers) & set(SPEAKERS)) == len(speakers) == channels:
+        raise ValueError("its speakers do not match its channels")
+    found = read_chunks(unpacked(_small_member(file, _RIFF_CHUNKS)), rate)
+    return replace(found, tags=tags, speakers=speakers)
 
 
 def _whole(document: dict[str, Any], key: str, least: int) -> int:
@@ -187,23 +245,36 @@ def _whole(document: dict[str, Any], key: str, least: int) -> int:
     return value
 
 
-def _member(file: zipfile.ZipFile, name: str) -> Any:
+def _member(file: zipfile.ZipFile, name: str) -> IO[bytes]:
     if name not in file.NameToInfo:
         raise KeyError(name)
-    if file.getinfo(name).file_size > _MOST_MEMBER_BYTES:
-        raise ValueError(f"{name} is too large")
     return file.open(name)
 
 
+def _small_member(file: zipfile.ZipFile, name: str) -> bytes:
+    with _member(file, name) as member:
+        if file.getinfo(name).file_size > _MOST_HEADER_BYTES:
+            raise ValueError(f"{name} is too large")
+        return member.read()
+
+
+def _shape(file: zipfile.ZipFile, name: str) -> tuple[int, ...]:
+    with _member(file, name) as member:
+        shape, dtype = read_header(member)
+    if dtype.kind != "f" or dtype.itemsize > 8 or min(shape, default=0) < 1:
+        raise ValueError(f"{name.removesuffix('.npy')} is {dtype} with shape {shape}")
+    return shape
+
+
 def _read_array(file: zipfile.ZipFile, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
-    """None in `shape` stands for any length but 0."""
+    """None in `shape` stands for any length."""
+    found = _shape(file, f"{name}.npy")
+    if len(found) != len(shape) or any(
+        a not in (None, b) for a, b in zip(shape, found, strict=True)
+    ):
+        raise ValueError(f"{name} has the wrong shape, {found}")
     with _member(file, f"{name}.npy") as member:
         values = np.lib.format.read_array(member, allow_pickle=False)
-    fits = values.ndim == len(shape) and all(
-        wanted in (None, size) for wanted, size in zip(shape, values.shape, strict=True)
-    )
-    if not fits or values.size == 0 or values.dtype.kind != "f":
-        raise ValueError(f"{name} is {values.dtype} with shape {values.shape}")
     low, high = _RANGES.get(name.rpartition("/")[2], _AMPLITUDE_RANGE)
     if not low <= values.min() <= values.max() <= high:
         raise ValueError(f"{name} has values that are not from {low:g} to {high:g}")

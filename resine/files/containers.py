@@ -6,8 +6,8 @@ streamed and joined files. So the structure is checked first, and it picks the d
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, cast
 
 from resine.files import mpeg
 from resine.files.mpeg import Content
@@ -29,6 +29,19 @@ _SIGNATURES = {
     "video": rb"FLV\x01|\x00\x00\x01\xba|(G[\x00-\x1f\x40-\x5f].{186}){4}G",
     "other": rb"\xff[\xf0\xf1\xf8\xf9]|wvpk|MAC [^ ]\x0f|TTA1|#!AMR|NIST_1A",
 }
+UNREAD_FORMATS = {
+    "DSF": rb"DSD \x1c\x00",
+    "DSDIFF": rb"FRM8.{8}DSD ",
+    "TAK": rb"tBaK",
+    "Musepack": rb"MPCK|MP\+[\x07\x17]",
+    "OptimFROG": rb"OFR[ X].\x00\x00\x00",
+    "Shorten": rb"ajkg[\x00-\x03]",
+    "RealMedia": rb"\.RMF\x00|\.ra\xfd",
+    "TrueHD": rb"....\xf8\x72\x6f[\xba\xbb]",
+    "ATRAC": rb"ea3\x03|EA3\x01",
+    "SoX": rb"\.SoX|XoS\.",
+    "REX": rb"CAT ....REX2",
+}
 MAY_LACK_SOUND = {"ogg", "mp4", "matroska", "avi", "asf", "video"}
 
 # What FFmpeg, SoX, arecord and others put in a size field when they cannot go back to fill it in.
@@ -38,6 +51,9 @@ _UNKNOWN_SIZES = (range(0x7EFF_FF00, 0x7F00_0100), range(0x7FFE_FF00, 0x8000_010
 @dataclass(frozen=True)
 class Layout:
     truncated: bool = False
+    start: int = 0  # of the container, after an ID3 tag
+    is_known: bool = True  # as a format, by how it starts
+    unread_format: str | None = None
     needs_ffmpeg: bool = False
     ffmpeg_format: str | None = None
     ignore_length: bool = False  # The sound runs to the end of the file, whatever the header says.
@@ -52,7 +68,7 @@ def identify(content: Content) -> str | None:
     """The kind of container, from the content alone."""
     start = mpeg.skip_id3(content)
     head = content[start : start + _HEAD_BYTES]
-    for kind, signature in _SIGNATURES.items():
+    for kind, signature in (_SIGNATURES | UNREAD_FORMATS).items():
         if re.match(signature, head, re.S):
             return kind
     if mpeg.starts_with_frames(content, start):
@@ -66,23 +82,53 @@ def inspect(content: Content) -> Layout:
     kind = identify(content)
     if kind is None and mpeg.find_frames(content, 0, _HEAD_BYTES) is not None:
         kind = "mp3"  # cut from a stream, so that it starts within a frame
+    if kind in UNREAD_FORMATS:
+        return Layout(unread_format=kind)
+    # Some taggers put ID3 in front of any format, where the decoders do not expect it.
+    start = 0 if kind == "mp3" else mpeg.skip_id3(content)
     if kind in _INSPECTORS:
-        return _INSPECTORS[kind](content)
+        rest = cast(Content, _Tail(content, start)) if start else content
+        return replace(_INSPECTORS[kind](rest), start=start)
     # libsndfile's MP3 decoder, which tries whatever starts with 0xFF, prints its complaints.
-    return Layout(needs_ffmpeg=kind is not None or content[0] == 0xFF)
+    return Layout(start=start, is_known=bool(kind), needs_ffmpeg=bool(kind) or content[0] == 0xFF)
+
+
+@dataclass(frozen=True)
+class _Tail:
+    """The content from `start` on, without a copy of it."""
+
+    content: Content
+    start: int
+
+    def __len__(self) -> int:
+        return len(self.content) - self.start
+
+    def __getitem__(self, index: int | slice) -> int | bytes:
+        if isinstance(index, int):
+            return self.content[self.start + index]
+        first, stop, _ = index.indices(len(self))
+        return self.content[self.start + first : self.start + stop]
 
 
 def _number(content: Content, start: int, size: int, order: Literal["big", "little"]) -> int:
     return int.from_bytes(content[start : start + size], order)
 
 
-def _chunks(
+def chunks_in(
     content: Content, position: int, order: Literal["big", "little"], size_bytes: int = 4
 ) -> Iterator[tuple[bytes, int, int]]:
     """Name, start of the body and size of each chunk in a RIFF, AIFF or CAF file."""
-    while (body := position + 4 + size_bytes) <= len(content):
-        size = _number(content, position + 4, size_bytes, order)
-        yield content[position : position + 4], body, size
+    long_size = None  # RF64 keeps the size of its sound in a chunk of its own.
+    while (body := position + 4 + size_bytes) <= len(content) and content[position]:
+        name, size = (
+            content[position : position + 4],
+            _number(content, position + 4, size_bytes, order),
+        )
+        if name == b"ds64":
+            long_size = _number(content, body + 8, 8, "little")
+        elif name == b"data" and long_size is not None:
+            size = long_size
+        yield name, body, size
         position = body + size + (size % 2 if size_bytes == 4 else 0)
 
 
@@ -92,16 +138,14 @@ def _is_unknown(size: int) -> bool:
 
 def _wav(content: Content) -> Layout:
     order: Literal["big", "little"] = "big" if content[:4] == b"RIFX" else "little"
-    long_size, holds_mp3 = None, False
-    for name, body, size in _chunks(content, mpeg.skip_id3(content) + 12, order):
-        if name == b"ds64":
-            long_size = _number(content, body + 8, 8, "little")
-        elif name == b"fmt ":
+    holds_mp3 = False
+    for name, body, size in chunks_in(content, 12, order):
+        if name == b"fmt ":
             holds_mp3 = _number(content, body, 2, order) == 0x55
         elif name == b"data":
             present = len(content) - body
-            if long_size is not None:
-                size, streamed = long_size, long_size == 0
+            if content[12:16] == b"ds64":
+                streamed = size == 0
             else:
                 only_tags_follow = content[body : body + 4] in (b"LIST", b"id3 ", b"ID3 ")
                 streamed = (
@@ -121,14 +165,14 @@ def _w64(content: Content) -> Layout:
 
 
 def _aiff(content: Content) -> Layout:
-    for name, body, size in _chunks(content, 12, "big"):
+    for name, body, size in chunks_in(content, 12, "big"):
         if name == b"SSND":
             return Layout(truncated=body + size > len(content) + 1 and not _is_unknown(size))
     return Layout(truncated=True)
 
 
 def _caf(content: Content) -> Layout:
-    ends = [body + size for _, body, size in _chunks(content, 8, "big", 8) if size < 2**63]
+    ends = [body + size for _, body, size in chunks_in(content, 8, "big", 8) if size < 2**63]
     return Layout(truncated=max(ends, default=0) > len(content))
 
 
@@ -138,18 +182,20 @@ def _au(content: Content) -> Layout:
 
 
 def _avi(content: Content) -> Layout:
-    ends = [body + size for _, body, size in _chunks(content, 0, "little") if not _is_unknown(size)]
+    ends = [
+        body + size for _, body, size in chunks_in(content, 0, "little") if not _is_unknown(size)
+    ]
     return Layout(truncated=ends[:1] > [len(content)], needs_ffmpeg=True)
 
 
 def _asf(content: Content) -> Layout:
-    properties = content.find(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11", 0, 2**24)
+    properties = content[: 2**24].find(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11")
     size = _number(content, properties + 40, 8, "little") if properties >= 0 else 0
     return Layout(truncated=size > len(content), needs_ffmpeg=True)
 
 
 def _flac(content: Content) -> Layout:
-    sample_count = _number(content, mpeg.skip_id3(content) + 21, 5, "big") % 2**36
+    sample_count = _number(content, 21, 5, "big") % 2**36
     return Layout(needs_ffmpeg=sample_count == 0)
 
 

@@ -19,7 +19,8 @@ _DEMUXERS = (
     "wav,w64,aiff,caf,au,flac,ogg,mp3,aac,mov,matroska,avi,asf,flv,mpeg,mpegts,mxf,"
     "ac3,eac3,dts,wv,ape,tta,amr,nistsphere,g722"
 )
-_UNREADABLE = "not an audio file, or one that is truncated or damaged at its start"
+_DAMAGED = "the file is truncated or damaged at its start"
+_UNKNOWN = "not an audio file, or in a format that Resine does not read"
 _LONGEST_PADDING = 4096  # samples that an AAC encoder adds to fill its last frames
 _COARSEST_MOVIE_TICK_S = Fraction(1, 600)
 
@@ -35,7 +36,7 @@ class Header(NamedTuple):
 def lacks_sound(path: Path) -> bool:
     """True for a video that opens well and has no sound track."""
     try:
-        with _open(path, Layout()) as container:
+        with open_container(path, Layout()) as container:
             return not container.streams.audio
     except av.FFmpegError:
         return False
@@ -43,8 +44,8 @@ def lacks_sound(path: Path) -> bool:
 
 def read_header(path: Path, layout: Layout) -> Header:
     try:
-        with _open(path, layout, *layout.byte_ranges[:1]) as container:
-            stream = _sound_track(path, container)
+        with open_container(path, layout, *layout.byte_ranges[:1]) as container:
+            stream = sound_track(path, container)
             duration_s = container.duration / av.time_base if container.duration else None
             if layout.ignore_length and stream.bit_rate:
                 duration_s = 8 * path.stat().st_size / stream.bit_rate
@@ -59,11 +60,11 @@ def read_header(path: Path, layout: Layout) -> Header:
                 and (length_s or 0) > (stream.duration or 0) * (stream.time_base or 0)
             )
     except av.FFmpegError as error:
-        raise AudioError(f"{path}: {_UNREADABLE}") from error
+        raise AudioError(f"{path}: {_DAMAGED if layout.is_known else _UNKNOWN}") from error
     if frame is None:
         if layout.ignore_length:
             raise AudioError(f"{path}: the file holds no samples")
-        raise AudioError(f"{path}: {_UNREADABLE}")
+        raise AudioError(f"{path}: {_DAMAGED if layout.is_known else _UNKNOWN}")
     rate, channels = frame.sample_rate, frame.layout.nb_channels
     if length_s:
         return Header(rate, channels, float(length_s), round(length_s * rate), is_short)
@@ -75,8 +76,10 @@ def decode(path: Path, layout: Layout, header: Header) -> Generator[np.ndarray, 
     done = 0
     try:
         for byte_range in layout.byte_ranges or [None]:
-            with _open(path, layout, byte_range, edits=not header.edit_list_is_short) as container:
-                stream = _sound_track(path, container)
+            with open_container(
+                path, layout, byte_range, edits=not header.edit_list_is_short
+            ) as container:
+                stream = sound_track(path, container)
                 pieces = _as_float(_frames(container, stream, layout), header)
                 for piece in _without_padding(pieces, header.unpadded_count):
                     done += len(piece)
@@ -86,7 +89,7 @@ def decode(path: Path, layout: Layout, header: Header) -> Generator[np.ndarray, 
         raise AudioError(f"{path}: the file is truncated or damaged at {time_s:.2f} s") from error
 
 
-def _open(
+def open_container(
     path: Path, layout: Layout, byte_range: tuple[int, int] | None = None, *, edits: bool = True
 ) -> InputContainer:
     url = f"file:{path}"  # Otherwise a colon in the name would pick a protocol.
@@ -95,18 +98,25 @@ def _open(
         options["ignore_length"] = "1"
     if not edits:
         options["advanced_editlist"] = "0"  # The encoder's delay is still skipped.
+    if layout.start:
+        byte_range = layout.start, path.stat().st_size
     if byte_range:
         url = f"subfile:{url}"
         options |= {"start": str(byte_range[0]), "end": str(byte_range[1])}
     return av.open(
-        url, "r", format=layout.ffmpeg_format, container_options=options, metadata_errors="ignore"
+        url,
+        "r",
+        format=layout.ffmpeg_format,
+        container_options=options,
+        metadata_errors="surrogateescape",
     )
 
 
-def _sound_track(path: Path, container: InputContainer) -> av.AudioStream:
+def sound_track(path: Path, container: InputContainer) -> av.AudioStream:
     playable = [stream for stream in container.streams.audio if stream.codec_context is not None]
     if not playable:
-        raise AudioError(f"{path}: the file has no sound track that can be read")
+        cause = "sound is in a codec that Resine does not read" if container.streams.audio else None
+        raise AudioError(f"{path}: the {cause or 'file has no sound track'}")
     default = av.stream.Disposition.default
     return next((stream for stream in playable if stream.disposition & default), playable[0])
 

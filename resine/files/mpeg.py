@@ -8,6 +8,7 @@ from typing import NamedTuple
 Content = bytes | mmap.mmap
 
 _SYNC_OR_TAG = re.compile(rb"\xff[\xe2-\xff]|ID3")
+_ID3_HEADER = re.compile(rb"ID3[\x02-\x04]\x00(.)([\x00-\x7f]{4})", re.S)
 _LAME_TAG = re.compile(rb"(?:Xing|Info).{116}(?:LAME|Lav[cf]).{17}(.{3})", re.S)
 _MPEG1_RATES_HZ = (44100, 48000, 32000)
 _RATE_DIVISORS = {3: 1, 2: 2, 0: 4}  # by the version field: MPEG 1, 2 and 2.5
@@ -36,10 +37,9 @@ class Run:
 
 def skip_id3(content: Content, position: int = 0) -> int:
     """The position after any ID3v2 tags that start here."""
-    while match := re.match(
-        rb"ID3[\x02-\x04]\x00.([\x00-\x7f]{4})", content[position : position + 10], re.S
-    ):
-        position += 10 + sum(byte << 7 * i for i, byte in enumerate(reversed(match[1])))
+    while match := _ID3_HEADER.match(content[position : position + 10]):
+        position += 10 + sum(byte << 7 * i for i, byte in enumerate(reversed(match[2])))
+        position += 10 * bool(match[1][0] & 0x10)  # a footer
     return position
 
 

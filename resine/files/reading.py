@@ -1,5 +1,6 @@
 """Audio files in. The content decides the format, not the name."""
 
+import io
 import mmap
 import os
 import stat
@@ -89,6 +90,8 @@ def open_audio(path: str | os.PathLike[str]) -> AudioFile:
             layout = inspect(content)
         if path.suffix.lower() == ".g722":  # Raw G.722 has no header to know it by.
             layout = Layout(needs_ffmpeg=True, ffmpeg_format="g722")
+        if name := layout.unread_format:
+            raise AudioError(f"{path}: Resine does not read {name} files; save it as WAV or FLAC")
         if layout.truncated:
             raise AudioError(f"{path}: the file is truncated; it ends before its sound does")
         file = None if layout.needs_ffmpeg else _open_with_libsndfile(path, layout)
@@ -112,9 +115,29 @@ def mapped(path: Path) -> Iterator[Content]:
             yield content
 
 
-def _sound_file(path: Path) -> soundfile.SoundFile:
-    """By descriptor, so that neither the name's encoding nor its extension plays a part."""
-    return soundfile.SoundFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
+@contextmanager
+def _sound_file(path: Path, start: int) -> Iterator[soundfile.SoundFile]:
+    """Never by name, so that neither the name's encoding nor its extension plays a part."""
+    with (
+        _FileFrom(path, start) as file,
+        soundfile.SoundFile(file if start else file.fileno(), closefd=False) as sound,
+    ):
+        yield sound
+
+
+class _FileFrom(io.FileIO):
+    """A file as if it began at `start`."""
+
+    def __init__(self, path: Path, start: int) -> None:
+        super().__init__(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
+        self._start = start
+        self.seek(0)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return super().seek(offset + self._start * (whence == os.SEEK_SET), whence) - self._start
+
+    def tell(self) -> int:
+        return super().tell() - self._start
 
 
 @contextmanager
@@ -129,7 +152,7 @@ def _naming(path: Path) -> Iterator[None]:
 
 def _open_with_libsndfile(path: Path, layout: Layout) -> AudioFile | None:
     try:
-        with _sound_file(path) as file:
+        with _sound_file(path, layout.start) as file:
             rate, channels, count = file.samplerate, file.channels, file.frames
             order = VORBIS_ORDER.get(channels) if file.format == "OGG" else None
     except soundfile.LibsndfileError:
@@ -138,7 +161,7 @@ def _open_with_libsndfile(path: Path, layout: Layout) -> AudioFile | None:
         return None
 
     def decode() -> Generator[np.ndarray, None, None]:
-        with _sound_file(path) as file:
+        with _sound_file(path, layout.start) as file:
             while len(piece := file.read(_BLOCK_SAMPLES, "float32", always_2d=True)):
                 yield piece[:, np.argsort(order)] if order else piece
 

@@ -23,14 +23,19 @@ def read_small_file(path: Path, most_bytes: int) -> bytes:
     return content
 
 
-def text_lines(content: bytes, path: Path) -> list[str]:
-    """The lines, whatever the encoding and the line ends."""
+def decoded(content: bytes) -> str:
+    """By its byte-order mark, or else as UTF-8, or else as Windows writes Western text."""
+    if content.isascii():  # Most is, and the library takes a tenth of a second to load.
+        return content.decode()
     from bs4 import UnicodeDammit
 
-    text = (
-        UnicodeDammit(content or b" ", user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        or ""
-    )
+    encodings = ["utf-8", "windows-1252", "latin-1"]
+    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+
+
+def text_lines(content: bytes, path: Path) -> list[str]:
+    """The lines, whatever the encoding and the line ends."""
+    text = decoded(content)
     if re.search("[\x01-\x06]", text):
         advice = "; save it as CSV or plain text" if content.startswith(b"PK") else ""
         raise OptionError(f"{path}: not a text file{advice}")

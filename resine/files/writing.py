@@ -7,7 +7,7 @@ encoding starts, in bounded memory, and a killed process leaves next to nothing 
 import os
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -20,10 +20,13 @@ from resine.core.audio import Audio
 from resine.core.errors import AudioError
 from resine.files.atomic import os_reason, replacing
 from resine.files.encoding import FLOAT_BITS, VORBIS_ORDER, Encoding, format_of
+from resine.files.metadata.values import Metadata
+from resine.files.metadata.writing import add_metadata, has_own_layout, left_out
 from resine.files.reading import open_audio
 
 _BLOCK_SAMPLES = 2**15  # libsndfile's Vorbis encoder overflows its stack on long blocks.
-_LARGEST_WAV_BYTES = 2**32 - 2**16
+_LARGEST_WAV_BYTES = 2**32 - 2**27  # with room for metadata
+_LOSSY_HEADROOM = 0.995  # The overshoot differs a little each time that a sound is encoded.
 
 
 def save_audio(
@@ -45,11 +48,15 @@ def save_audio(
 
 
 def write_audio(
-    pieces: Iterable[Sequence[Audio]], paths: Sequence[Path], encoding: Encoding
+    pieces: Iterable[Sequence[Audio]],
+    paths: Sequence[Path],
+    encoding: Encoding,
+    metadata: Callable[[], Metadata] = Metadata,
 ) -> list[str]:
     """Write a stream whose every piece holds one block for each path, and return the warnings.
 
-    Files written together are turned down together, so stems still sum to their mix.
+    Files written together are turned down together, so stems still sum to their mix. `metadata` is
+    called once the stream has ended.
     """
     with _naming(paths[0]), ExitStack() as stack:
         spools: list[_Spool] = []
@@ -66,10 +73,15 @@ def write_audio(
         for spool in spools:
             spool.finish()
         peak = max(spool.peak for spool in spools)
-        gain = 1 if encoding.bit_depth == FLOAT_BITS else 1 / max(peak, 1)
-        for spool in spools:
-            _encode(spool, stack.enter_context(replacing(spool.path)), encoding, gain)
-    return _warnings(spools[0], encoding, peak)
+        carried, partials = metadata(), [stack.enter_context(replacing(path)) for path in paths]
+        while True:
+            gain = 1 if encoding.bit_depth == FLOAT_BITS else 1 / max(peak, 1)
+            pairs = zip(spools, partials, strict=True)
+            decoded_peak = max(_encode(*pair, encoding, gain, carried) for pair in pairs)
+            if encoding.bit_depth or decoded_peak <= 1:
+                break
+            peak = decoded_peak / gain / _LOSSY_HEADROOM  # MP3 and Vorbis add to the peaks.
+    return [*_warnings(spools[0], encoding, peak), *left_out(carried, encoding.format)]
 
 
 class _Spool:
@@ -114,9 +126,14 @@ def _peak(samples: np.ndarray) -> float:
     return float(np.maximum(samples.max(initial=0), -samples.min(initial=0)))
 
 
-def _encode(spool: _Spool, partial: Path, encoding: Encoding, gain: float) -> None:
-    settings = _settings(spool, encoding)
-    order = VORBIS_ORDER.get(spool.channel_count) if encoding.format == "ogg" else None
+def _encode(
+    spool: _Spool, partial: Path, encoding: Encoding, gain: float, metadata: Metadata
+) -> float:
+    """Return the peak that a player will decode from MP3 or Ogg."""
+    settings = _settings(spool, encoding, metadata)
+    order = metadata.channel_order
+    if encoding.format == "ogg" and (vorbis := VORBIS_ORDER.get(spool.channel_count)):
+        order = [order[index] for index in vorbis] if order else vorbis
     dither = np.random.default_rng(0)
     try:
         with partial.open("w+b") as raw:
@@ -129,8 +146,11 @@ def _encode(spool: _Spool, partial: Path, encoding: Encoding, gain: float) -> No
                     if encoding.bit_depth in (16, 24):
                         samples = _quantized(samples, encoding.bit_depth, dither)
                     file.write(samples)
-        if _readable_count(partial, encoding) < spool.sample_count:
+        add_metadata(partial, encoding.format, metadata, rate, spool.sample_count)
+        count, peak = _read_back(partial, encoding)
+        if count < spool.sample_count:
             raise AudioError("too short")
+        return peak
     except (soundfile.LibsndfileError, AudioError, AssertionError) as error:
         # libsndfile also hides the system's reason. Writing more brings the same error out.
         with partial.open("ab") as raw:
@@ -138,22 +158,23 @@ def _encode(spool: _Spool, partial: Path, encoding: Encoding, gain: float) -> No
         raise AudioError(f"{spool.path}: cannot be written; the encoder failed") from error
 
 
-def _readable_count(path: Path, encoding: Encoding) -> int:
+def _read_back(path: Path, encoding: Encoding) -> tuple[int, float]:
     """libsndfile drops errors from its compressing encoders, so only decoding those is proof."""
     file = open_audio(path)
     if encoding.format == "wav" and file.sample_count is not None:
-        return file.sample_count
-    return sum(block.sample_count for block in file.blocks())
+        return file.sample_count, 0
+    blocks = [(block.sample_count, _peak(block.samples)) for block in file.blocks()]
+    return sum(count for count, _ in blocks), max(peak for _, peak in blocks)
 
 
-def _settings(spool: _Spool, encoding: Encoding) -> dict[str, Any]:
+def _settings(spool: _Spool, encoding: Encoding, metadata: Metadata) -> dict[str, Any]:
     if encoding.format == "mp3":
         return {"format": "MP3", "bitrate_mode": "VARIABLE", "compression_level": 0.0}
     if encoding.format == "ogg":
         return {"format": "OGG", "subtype": "VORBIS", "compression_level": 0.2}
     bits = encoding.bit_depth or FLOAT_BITS
     container = encoding.format.upper()
-    if container == "WAV" and spool.channel_count > 2:
+    if container == "WAV" and has_own_layout(metadata, spool.channel_count):
         container = "WAVEX"
     size = spool.sample_count * spool.channel_count * bits // 8
     if encoding.format == "wav" and size > _LARGEST_WAV_BYTES:

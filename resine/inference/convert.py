@@ -3,8 +3,9 @@
 The kernels load only when there is work, so a batch's first process stays light.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from resine.core.errors import OptionError
 from resine.edit.recipe import Recipe
 from resine.files.analysis_file import is_analysis, open_analysis
 from resine.files.encoding import Encoding
+from resine.files.metadata.reading import read_metadata
+from resine.files.metadata.values import Metadata
 from resine.files.mixdown import mixed_down
 from resine.files.reading import OnProgress, open_audio
 from resine.files.writing import write_audio
@@ -24,6 +27,7 @@ from resine.pretrained.folder import DEFAULT_MODEL
 class Analysed(NamedTuple):
     chunks: Iterable[Analysis]  # made as they are read
     channel_count: int
+    metadata: Metadata
     warnings: list[str]  # complete once the chunks have been read
 
 
@@ -50,7 +54,10 @@ class Analyzer:
     def _recorded(self, source: Path, progress: OnProgress) -> Analysed:
         from resine.inference.analyze import analyze_chunks
 
-        file = mixed_down(open_audio(source)) if self.mono else open_audio(source)
+        file = open_audio(source)
+        metadata = read_metadata(file)
+        if self.mono and file.channel_count > 1:
+            file, metadata = mixed_down(file), replace(metadata, speakers=())
         chunks = analyze_chunks(
             file.blocks(progress),
             mode=self.mode,
@@ -59,7 +66,7 @@ class Analyzer:
             model=self.model.load(),
             chunk_s=file.chunk_s,
         )
-        return Analysed(chunks, file.channel_count, list(file.warnings))
+        return Analysed(chunks, file.channel_count, metadata, list(file.warnings))
 
     def _saved(self, source: Path, progress: OnProgress) -> Analysed:
         file, warnings = open_analysis(source), []
@@ -78,7 +85,7 @@ class Analyzer:
                 progress(done / len(file.grids))
                 yield chunk
 
-        return Analysed(chunks(), file.channel_count, warnings)
+        return Analysed(chunks(), file.channel_count, file.metadata, warnings)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,11 +116,28 @@ class Conversion(Analyzer):
 
     def write(self, analysed: Analysed, targets: Sequence[Path]) -> list[str]:
         """The part of `run` that follows the analysis."""
+        from resine.dsp.describe.timbre_features import VoicedTally
         from resine.inference.render import render_chunks
 
-        chunks = analysed.chunks
-        if self.recipe.changes():
-            chunks = self.files.apply(self.recipe, chunks)
+        chunks, metadata, recipe = analysed.chunks, analysed.metadata, self.recipe
+        before, after = VoicedTally(), VoicedTally()
+        # A curve, tuning and a timbre's octave move a sampler's note by an amount of their own.
+        is_retuned = metadata.root_note is not None and any(
+            [recipe.pitch_from, recipe.tune, recipe.timbre]
+        )
+        if is_retuned:
+            chunks = after.counting(self.files.apply(recipe, before.counting(chunks)))
+        elif recipe.changes():
+            chunks = self.files.apply(recipe, chunks)
+
+        def edited_metadata() -> Metadata:
+            semitones = recipe.transpose
+            if before.frame_count:
+                semitones += round(
+                    12 * math.log2(after.f0_hz.median / before.f0_hz.median) - semitones
+                )
+            return metadata.transposed(semitones).stretched(recipe.stretch)
+
         pieces = ([stems.mix(), *stems][: len(targets)] for stems in render_chunks(chunks))
-        written = write_audio(pieces, targets, self.encoding)
+        written = write_audio(pieces, targets, self.encoding, edited_metadata)
         return [*analysed.warnings, *written]

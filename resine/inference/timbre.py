@@ -6,6 +6,7 @@ import os
 import numpy as np
 
 from resine.core.audio import Audio
+from resine.core.limits import check_room
 from resine.inference.model import Model
 from resine.pretrained.timbres import ROOM_FILE, TimbreFolder, open_timbre_folder
 
@@ -18,6 +19,7 @@ class Timbre:
         self.networks = Model(folder)
         echoes = np.load(io.BytesIO(folder.read(ROOM_FILE)), allow_pickle=False)
         self.room = Audio(echoes, folder.config.sample_rate)
+        check_room(folder.path, self.room.duration_s)
 
 
 TimbreSource = Timbre | str | os.PathLike[str]

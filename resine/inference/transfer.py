@@ -7,7 +7,7 @@ import numpy as np
 
 from resine.core.analysis import Analysis, Harmonics, pad_partials
 from resine.core.audio import Audio
-from resine.core.chunks import section, with_context, with_own_frames
+from resine.core.chunks import section, with_context
 from resine.core.errors import OptionError
 from resine.dsp.describe.powers import tonal_power
 from resine.dsp.describe.timbre_features import (
@@ -37,9 +37,8 @@ class Register:
 def find_register(chunks: Iterable[Analysis]) -> Register | None:
     """One pass over consecutive chunks. None if nothing in them is voiced."""
     tally = VoicedTally()
-    for chunk, own in with_own_frames(chunks):
-        loudness_db = to_loudness_db(channel_powers(chunk).mean(axis=0))
-        tally.add(chunk.f0_hz[:own], loudness_db[:own], chunk.confidence[:own])
+    for _ in tally.counting(chunks):
+        pass
     return Register(tally.f0_hz.median, tally.loudness_db.median) if tally.frame_count else None
 
 

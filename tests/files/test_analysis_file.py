@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 
 import resine
+from resine import Audio
 from resine.core.chunks import recut
 from resine.core.errors import AudioError
 from resine.edit.edits import harmonize
 from resine.files.analysis_file import load_analysis, open_analysis, save_analysis, write_analysis
+from resine.files.npz import write_header
 from tests.judging import analysed, heard, praat_hz
 from tests.signals import cents, level_db, tone, white_noise
 
@@ -90,14 +92,16 @@ def test_equal_analyses_give_equal_files(tmp_path):
         ("header.json", {"sample_rate": 0}, "sample_rate is 0"),
         ("header.json", {"channel_count": 900}, "over the limit"),
         ("header.json", {"chunks": []}, "chunks do not follow"),
-        ("header.json", {"chunks": [{"start_frame": 0, "sample_count": 10**7}]}, "shape"),
+        ("header.json", {"chunks": [{"start_frame": 0, "sample_count": 10**5}]}, "shape"),
+        ("header.json", {"chunks": [{"start_frame": 0, "sample_count": 10**7}]}, "longer than 30"),
+        ("header.json", {"voices": ["harmonics"] * 65}, "65 voices are over the limit of 64"),
         ("0/f0_hz.npy", lambda x: None, "f0_hz.npy' is missing"),
         ("0/voice0/f0_hz.npy", lambda x: 0 * x, "f0_hz has values that are not from"),
         ("0/voice0/amplitude.npy", lambda x: np.nan * x, "amplitude has values"),
-        ("0/voice0/phases_rad.npy", lambda x: x[..., 1:], "phases_rad is float32 with shape"),
-        ("0/confidence.npy", lambda x: x.astype(object), "[Oo]bject arrays"),
+        ("0/voice0/phases_rad.npy", lambda x: x[..., 1:], "phases_rad has the wrong shape"),
+        ("0/confidence.npy", lambda x: x.astype(object), "confidence is object"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_file_that_breaks_the_format_is_refused(tmp_path, name, change, message):
     with pytest.raises(AudioError, match=f"odd.resine: .*{message}"):
@@ -111,3 +115,34 @@ def test_damage_is_noticed(tmp_path):
         (tmp_path / "bad.resine").write_bytes(damaged)
         with pytest.raises(AudioError, match=r"bad\.resine: not a"):
             load_analysis(tmp_path / "bad.resine")
+
+
+def claiming(path, name, shape, **header):
+    """The fixture, with an array whose header claims a shape. Reading its values would fail."""
+    with zipfile.ZipFile(FIXTURE) as old, zipfile.ZipFile(path, "w") as new:
+        for member in set(old.namelist()) - {name, "header.json"}:
+            new.writestr(member, old.read(member))
+        new.writestr("header.json", json.dumps(json.loads(old.read("header.json")) | header))
+        with new.open(name, "w") as member:
+            write_header(member, shape)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "header", "message"),
+    [
+        ("room.npy", (5_000_000,), {"room_sample_rate": 1000}, "room, of 5,000 s, is over .* 60 s"),
+        ("0/voice0/distribution.npy", (1, 51, 10**6), {}, "1,000,000 partials in a voice are over"),
+        ("0/noise/magnitudes.npy", (1, 10**8, 40), {}, "bytes in a chunk are over the limit"),
+    ],
+)
+def test_a_size_past_a_limit_is_refused_before_it_is_read(tmp_path, name, shape, header, message):
+    with pytest.raises(AudioError, match=f"big.resine: .*{message}"):
+        open_analysis(claiming(tmp_path / "big.resine", name, shape, **header))
+
+
+def test_what_could_not_be_opened_again_is_not_saved(tmp_path):
+    endless = replace(load_analysis(FIXTURE), room=Audio(np.zeros(61 * 2000), 2000))
+    with pytest.raises(AudioError, match="over the limit of 60 s"):
+        save_analysis(endless, tmp_path / "a.resine")
+    assert not list(tmp_path.iterdir())

@@ -9,6 +9,7 @@ from resine import AudioError, load_audio
 from resine.files.reading import open_audio
 from tests.formats import EXACT_LENGTH, FORMATS, with_ffmpeg, with_libsndfile
 from tests.signals import error_db, level_db, tone
+from tests.systems import posix_only
 
 RATE = 48000
 STEREO = np.stack([tone(220, 0.6173, RATE), tone(330, 0.6173, RATE, peak=0.25)])
@@ -181,6 +182,7 @@ def test_what_is_not_audio_is_named(content, cause, name, saved):
         load_audio(saved(content, name))
 
 
+@posix_only
 def test_what_is_not_a_file_is_named(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for name, cause in [("gone", "no such file"), ("pipe", "a pipe"), (".", "is a directory")]:
@@ -212,3 +214,38 @@ def test_the_limit_on_duration_needs_only_the_header(saved):
     os.truncate(path, 44 + size)  # sparse
     with pytest.raises(AudioError, match=r"49\.0 hours, is over the limit of 48 hours"):
         open_audio(path)
+
+
+@pytest.mark.parametrize("footer", [False, True], ids=["plain", "with a footer"])
+@pytest.mark.parametrize("format_name", FORMATS)
+def test_a_leading_id3_tag_changes_nothing(format_name, footer, saved):
+    content = FORMATS[format_name](STEREO[:, :9000], RATE)
+    header = b"\x04\0" + bytes([0x10 * footer]) + b"\0\0\x01\x01"
+    tag = b"ID3" + header + bytes(129) + (b"3DI" + header) * footer
+    tagged = saved(tag + content, "tagged")
+    assert np.array_equal(load_audio(tagged).samples, load_audio(saved(content)).samples)
+
+
+@pytest.mark.parametrize("format_name", ["aiff", "wav-PCM_16", "caf", "flac", "m4a"])
+def test_a_leading_id3_tag_hides_no_truncation(format_name, saved):
+    content = b"ID3\x03\0\0\0\0\0\x10" + bytes(16) + FORMATS[format_name](STEREO, RATE)
+    with pytest.raises(AudioError, match="truncated"):
+        load_audio(saved(content[: len(content) * 3 // 4]))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"DSD \x1c" + bytes(4000), "Resine does not read DSF files; save it as WAV"),
+        (b"tBaK\x01" + bytes(4000), "Resine does not read TAK files"),
+        (b"MPCKSH" + bytes(4000), "Resine does not read Musepack files"),
+        (with_ffmpeg("rm", "ac3", STEREO, RATE), "Resine does not read RealMedia files"),
+        (with_ffmpeg("nut", "pcm_s16le", STEREO, RATE), "in a format that Resine does not read"),
+        (FORMATS["wav-PCM_16"](STEREO, RATE).replace(b"\0\0\x01\0", b"\0\0\x77\x77", 1), "codec"),
+    ],
+    ids=["dsf", "tak", "musepack", "realmedia", "nut", "unknown codec"],
+)
+def test_a_sound_file_in_another_format_is_not_called_damaged(content, cause, saved):
+    with pytest.raises(AudioError, match=cause) as raised:
+        load_audio(saved(content, "take"))
+    assert "damaged" not in str(raised.value).partition("take: ")[2]

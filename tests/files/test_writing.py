@@ -1,5 +1,4 @@
-import resource
-from contextlib import contextmanager
+import re
 
 import av
 import numpy as np
@@ -14,6 +13,7 @@ from resine.files.atomic import replacing
 from resine.files.encoding import Encoding
 from resine.files.writing import write_audio
 from tests.signals import error_db, level_db, tone, white_noise
+from tests.systems import disk_that_can_fill, posix_only
 
 TONE = Audio(tone(220, 0.5, 44100), 44100)
 
@@ -73,12 +73,23 @@ def test_float_keeps_what_is_over_full_scale_and_says_so(tmp_path):
     assert np.array_equal(load_audio(tmp_path / "a.wav").samples, 4 * TONE.samples)
 
 
-@pytest.mark.parametrize(("name", "bit_depth"), [("a.wav", 16), ("a.flac", 24), ("a.mp3", None)])
+@pytest.mark.parametrize(("name", "bit_depth"), [("a.wav", 16), ("a.flac", 24)])
 def test_other_encodings_are_turned_down_instead_of_clipped(name, bit_depth, tmp_path):
     with pytest.warns(UserWarning, match=r"turned down by 6\.02 dB"):
         save_audio(Audio(4 * TONE.samples, 44100), tmp_path / name, bit_depth=bit_depth)
-    limit_db = -80 if bit_depth else -35
-    assert error_db(load_audio(tmp_path / name).samples, 2 * TONE.samples) < limit_db
+    assert error_db(load_audio(tmp_path / name).samples, 2 * TONE.samples) < -80
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
+@pytest.mark.parametrize("peak", [0.99, 2])
+def test_what_a_lossy_encoder_adds_to_the_peaks_is_turned_down_too(name, peak, tmp_path):
+    square = peak * np.sign(tone(220, 0.5, 44100, harmonics=1))
+    with pytest.warns(UserWarning, match="turned down by") as warned:
+        save_audio(Audio(square, 44100), tmp_path / name)
+    (written,) = load_audio(tmp_path / name).samples
+    assert 0.9 < np.abs(written).max() <= 1
+    said_db = float(re.search(r"by ([\d.]+) dB", str(warned[0].message))[1])
+    assert level_db(square) - level_db(written) == pytest.approx(said_db, abs=0.1)
 
 
 def test_stems_are_turned_down_with_their_mix(tmp_path):
@@ -149,16 +160,7 @@ def test_impossible_audio_is_named(samples, cause, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@contextmanager
-def disk_that_can_fill():
-    """Yields a function after which no file can grow past a size."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    try:
-        yield lambda size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-
+@posix_only
 @pytest.mark.parametrize("name", ["wav", "flac", "mp3", "ogg"])
 @pytest.mark.parametrize("share_that_fits", [0.3, 0.999])
 def test_a_disk_that_fills_while_encoding_leaves_the_old_file(name, share_that_fits, tmp_path):

@@ -58,7 +58,7 @@ class AnalyzeTask(Analyzer, _RecordingTask):
         from resine.inference.render import render_chunks
 
         analysed = self.analyze(source, progress)
-        write_analysis(analysed.chunks, targets[0])
+        write_analysis(analysed.chunks, targets[0], analysed.metadata)
         saved = open_analysis(targets[0])
 
         def sound() -> Iterable[Audio]:

@@ -40,7 +40,8 @@ def _preset(sound: Sound, settings: Settings) -> Path:
 
 def _analysis(sound: Sound, settings: Settings) -> Path:
     path = sound.new_path(SUFFIX)
-    write_analysis(sound.analysed(settings.task).chunks, path)
+    analysed = sound.analysed(settings.task)
+    write_analysis(analysed.chunks, path, analysed.metadata)
     return path
 
 

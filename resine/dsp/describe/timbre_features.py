@@ -1,11 +1,13 @@
 """Pitch and loudness as the timbre decoder reads them, in training and in transfer alike."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from resine.core.analysis import Analysis
 from resine.core.bands import noise_band_hz
+from resine.core.chunks import with_own_frames
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.timbre_config import Spread, TimbreConfig
 
@@ -99,6 +101,13 @@ class VoicedTally:
         voiced = confidence >= VOICED_CONFIDENCE
         self._pitches += np.histogram(np.log2(f0_hz[voiced]), self._OCTAVES)[0]
         self._levels += np.histogram(loudness_db[voiced], self._LEVELS_DB)[0]
+
+    def counting(self, chunks: Iterable[Analysis]) -> Iterator[Analysis]:
+        """Pass consecutive chunks on, and add each frame once."""
+        for chunk, own in with_own_frames(chunks):
+            loudness_db = to_loudness_db(channel_powers(chunk).mean(axis=0))
+            self.add(chunk.f0_hz[:own], loudness_db[:own], chunk.confidence[:own])
+            yield chunk
 
     @property
     def frame_count(self) -> int:

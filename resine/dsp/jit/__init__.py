@@ -18,7 +18,7 @@ from resine.dsp.jit.linking import optimizing_once
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SETTINGS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_UNWRAPPED = _SETTINGS | {"no_cpython_wrapper": True}
+_UNWRAPPED: dict[str, Any] = _SETTINGS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:

@@ -18,7 +18,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from numba.core import caching, config
+from numba.core import caching
 
 _PACKAGE = Path(__file__).parents[2]
 _SHARED_SOURCES = (_PACKAGE / "core", _PACKAGE / "dsp")  # Imports point down to these.
@@ -38,8 +38,8 @@ def cache_root() -> Path | None:
 
 
 def _candidates() -> Iterator[Path]:
-    if config.CACHE_DIR:
-        yield Path(config.CACHE_DIR, "resine")
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        yield Path(chosen, "resine").absolute()
     yield _PACKAGE / "__pycache__" / "kernels"
     import platformdirs
 
@@ -105,7 +105,7 @@ class KernelCache(caching.FunctionCache):
     """A process that is to compile takes the kernel's lock, and `held` keeps it until it has."""
 
     class _impl_class(caching.CompileResultCacheImpl):
-        _locator_classes = (_Locator,)
+        _locator_classes: Any = (_Locator,)
 
     def __init__(self, function: Callable[..., Any], held: ExitStack) -> None:
         super().__init__(function)

@@ -1,7 +1,6 @@
 """`resine convert` and `resine pitch` from file to file, with the shipped model."""
 
 import json
-import resource
 import shutil
 import sys
 from pathlib import Path
@@ -13,15 +12,16 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from resine import Audio, load_audio, save_audio
-from resine.app.batch import sources
 from resine.app.batch.compiling import NOTE
 from resine.app.batch.tasks import ConvertTask, PitchTask
 from resine.app.cli.main import main
+from resine.core import chunks
 from resine.inference.pinned import ModelChoice
 from resine.pretrained.folder import open_model_folder
 from tests.batches import python, visible
 from tests.formats import EXACT_LENGTH, FORMATS
 from tests.signals import cents, error_db, level_db, tone, white_noise
+from tests.systems import disk_that_can_fill, posix_only
 
 TAKE = tone(220, 0.6) + white_noise(0.6, rms=0.003)
 MODES = ["harmonic", "sinusoidal"]
@@ -109,7 +109,7 @@ def test_chunked_and_whole_results_agree(mode, rate, resine, monkeypatch):
     samples = np.stack([melody, melody / 2]) + white_noise(11, rate, rms=0.003)
     whole, whole_pitch = convert_and_track(resine, samples, rate, f"--mode {mode}")
     shutil.rmtree(".resine-batch")
-    monkeypatch.setattr(sources, "_CHUNK_SAMPLES", 0)  # the shortest chunks: seams at 4 and 8 s
+    monkeypatch.setattr(chunks, "_CHUNK_SAMPLES", 0)  # the shortest chunks: seams at 4 and 8 s
     chunked, chunked_pitch = convert_and_track(resine, samples, rate, f"--mode {mode}")
     assert np.abs(chunked - whole).max() < 1e-3
     assert error_db(chunked, whole) < -70
@@ -258,16 +258,14 @@ def test_the_model_counts_by_content_and_loads_once(resine):
     assert "another model" in resine("pitch in.wav -o out --model mine")[2][0]
 
 
+@posix_only
 @pytest.mark.parametrize("command", ["convert", "pitch"])
 def test_a_full_disk_leaves_no_output(command, resine):
     write("in.wav", TAKE)
     resine(f"{command} in.wav -o warm")  # so that the kernel cache is written first
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, before[1]))
-    try:
+    with disk_that_can_fill() as fill:
+        fill(1000)
         code, _, (error,) = resine(f"{command} in.wav -o out")
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert code == 1
     assert error.startswith("resine: out/in.")
     assert error.endswith("cannot be written; file too large")
