@@ -212,7 +212,9 @@ def test_tags_change_no_sample_of_a_long_sound_with_attacks(kind, tmp_path):
     hits = [
         [resine.Audio(white_noise(5, 44100) * np.exp(-(np.arange(220500) % 9000) / 300), 44100)]
     ]
+    words = "la " * 30000  # longer than a page of Ogg
     plain, tagged = tmp_path / "plain", tmp_path / "tagged"
     writing.write_audio(hits, [plain], Encoding(kind))
-    writing.write_audio(hits, [tagged], Encoding(kind), lambda: Metadata(TAGS))
+    writing.write_audio(hits, [tagged], Encoding(kind), lambda: Metadata(TAGS | {"words": words}))
+    assert tags_of(tagged)["words"] == words
     assert np.array_equal(resine.load_audio(plain).samples, resine.load_audio(tagged).samples)

@@ -8,11 +8,12 @@ from resine.files import mpeg
 from resine.files.containers import Layout, chunks_in, identify
 from resine.files.metadata.riff import Chunk, read_chunks, unpacked
 from resine.files.metadata.values import Loop, Metadata, speakers_of
+from resine.files.metadata.vorbis_comments import FLAC_COMMENTS
 from resine.files.reading import AudioFile, mapped
 
 _LARGEST_CHUNK_BYTES = 2**24
 _EXTENSIBLE = b"\xfe\xff"
-_FLAC_APPLICATION, _FLAC_COMMENTS = 2, 4
+_FLAC_APPLICATION = 2
 
 
 def read_metadata(file: AudioFile) -> Metadata:
@@ -29,7 +30,7 @@ def read_metadata(file: AudioFile) -> Metadata:
             # `flac --keep-foreign-metadata` keeps each WAV chunk in a block of its own.
             kept = [b[4:] for code, b in blocks if code == _FLAC_APPLICATION and b[:4] == b"riff"]
             chunks = [chunk for block in kept for chunk in unpacked(block)]
-            comments = (b"=" in block for code, block in blocks if code == _FLAC_COMMENTS)
+            comments = (b"=" in block for code, block in blocks if code == FLAC_COMMENTS)
             is_tagged = start > 0 or file.channel_count > 2 or any(comments)
     found = read_chunks(chunks, file.sample_rate)
     if is_tagged:

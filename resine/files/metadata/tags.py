@@ -1,9 +1,8 @@
-"""Tags and speakers in every format but WAV's own, through the FFmpeg inside PyAV."""
+"""Reading tags and speakers in any format, and writing ID3, with the FFmpeg inside PyAV."""
 
 import io
 import re
 from contextlib import suppress
-from itertools import chain, pairwise
 from pathlib import Path
 
 import av
@@ -19,7 +18,7 @@ _OUTDATED = re.compile(
     r"|(replaygain|r128|mp3gain|id3v2_priv|_statistics|number_of|waveformat|wmfsdk).*|bps.*|isvbr"
     r"|metadata_block_picture|coverart.*|cuesheet"
 )
-_EXACT = {"fflags": "+bitexact"}  # no name of the encoder, and no random serial number
+_LONGEST_TAG = 2**20  # Anything longer is a picture, or some program's own data.
 
 
 def read_tags(path: Path, layout: Layout) -> tuple[dict[str, str], tuple[str, ...]] | None:
@@ -30,7 +29,7 @@ def read_tags(path: Path, layout: Layout) -> tuple[dict[str, str], tuple[str, ..
         tags = {
             _text(name): _text(text)
             for name, text in (container.metadata | own).items()
-            if text and not _OUTDATED.fullmatch(name)
+            if 0 < len(text) < _LONGEST_TAG and not _OUTDATED.fullmatch(name)
         }
         speakers = tuple(channel.name for channel in stream.layout.channels)
         known = len(set(speakers) & set(SPEAKERS)) == len(speakers)
@@ -40,37 +39,12 @@ def read_tags(path: Path, layout: Layout) -> tuple[dict[str, str], tuple[str, ..
 
 def id3_tag(tags: dict[str, str]) -> bytes:
     """It is all that an MP3 file without sound holds."""
-    options = {"write_xing": "0", **_EXACT}
+    options = {"write_xing": "0", "fflags": "+bitexact"}  # without the encoder's name
     with av.open(content := io.BytesIO(), "w", "mp3", container_options=options) as output:
         output.metadata.update(tags)
         output.add_stream("mp3", rate=44100)
         output.start_encoding()
     return content.getvalue()
-
-
-def copy_with_tags(source: Path, target: Path, kind: str, tags: dict[str, str], count: int) -> None:
-    """Copy the `count` encoded samples of a FLAC or Ogg file as they are."""
-    with (
-        av.open(f"file:{source}", format=kind) as encoded,
-        av.open(f"file:{target}", "w", kind, container_options=_EXACT) as output,
-    ):
-        # Vorbis comments take only printable ASCII in a name, and no "=".
-        output.metadata.update(
-            {re.sub("[^ -<>-}]", "_", name): text for name, text in tags.items()}
-        )
-        stream = output.add_stream_from_template(encoded.streams.audio[0])
-        packets = (packet for packet in encoded.demux() if packet.size)
-        position = None
-        for packet, following in pairwise(chain(packets, [None])):
-            assert packet is not None and packet.duration is not None
-            # FFmpeg misplaces the packets of a short Ogg file, whose first one holds no samples.
-            if position is None:
-                position = -packet.duration if kind == "ogg" else 0
-            packet.pts = packet.dts = position
-            if following is None:
-                packet.duration = count - position
-            packet.stream, position = stream, position + packet.duration
-            output.mux(packet)
 
 
 def _text(escaped: str) -> str:

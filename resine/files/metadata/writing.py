@@ -3,11 +3,13 @@
 import shutil
 import struct
 from pathlib import Path
+from typing import IO
 
 from resine.files.atomic import replacing
 from resine.files.containers import chunks_in
 from resine.files.metadata.riff import INFO_TAGS, broadcast_tags, packed, write_chunks
 from resine.files.metadata.values import Metadata
+from resine.files.metadata.vorbis_comments import copy_flac, copy_ogg
 
 # The only layouts that Ogg has, as channel masks: mono, stereo, 3.0, quad, 5.0, 5.1, 6.1 and 7.1.
 _OGG_MASKS = {1: 0x4, 2: 0x3, 3: 0x7, 4: 0x33, 5: 0x37, 6: 0x3F, 7: 0x70F, 8: 0x63F}
@@ -31,15 +33,8 @@ def add_metadata(path: Path, kind: str, metadata: Metadata, rate: int, count: in
     if kind == "flac" and metadata.speakers and has_own_layout(metadata, len(metadata.speakers)):
         tags["WAVEFORMATEXTENSIBLE_CHANNEL_MASK"] = f"0x{metadata.channel_mask:04X}"
     if tags:
-        from resine.files.metadata.tags import copy_with_tags, id3_tag
-
-        with replacing(path) as tagged:
-            if kind == "mp3":
-                with tagged.open("wb") as target, path.open("rb") as source:
-                    target.write(id3_tag(tags))
-                    shutil.copyfileobj(source, target)
-            else:
-                copy_with_tags(path, tagged, kind, tags, count)
+        with replacing(path) as tagged, tagged.open("wb") as target, path.open("rb") as source:
+            {"flac": copy_flac, "ogg": copy_ogg, "mp3": _copy_mp3}[kind](source, target, tags)
 
 
 def left_out(metadata: Metadata, kind: str) -> list[str]:
@@ -62,6 +57,13 @@ def left_out(metadata: Metadata, kind: str) -> list[str]:
     }
     lost = ", ".join(name for name, present in parts.items() if present)
     return [f"{kind.upper()} cannot hold the input's {lost}; WAV can"] if lost else []
+
+
+def _copy_mp3(source: IO[bytes], target: IO[bytes], tags: dict[str, str]) -> None:
+    from resine.files.metadata.tags import id3_tag
+
+    target.write(id3_tag(tags))
+    shutil.copyfileobj(source, target)
 
 
 def _add_to_wav(path: Path, metadata: Metadata, rate: int, count: int) -> None:
