@@ -1,9 +1,11 @@
-"""The real ddsp package, which tests compare with."""
+"""The real ddsp and Praat, which tests compare with. A test skips where one has no wheel."""
 
 import sys
 import types
 import warnings
 from functools import cache
+
+import pytest
 
 
 @cache
@@ -12,6 +14,8 @@ def import_ddsp():
     sys.modules.setdefault("crepe", types.ModuleType("crepe"))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        import ddsp
+        return pytest.importorskip("ddsp")
 
-    return ddsp
+
+def import_praat():
+    return pytest.importorskip("parselmouth")

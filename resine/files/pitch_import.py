@@ -19,9 +19,24 @@ _PLAUSIBLE_HZ = (8.0, 20000.0)
 _COLUMN_WORDS = {  # The first that matches a heading wins: "pitch confidence" is a confidence.
     "confidence": {"confidence", "conf", "probability", "prob", "periodicity", "strength"},
     "voiced": {"voiced", "voicing", "vuv"},
-    "time": {"time", "times", "timestamp", "timestamps", "t", "seconds", "sec", "secs", "ms"},
+    "time": {
+        "time",
+        "times",
+        "timestamp",
+        "timestamps",
+        "t",
+        "seconds",
+        "sec",
+        "secs",
+        "ms",
+        "milliseconds",
+    },
     "frequency": {"frequency", "frequencies", "freq", "f0", "f", "pitch", "hz", "hertz", "khz"},
 }
+_SECONDS, _MILLISECONDS = {"s", "sec", "secs", "seconds"}, {"ms", "msec", "millis", "milliseconds"}
+_PESTO_HEADER = ["time", "frequency", "confidence", "volume"]
+_LEAST_TRACKED_ROWS = 20
+_TRACKER_STEPS_MS = (4, 100)
 _OTHER_UNITS = {"midi", "semitones", "semitone", "st", "cents", "mel", "note", "erb"}
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "?", "--undefined--", "undefined"}
 _FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
@@ -30,7 +45,17 @@ Row = tuple[int, list[str]]  # a line's number and its cells
 
 
 def load_pitch(path: str | os.PathLike[str], *, voiced_needed: bool = False) -> Pitch:
-    """Read a pitch CSV or a Praat PitchTier. Unvoiced points have 0 Hz or a low confidence."""
+    """Read a pitch curve, in seconds and hertz. Unvoiced points have 0 Hz or a low confidence.
+
+    Args:
+        path: A pitch CSV from any tracker or spreadsheet, or a Praat PitchTier.
+        voiced_needed: Refuse a curve without a voiced point.
+
+    Example:
+        >>> _ = Path("curve.csv").write_text("time_ms,frequency\\n0,220\\n500,330")
+        >>> resine.load_pitch("curve.csv").times_s.tolist()
+        [0.0, 0.5]
+    """
     path = Path(path)
     content = read_small_file(path, _MOST_BYTES)
     lines = [] if content.startswith(b"ooBinaryFile") else text_lines(content, path)
@@ -86,7 +111,8 @@ def _parse_table(lines: list[str]) -> np.ndarray:
     else:
         columns, scales = _named_columns(header)
         start = rows.index(header) + 1
-        start += _word_set(" ".join(rows[start][1])) <= {"s", "sec", "seconds", "hz"}  # just units
+        if (units := _word_set(" ".join(rows[start][1]))) <= {*_SECONDS, *_MILLISECONDS, "hz"}:
+            start, scales = start + 1, _time_scale(units) | scales  # a row of just units
     points = []
     for number, cells in rows[start:]:
         if header is not None and cells == header[1]:
@@ -101,7 +127,10 @@ def _parse_table(lines: list[str]) -> np.ndarray:
         if "voiced" in values:
             confidence = float(values["voiced"] >= 0.5)
         points.append((values["time"], values["frequency"], confidence))
-    table = np.array(points).reshape(-1, 3) * [scales.get("time", 1), scales.get("frequency", 1), 1]
+    table = np.array(points).reshape(-1, 3)
+    if "time" not in scales and not rows[-1][1][columns["time"]].endswith("s"):
+        scales["time"] = _unnamed_time_scale(table[:, 0], rows[-1][1], header[1] if header else [])
+    table *= [scales.get("time", 1), scales.get("frequency", 1), 1]
     if table[:, 2].max(initial=0) > 1.5:
         table[:, 2] /= 100  # percentages
     return table
@@ -157,10 +186,35 @@ def _named_columns(header: Row) -> tuple[dict[str, int], dict[str, float]]:
         if role is None or role in columns or (role == "frequency" and words & _OTHER_UNITS):
             continue
         columns[role] = index
-        scales[role] = 1e-3 if words & {"ms", "milliseconds"} else 1e3 if "khz" in words else 1
+        scales |= _time_scale(words) if role == "time" else {role: 1e3 if "khz" in words else 1}
     if "frequency" not in columns:
         raise OptionError(f"line {header[0]}: the pitch column must be in hertz")
     return columns, scales
+
+
+def _time_scale(words: set[str]) -> dict[str, float]:
+    return {"time": 1e-3} if words & _MILLISECONDS else {"time": 1} if words & _SECONDS else {}
+
+
+def _unnamed_time_scale(times: np.ndarray, last_row: list[str], headings: list[str]) -> float:
+    """Seconds, unless even steps are too long for a tracker: PESTO writes milliseconds."""
+    steps = np.diff(np.unique(times))
+    if not len(steps) or not (step := float(np.median(steps))) > 0.99:
+        return 1
+    if [heading.lower() for heading in headings] == _PESTO_HEADER:
+        return 1e-3
+    if len(steps) < _LEAST_TRACKED_ROWS or np.mean(np.abs(steps - step) <= step / 4) < 0.5:
+        return 1  # written by hand
+    if _TRACKER_STEPS_MS[0] <= step <= _TRACKER_STEPS_MS[1]:
+        return 1e-3
+    # A row every second or two may come from a script, or from `resine pitch --step-size`.
+    is_ours = len(last_row) == 3 and re.fullmatch(r"\d\.\d{6}", last_row[2])
+    if step < _TRACKER_STEPS_MS[0] and (is_ours or (len(last_row) == 2 and len(steps) < 1000)):
+        return 1
+    raise OptionError(
+        f"the times rise in steps of {step:g}, which may be seconds or milliseconds; "
+        "name the column time_s or time_ms"
+    )
 
 
 def _unnamed_columns(above: list[Row], rows: list[Row]) -> dict[str, int]:

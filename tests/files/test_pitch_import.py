@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from parselmouth.praat import call
 
 from resine.core.errors import OptionError
 from resine.files.pitch_import import load_pitch
+from tests.reference import import_praat
 
 POINTS = [(0.0, 220.5), (0.02, 230.25), (0.03, 1240.5)]
 CLEAN = "time,frequency,confidence\n0.00,220.5,0.9\n0.01,99,0.1\n0.02,230.25,1\n0.03,1240.5,0.8\n"
@@ -59,6 +59,7 @@ def test_tables_as_people_save_them(tmp_path, content):
     ["text", "short text", "binary", "PitchTier spreadsheet", "headerless spreadsheet"],
 )
 def test_every_form_that_praat_saves(tmp_path, form):
+    call = import_praat().praat.call
     tier = call("Create PitchTier", "tier", 0, 1)
     for point in POINTS:
         call(tier, "Add point", *point)
@@ -96,3 +97,35 @@ def test_what_cannot_be_read_is_named(tmp_path, content, message):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(OptionError, match=r"gone\.csv: no such file"):
         load_pitch(tmp_path / "gone.csv")
+
+
+def evenly(header, step, row="{:.3f},294.000,0.950", count=200):
+    return "\n".join([header, *(row.format(step * index) for index in range(count))])
+
+
+@pytest.mark.parametrize(
+    ("content", "step_s"),
+    [
+        (evenly("time,frequency,confidence,volume", 10, "{:.3f},294.000,0.950,1.000"), 0.01),
+        (evenly("time,frequency,confidence,volume", 1, "{:.3f},294.000,0.950,1.000", 3), 0.001),
+        (evenly("time,frequency,confidence", 20), 0.02),
+        (evenly("time;frequency", 5, "{};294,0"), 0.005),
+        (evenly("", 11.61, "{:.2f},294"), 0.01161),
+        (evenly("time,frequency\nms,Hz", 500, "{},294", 3), 0.5),
+        (evenly("time_ms,frequency,confidence", 2), 0.002),
+        (evenly("time (s),frequency,confidence", 10), 10),
+        (evenly("time,frequency,confidence", 0.01), 0.01),
+        (evenly("time,frequency,confidence", 10, count=4), 10),
+        (evenly("time,frequency", 1, "{},294"), 1),
+        (evenly("time,frequency,confidence", 1, "{:.3f},294.000,0.950000"), 1),
+    ],
+    ids=range(12),
+)
+def test_times_in_milliseconds_are_told_from_seconds(tmp_path, content, step_s):
+    assert np.diff(loaded(tmp_path, content).times_s) == pytest.approx(step_s, rel=1e-3)
+
+
+@pytest.mark.parametrize("step", [2, 441])
+def test_times_that_may_be_either_are_not_guessed(tmp_path, step):
+    with pytest.raises(OptionError, match=f"steps of {step}, .* time_s or time_ms"):
+        loaded(tmp_path, evenly("time,frequency,confidence", step))
