@@ -11,8 +11,10 @@ from pathlib import Path
 
 from resine import AudioError
 from resine.files.discovery import is_audio
+from tests.systems import IS_POSIX
 
 ROOT = Path(__file__).parent.parent
+KILL = getattr(signal, "SIGKILL", signal.SIGTERM)  # On Windows, that one kills outright.
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class CopyTask:
         if "bug" in source.name:
             raise ZeroDivisionError("two\nlines")
         if "deadly" in source.name:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), KILL)
         if (hold := source.with_suffix(".hold")).exists():
             hold.with_suffix(".pid.part").write_text(str(os.getpid()))
             hold.with_suffix(".pid.part").replace(hold.with_suffix(".pid"))
@@ -58,7 +60,7 @@ def make_files(*names):
 def visible(folder):
     """The files that a user sees, at any depth."""
     paths = (path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file())
-    return sorted(str(p) for p in paths if not any(part.startswith(".") for part in p.parts))
+    return sorted(p.as_posix() for p in paths if not any(part.startswith(".") for part in p.parts))
 
 
 def wait_until(condition, timeout_s=120):
@@ -78,12 +80,11 @@ def python(*arguments, env=(), **options):
     with subprocess.Popen(
         [sys.executable, *map(str, arguments)],
         env={**os.environ, "PYTHONPATH": str(ROOT), **dict(env)},
-        start_new_session=True,
-        preexec_fn=default_interrupt,
+        **({"start_new_session": True, "preexec_fn": default_interrupt} if IS_POSIX else {}),
         **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options},
     ) as process:
         try:
             yield process
         finally:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+                os.killpg(process.pid, KILL) if IS_POSIX else process.kill()

@@ -4,9 +4,12 @@ import os
 import shutil
 import subprocess
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import pytest
 
+IS_POSIX = os.name == "posix"
+HAS_TENSORFLOW = bool(find_spec("tensorflow"))
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
@@ -15,8 +18,10 @@ def _can_isolate_network():
     return shutil.which("unshare") and subprocess.run(command, capture_output=True).returncode == 0
 
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX's signals, pipes or limits")
-needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
+posix_only = pytest.mark.skipif(
+    not IS_POSIX, reason="needs POSIX's signals, pipes, links or limits"
+)
+needs_tensorflow = pytest.mark.skipif(not HAS_TENSORFLOW, reason="needs TensorFlow")
 needs_unshare = pytest.mark.skipif(
     not _can_isolate_network(), reason="needs unshare, and the right to make a network namespace"
 )

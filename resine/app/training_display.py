@@ -8,7 +8,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from resine.app.batch.display import printable
+from resine.app.shell import printable
 from resine.training.run.plan import Listener, Status
 
 _LOG_INTERVAL_S = 30

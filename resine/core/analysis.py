@@ -3,13 +3,16 @@
 Amplitudes are linear peak values. A phase is that of a cosine at the frame's centre, in radians.
 """
 
+import tempfile
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from pathlib import Path
+from typing import ClassVar, Literal, get_args
 
 import numpy as np
 
 from resine.core.audio import Audio
 from resine.core.decoding import VOICED_CONFIDENCE
+from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
 
 Mode = Literal["harmonic", "sinusoidal"]
@@ -17,7 +20,17 @@ Mode = Literal["harmonic", "sinusoidal"]
 
 @dataclass(frozen=True, eq=False)
 class Pitch:
-    """A pitch curve. Every frame has a frequency, voiced or not."""
+    """A pitch curve. `voiced` is where the confidence is at least 0.5.
+
+    Args:
+        times_s: [frames], in seconds.
+        f0_hz: [frames], in hertz. A tracked curve has one in every frame, voiced or not.
+        confidence: [frames], from 0 to 1.
+
+    Example:
+        >>> resine.Pitch(np.array([0, 0.01]), np.full(2, 220), np.array([0.9, 0.1])).voiced.tolist()
+        [True, False]
+    """
 
     times_s: np.ndarray
     f0_hz: np.ndarray
@@ -30,13 +43,30 @@ class Pitch:
 
 @dataclass(frozen=True, eq=False)
 class Harmonics:
-    """A voice whose harmonic k sounds at k * f0 with `amplitude * distribution[k - 1]`."""
+    """A voice whose harmonic k sounds at k * f0 with `amplitude * distribution[k - 1]`.
+
+    `amplitudes` and `frequencies_hz` give each harmonic's own.
+
+    Args:
+        f0_hz: [frames], in hertz.
+        amplitude: [channels, frames], the sum of the linear peak amplitudes.
+        distribution: [channels, frames, harmonics]; sums to 1 where there is sound.
+        phases_rad: Like `distribution`: cosine phases at the frames' centres. None runs sines
+            on from time 0; set that if you change f0 yourself.
+
+    Example:
+        >>> (voice,) = analysis.voices
+        >>> fifth = replace(voice, f0_hz=1.5 * voice.f0_hz, phases_rad=None)
+        >>> heard = resine.track_pitch(resine.render(replace(analysis, voices=(fifth,))))
+        >>> round(float(np.median(heard.f0_hz)))
+        330
+    """
 
     mode: ClassVar[Mode] = "harmonic"
-    f0_hz: np.ndarray  # [frames]
-    amplitude: np.ndarray  # [channels, frames]
-    distribution: np.ndarray  # [channels, frames, harmonics]; sums to 1 where there is sound
-    phases_rad: np.ndarray | None = None  # like distribution; None runs sines on from time 0
+    f0_hz: np.ndarray
+    amplitude: np.ndarray
+    distribution: np.ndarray
+    phases_rad: np.ndarray | None = None
 
     @classmethod
     def from_amplitudes(
@@ -66,16 +96,29 @@ class Harmonics:
 
 @dataclass(frozen=True, eq=False)
 class Sinusoids:
-    """A voice of free partials; an unused slot has amplitude 0.
+    """A voice of free partials.
 
-    With phases each frame stands alone, and a partial may change slots between frames.
-    Without them each slot is one running oscillator.
+    With phases each frame stands alone, and a partial may change slots between frames. Without
+    them each slot is one running oscillator; partials that change slots are first followed.
+
+    Args:
+        frequencies_hz: [frames, slots], in hertz.
+        amplitudes: [channels, frames, slots], linear peak values; 0 in an unused slot.
+        phases_rad: Like `amplitudes`: cosine phases at the frames' centres. Set None if you
+            change the frequencies yourself.
+
+    Example:
+        >>> free = resine.analyze(audio, mode="sinusoidal")
+        >>> fifth = resine.Sinusoids(1.5 * free.voices[0].frequencies_hz, free.voices[0].amplitudes)
+        >>> heard = resine.track_pitch(resine.render(replace(free, voices=(fifth,))))
+        >>> round(float(np.median(heard.f0_hz)))
+        330
     """
 
     mode: ClassVar[Mode] = "sinusoidal"
-    frequencies_hz: np.ndarray  # [frames, slots]
-    amplitudes: np.ndarray  # [channels, frames, slots]
-    phases_rad: np.ndarray | None = None  # like amplitudes
+    frequencies_hz: np.ndarray
+    amplitudes: np.ndarray
+    phases_rad: np.ndarray | None = None
 
     def scaled(self, gains: np.ndarray | float) -> "Sinusoids":
         """The voice times one linear gain, or one for each of [frames, slots]."""
@@ -87,25 +130,48 @@ Voice = Harmonics | Sinusoids
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """Noise as RMS amplitude per square root of a hertz, at the centres of `noise_band_hz`."""
+    """Noise in mel-spaced bands, whose centres are the same at every sample rate.
 
-    magnitudes: np.ndarray  # [channels, frames, bands]
-    correlation: np.ndarray | None = None  # like magnitudes: with channel 0; None is independent
+    Args:
+        magnitudes: [channels, frames, bands], RMS amplitude per square root of a hertz.
+        correlation: Like `magnitudes`, from -1 to 1: with the first channel. None is
+            independent.
+
+    Example:
+        >>> analysis.noise.magnitudes.shape
+        (1, 201, 56)
+    """
+
+    magnitudes: np.ndarray
+    correlation: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """All that is needed to render a sound, or one chunk of it: voices plus noise.
+    """All that is needed to render a sound: voices plus noise. In a notebook it draws itself.
 
-    Every array has `grid.frame_count` frames. Consecutive chunks overlap by their closing frames.
+    Every array has `grid.frame_count` frames, 5 ms apart. `pitch` is the tracked curve.
+
+    Args:
+        grid: The sample rate and the length.
+        f0_hz: [frames], the tracked pitch in hertz, in sinusoidal mode too.
+        confidence: [frames], from 0 to 1.
+        voices: `Harmonics` or `Sinusoids`.
+        noise: What the voices leave.
+        room: A mono impulse response, whose echoes are added to every channel.
+
+    Example:
+        >>> only_noise = replace(analysis, voices=())
+        >>> bool(resine.render(only_noise).samples.max() < 0.1)
+        True
     """
 
     grid: TimeGrid
-    f0_hz: np.ndarray  # [frames]; the tracked pitch, in sinusoidal mode too
-    confidence: np.ndarray  # [frames]
+    f0_hz: np.ndarray
+    confidence: np.ndarray
     voices: tuple[Voice, ...]
     noise: Noise
-    room: Audio | None = None  # a mono impulse response, whose echoes are added to every channel
+    room: Audio | None = None
 
     @property
     def channel_count(self) -> int:
@@ -120,8 +186,21 @@ class Analysis:
     def pitch(self) -> Pitch:
         return Pitch(self.grid.times_s(), self.f0_hz, self.confidence)
 
+    def _repr_png_(self) -> bytes:
+        """A notebook shows the picture that `resine.export` draws of the rendered sound."""
+        import resine  # The layers above this one load only now, as they would for any caller.
+
+        with tempfile.TemporaryDirectory() as folder:
+            resine.export(self, path := Path(folder, "analysis.png"), audio=resine.render(self))
+            return path.read_bytes()
+
 
 def pad_partials(values: np.ndarray, width: int) -> np.ndarray:
     """Lengthen the last axis with zeros."""
     missing = width - values.shape[-1]
     return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, missing)]) if missing else values
+
+
+def check_mode(mode: str) -> None:
+    if mode not in get_args(Mode):
+        raise OptionError(f"the mode must be harmonic or sinusoidal, not {mode!r}")

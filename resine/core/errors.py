@@ -15,3 +15,9 @@ class ModelError(ResineError):
 
 class OptionError(ResineError, ValueError):
     """An option outside its range, or options that contradict each other."""
+
+
+def lacking(work: str, package: str | None, install: str = ".") -> str:
+    """The message for a package that a light install leaves out."""
+    cure = f"in Resine's clone, run: pip install {install}"
+    return f"{work} needs {package}, which is not installed; {cure}"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field, fields
+from inspect import cleandoc
 from numbers import Real
 from typing import Any, Literal
 
@@ -45,6 +46,10 @@ class Setting:
     @property
     def range_text(self) -> str:
         return f"{self.low:g} to {self.high:g} {self.unit}".strip()
+
+    @property
+    def description(self) -> str:
+        return f"{self.help} From {self.range_text}." if self.high else self.help
 
     def checked(self, value: Any) -> Any:
         """The value in its usual form, or an error that names the setting."""
@@ -106,7 +111,12 @@ _GAIN = {"unit": "dB", "low": -120, "high": 24, "step": 0.5}
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The edits to make. The defaults change nothing."""
+    """The edits to make. Each field is a flag of `resine convert`; the defaults change nothing.
+
+    Example:
+        >>> resine.Recipe(transpose=-2, harmony=(4, 7)).flags()
+        ['--transpose', '-2', '--harmony', '4,7']
+    """
 
     # fmt: off
     pitch_from: str | None = _edit(
@@ -190,6 +200,9 @@ SETTINGS = {
     f.name: Setting(f.name, f.default, *f.metadata["declaration"], **f.metadata["details"])
     for f in fields(Recipe)
 }
+
+_FIELDS = "".join(f"    {name}: {each.description}\n" for name, each in SETTINGS.items())
+Recipe.__doc__ = cleandoc(Recipe.__doc__ or "").replace("Example:", f"Args:\n{_FIELDS}\nExample:")
 
 
 def effective(recipe: Recipe) -> list[Setting]:

@@ -1,17 +1,24 @@
 """Files that appear whole or not at all."""
 
+import errno
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+SPECIAL_FILE = "this is a pipe or a device, and Resine writes only files"
+_DEVICES = (Path("/dev"), Path("/dev/fd"))
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a hidden neighbour of `path` to write to, and move it into place on success."""
+    if is_special(path):
+        raise OSError(errno.EINVAL, SPECIAL_FILE)
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Random, as threads and machines share process ids; short, as names end at 255 bytes.
-    partial = path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}.part")
+    # Random, as threads and machines share process ids; short, as Windows limits a path's length.
+    partial = path.with_name(f".{os.urandom(4).hex()}.part")
     try:
         yield partial
         flush_to_disk(partial)
@@ -19,6 +26,24 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def is_special(path: Path) -> bool:
+    """Whether something that is neither a file nor a folder has this name."""
+    try:
+        mode = path.stat().st_mode
+    except (OSError, ValueError):
+        return False
+    # /dev/stdout leads to a plain file while the shell sends the output to one.
+    return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)) or path.absolute().parent in _DEVICES
+
+
+def file_id(path: Path) -> object:
+    """Equal for two names of one file, even before it exists."""
+    with suppress(OSError):
+        if (status := path.stat()).st_ino:
+            return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(path))
 
 
 def flush_to_disk(path: Path) -> None:

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from resine.core.errors import AudioError
+from resine.files.analysis_file import is_analysis
 from resine.files.containers import MAY_LACK_SOUND, identify
 from resine.files.reading import mapped
 
@@ -46,6 +47,13 @@ def find_files(
     itself, so that the caller reports it when it tries to read it.
     """
     yield from _walk(folder, accepts, {os.path.realpath(without)} if without else set())
+
+
+def each_sound_once(paths: Sequence[Path]) -> list[Path]:
+    """Without the analyses that lie beside their recordings and are named after them."""
+    recordings = [path for path in paths if not is_analysis(path)]
+    names = {(path.parent, name) for path in recordings for name in (path.stem, path.name)}
+    return [p for p in paths if not (is_analysis(p) and (p.parent, p.stem) in names)]
 
 
 def _walk(folder: Path, accepts: Callable[[Path], bool], barred: set[str]) -> Iterator[Path]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from resine.core.analysis import Analysis, Mode
+from resine.core.analysis import Analysis, Mode, check_mode
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import OptionError
 from resine.edit.recipe import Recipe
@@ -42,6 +42,7 @@ class Analyzer:
     mono: bool = False
 
     def __post_init__(self) -> None:
+        check_mode(self.mode)
         check_range(self.fmin_hz, self.fmax_hz)
 
     def analyze(self, source: Path, progress: OnProgress = lambda share: None) -> Analysed:

@@ -1,8 +1,9 @@
 """The model and the files that a job names, pinned by content so that every worker has the same."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -25,12 +26,14 @@ class ModelChoice:
 
     location: str
     fingerprint: str
+    paths: tuple[Path, ...] = field(default=(), compare=False)
 
     @classmethod
-    def find(cls, name_or_path: str = DEFAULT_MODEL) -> Self:
+    def find(cls, name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> Self:
         folder = open_model_folder(name_or_path)
         shipped = name_or_path == DEFAULT_MODEL
-        return cls(DEFAULT_MODEL if shipped else str(folder.path.absolute()), folder.fingerprint)
+        location = DEFAULT_MODEL if shipped else str(folder.path.absolute())
+        return cls(location, folder.fingerprint, folder.paths)
 
     def load(self) -> "Model":
         return _load(self)
@@ -52,22 +55,25 @@ class RecipeFiles:
 
     locations: dict[str, str]
     fingerprints: dict[str, str]
+    paths: tuple[Path, ...]
 
     @classmethod
     def find(cls, recipe: Recipe) -> Self:
         """Reads each file, so that a bad one stops the run before it starts."""
-        locations, fingerprints = {}, {}
+        locations, fingerprints, paths = {}, {}, []
         if recipe.pitch_from is not None:
             curve = load_pitch(recipe.pitch_from, voiced_needed=True)
             content = curve.times_s.tobytes() + curve.f0_hz.tobytes() + curve.voiced.tobytes()
             locations["pitch_from"] = str(Path(recipe.pitch_from).absolute())
             fingerprints["pitch_from"] = hashlib.sha256(content).hexdigest()
+            paths.append(Path(recipe.pitch_from))
         if recipe.timbre is not None:
             folder = open_timbre_folder(recipe.timbre)
             shipped = folder.path.parent == SHIPPED
             locations["timbre"] = folder.path.name if shipped else str(folder.path.absolute())
             fingerprints["timbre"] = folder.fingerprint
-        return cls(locations, fingerprints)
+            paths += folder.paths
+        return cls(locations, fingerprints, tuple(paths))
 
     def located(self, recipe: Recipe) -> Recipe:
         return replace(recipe, **self.locations)  # type: ignore[arg-type]

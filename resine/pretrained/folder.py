@@ -38,6 +38,10 @@ class Folder(Generic[Config]):
         """Differs between any two models that could give different results."""
         return checksum(config_json(self.config, self.checksums).encode())
 
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(self.path / name for name in (_KINDS[type(self.config)][1], *self.checksums))
+
     def read(self, name: str) -> bytes:
         """A file's content, once it is known to be the one that was saved."""
         path, kind = self.path / name, _KINDS[type(self.config)][0]

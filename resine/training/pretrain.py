@@ -79,7 +79,10 @@ class _Run:
             self.step, self.refiner_step = progress["step"], progress["refiner_step"]
             self.cpu_s = progress["cpu_s"]
         elif config.start_from:
-            self._adopt(Path(config.start_from))
+            start = Path(config.start_from).resolve()
+            if work.parent.resolve() == (start.parent if start.is_file() else start):
+                raise OptionError(f"{work.parent}: the starting model cannot also be the output")
+            self._adopt(start)
         self._clock_s = time.process_time()
         self._save()
 

@@ -5,8 +5,23 @@ import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from importlib.util import find_spec
+
+from resine.core.errors import ResineError, lacking
 
 _QUIET = "3"
+
+
+def check_tensorflow() -> None:
+    """Say why training cannot run here, before any work is done. This does not load TensorFlow."""
+    if find_spec("tensorflow"):
+        return
+    if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+        raise ResineError(
+            "training needs TensorFlow, which is no longer made for Intel Macs; train on another "
+            "computer and copy the folder here (on Apple silicon, use an arm64 Python)"
+        )
+    raise ResineError(lacking("training", "TensorFlow"))
 
 
 def start_tensorflow(threads: int | None = None) -> None:

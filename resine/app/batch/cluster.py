@@ -8,7 +8,7 @@ from typing import Any
 from resine import __version__
 from resine.app.batch.execution import run_job
 from resine.app.batch.task import Job, Observer, Outcome, Task
-from resine.core.errors import OptionError, ResineError
+from resine.core.errors import OptionError, ResineError, lacking
 
 CONNECT_TIMEOUT_S = 10
 
@@ -54,7 +54,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise OptionError("--scheduler needs Dask: pip install 'resine[cluster]'") from error
+        raise OptionError(lacking("--scheduler", "Dask", '".[cluster]"')) from error
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Outcomes carry the errors.
     try:
         return Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)

@@ -9,6 +9,7 @@ from typing import Self
 from resine.app.batch.forecast import weight
 from resine.app.batch.runner import Summary
 from resine.app.batch.task import Job, Observer, Outcome
+from resine.app.shell import printable
 
 _LOG_INTERVAL_S = 10
 
@@ -106,16 +107,6 @@ def summary_line(summary: Summary) -> str | None:
     parts = ", ".join(f"{count} {label}" for label, count in counts.items() if count)
     advice = " Run the same command again to do the rest." if summary.left else ""
     return f"{_files(total)}: {parts}.{advice}"
-
-
-def printable(text: str) -> str:
-    """One line that no terminal takes as a command, whatever a file is called."""
-    escaped = "".join(
-        ascii(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" or c in "\u2028\u2029" else c
-        for c in text
-    )
-    encoding = sys.stdout.encoding or "utf-8"
-    return escaped.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _files(count: int) -> str:

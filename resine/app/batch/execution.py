@@ -8,7 +8,7 @@ from pathlib import Path
 
 from resine.app.batch import records
 from resine.app.batch.task import Job, Outcome, Task
-from resine.core.errors import AudioError, ResineError
+from resine.core.errors import AudioError, ResineError, lacking
 from resine.files.atomic import flush_to_disk, os_reason
 from resine.files.reading import OnProgress
 
@@ -17,17 +17,24 @@ def run_job(
     task: Task, job: Job, *, overwrite: bool, progress: OnProgress = lambda share: None
 ) -> Outcome:
     """Make a job's outputs unless they are there. Every failure becomes an outcome."""
-    staging = staging_folder(job) / os.urandom(6).hex()
+    # A cluster may run a job twice at once, so each run has names of its own.
+    run = os.urandom(3).hex()
+    staged = [staging_folder(job) / f"{run}-{index}" for index in range(len(job.targets))]
+    error_type: type[ResineError] = ResineError
     try:
         # Checked again here: a cluster repeats a job whose worker died before it could answer.
         if outcome := records.settled(job, records.signature(task), overwrite=overwrite):
             return outcome
-        with _emptied(job, staging):
-            return _make_outputs(task, job, staging, overwrite, progress)
+        with _emptied(job):
+            return _make_outputs(task, job, staged, overwrite, progress)
     except ResineError as error:
-        message = str(error).replace(f"{staging}{os.sep}", _prefix(job.targets[0]))
+        message, error_type = str(error), type(error)
+        for path, target in zip(staged, job.targets, strict=True):
+            message = message.replace(str(path), str(target))
+    except ModuleNotFoundError as error:
+        message = lacking("this", error.name)
     except OSError as error:
-        message = f"{job.targets[0]}: cannot be written; {os_reason(error)}"
+        message, error_type = f"{job.targets[0]}: cannot be written; {os_reason(error)}", AudioError
     except MemoryError:
         message = "there is not enough memory; try fewer --jobs"
     except Exception as error:
@@ -35,13 +42,13 @@ def run_job(
         message = f"unexpected {type(error).__name__}: {' '.join(str(error).split())}"
     if not message.startswith(tuple(f"{path}: " for path in (job.source, *job.targets))):
         message = f"{job.source}: {message}"
-    return Outcome(job, "failed", message)
+    return Outcome(job, "failed", message, error_type=error_type)
 
 
 def staging_folder(job: Job) -> Path:
     """Where a job's outputs wait until all are whole. The same in each run, to find leftovers."""
     record = records.record_path(job.targets[0])
-    return record.with_name(f"{record.name}.partial")
+    return record.with_name(f"{record.name[:9]}.partial")  # No path grows longer than the record's.
 
 
 def clear_staging(job: Job) -> None:
@@ -49,19 +56,18 @@ def clear_staging(job: Job) -> None:
 
 
 @contextmanager
-def _emptied(job: Job, staging: Path) -> Iterator[None]:
+def _emptied(job: Job) -> Iterator[None]:
     clear_staging(job)
     try:
-        staging.mkdir(parents=True)
+        staging_folder(job).mkdir(parents=True)
         yield
     finally:
         clear_staging(job)
 
 
 def _make_outputs(
-    task: Task, job: Job, staging: Path, overwrite: bool, progress: OnProgress
+    task: Task, job: Job, staged: list[Path], overwrite: bool, progress: OnProgress
 ) -> Outcome:
-    staged = [staging / target.name for target in job.targets]
     before = _version(job.source)
     warnings = task.run(job.source, staged, progress)
     source, made_by = records.describe(job.source), records.signature(task)
@@ -82,10 +88,6 @@ def _version(source: Path) -> tuple[int, int]:
     except OSError as error:
         raise AudioError(f"{source}: {os_reason(error)}") from error
     return status.st_size, status.st_mtime_ns
-
-
-def _prefix(path: Path) -> str:
-    return str(path).removesuffix(path.name)
 
 
 def _raise_if_interrupted(error: BaseException | None) -> None:

@@ -10,7 +10,9 @@ from pathlib import Path
 from resine.app.batch.records import has_record
 from resine.app.batch.task import Job, Task
 from resine.core.errors import AudioError, OptionError
-from resine.files.discovery import find_files
+from resine.files.atomic import SPECIAL_FILE, file_id, is_special
+from resine.files.discovery import each_sound_once, find_files
+from resine.files.encoding import format_of
 
 Output = str | os.PathLike[str] | None
 
@@ -26,8 +28,22 @@ def output_file(inputs: Sequence[Path], output: Output) -> Path | None:
     return Path(output) if Path(output).suffix and not names_folder else None
 
 
-def plan_jobs(task: Task, inputs: Sequence[Path], output: Output) -> list[Job]:
-    """One job for each input file. With no `output`, the outputs go beside their inputs."""
+def output_format(inputs: Sequence[Path], output: Output, asked: str | None) -> str:
+    """An output file's extension decides; a folder gets WAV unless another is `asked` for."""
+    if not (file := output_file(inputs, output)):
+        return asked or "wav"
+    if asked and asked != format_of(file):
+        raise OptionError(f"{file}: the extension contradicts --format {asked}")
+    return format_of(file)
+
+
+def plan_jobs(
+    task: Task, inputs: Sequence[Path], output: Output, also_read: Iterable[Path] = ()
+) -> list[Job]:
+    """One job for each input file. With no `output`, the outputs go beside their inputs.
+
+    No output takes the place of an input, or of a file in `also_read`.
+    """
     if file := output_file(inputs, output):
         main, *others = task.suffixes
         bare = file.name[: -len(main)] if file.name.lower().endswith(main) else file.stem
@@ -35,25 +51,35 @@ def plan_jobs(task: Task, inputs: Sequence[Path], output: Output) -> list[Job]:
     else:
         folder = None if output is None else Path(output)
         if folder and _exists(folder) and not _is_folder(folder):
-            raise OptionError(f"{folder}: this is a file, but the output must be a folder")
+            cause = "this is a file, but the output must be a folder"
+            raise OptionError(f"{folder}: {SPECIAL_FILE if is_special(folder) else cause}")
         planned = _name_outputs(_place_inputs(task, inputs, folder), task.suffixes)
-    originals = {file_id(source) for source, _ in planned} - {None}
-    return [Job(source, targets, _refusal(targets, originals)) for source, targets in planned]
+    read = {file_id(path) for path in (*(source for source, _ in planned), *also_read)}
+    return [Job(source, targets, _refusal(targets, read)) for source, targets in planned]
 
 
-def file_id(path: Path) -> object:
-    """Equal for two names of one file; None if there is no such file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+def check_extra_outputs(
+    paths: Sequence[Path], jobs: Sequence[Job], also_read: Iterable[Path]
+) -> None:
+    """A report or a preset must not take the place of an input, or of another output."""
+    if not paths:
+        return
+    read = {file_id(path) for path in (*(job.source for job in jobs), *also_read)}
+    written = {file_id(target) for job in jobs for target in job.targets}
+    for path in paths:
+        if refusal := _refusal([path], read):
+            raise OptionError(refusal)
+        if file_id(path) in written:
+            raise OptionError(f"{path}: two outputs would have this name; choose another for one")
+        written.add(file_id(path))
 
 
-def _refusal(targets: Iterable[Path], originals: set[object]) -> str | None:
+def _refusal(targets: Iterable[Path], read: set[object]) -> str | None:
     for target in targets:
-        if file_id(target) in originals:
+        if file_id(target) in read and _exists(target):
             return f"{target}: this is an input, which is never overwritten; choose another output"
+        if is_special(target):
+            return f"{target}: {SPECIAL_FILE}"
     return None
 
 
@@ -67,7 +93,8 @@ def _place_inputs(
             found = find_files(given, accepts=task.accepts, without=output)
             if output is None or file_id(output) == file_id(given):
                 found = (path for path in found if not has_record(path, task.suffixes))
-            pairs = [(path, (output or given) / path.parent.relative_to(given)) for path in found]
+            sounds = each_sound_once(list(found))
+            pairs = [(path, (output or given) / path.parent.relative_to(given)) for path in sounds]
         else:
             pairs = [(given, output or given.parent)]
         for source, folder in pairs:

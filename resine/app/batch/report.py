@@ -1,12 +1,9 @@
 """A run's result as JSON, for scripts."""
 
 import json
-import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from resine.app.batch.runner import Summary
-from resine.app.batch.task import Job
 from resine.core.errors import OptionError, ResineError
 from resine.files.atomic import os_reason, replacing
 
@@ -14,11 +11,8 @@ FORMAT_VERSION = 1
 _OPENING = b'{\n  "resine_report": '
 
 
-def check_report_path(path: Path, jobs: Sequence[Job], *, overwrite: bool) -> None:
-    """Before the work starts. An earlier report may be replaced; an input or output never."""
-    real = os.path.realpath(path)
-    if any(os.path.realpath(file) == real for job in jobs for file in (job.source, *job.targets)):
-        raise OptionError(f"{path}: this is an input or an output; give the report another name")
+def check_report_path(path: Path, *, overwrite: bool) -> None:
+    """Before the work starts. An earlier report may be replaced without being asked for."""
     try:
         with path.open("rb") as file:
             opening = file.read(len(_OPENING))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from resine.core.errors import OptionError, ResineError
 from resine.files.reading import OnProgress
 
 Status = Literal["done", "skipped", "failed"]
@@ -46,6 +47,7 @@ class Outcome:
     status: Status
     error: str | None = None  # one line that names the file
     warnings: tuple[str, ...] = ()
+    error_type: type[ResineError] = OptionError  # which is what a refusal to start is
 
 
 class Observer:

@@ -54,5 +54,12 @@ def analyze(
         exports=export_names(export or []),
     )
     run_task(
-        task, inputs, output, overwrite=overwrite, jobs=jobs, report=report, scheduler=scheduler
+        task,
+        inputs,
+        output,
+        overwrite=overwrite,
+        jobs=jobs,
+        report=report,
+        scheduler=scheduler,
+        also_read=task.model.paths,
     )

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from resine.app.shell import printable
 from resine.app.web.address import LOOPBACK, Address
 from resine.app.web.limits import Limits
 
@@ -65,4 +66,4 @@ def app(
 
 
 def _note(message: str) -> None:
-    print(f"resine: {message}", file=sys.stderr, flush=True)
+    print(printable(f"resine: {message}"), file=sys.stderr, flush=True)

@@ -1,11 +1,8 @@
 """`resine convert`"""
 
-from pathlib import Path
-
 from resine.app.cli import edit_options, options
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
-from resine.core.errors import OptionError
-from resine.files.encoding import Encoding, format_of
+from resine.files.encoding import Encoding
 from resine.pretrained.folder import DEFAULT_MODEL
 
 
@@ -32,13 +29,15 @@ def convert(
     **edits: str | bool | None,
 ) -> None:
     """Rebuild recordings, or saved .resine analyses, from their partials and noise, with edits."""
-    from resine.app.batch.planning import output_file
+    from resine.app.batch.planning import output_format
     from resine.app.batch.tasks import ConvertTask
     from resine.app.cli.running import run_task
     from resine.inference.pinned import ModelChoice
 
     recipe = edit_options.read_recipe(preset, **edits)
-    encoding = Encoding(_format(output_file(inputs, output), format_name), bit_depth, sample_rate)
+    encoding = Encoding(
+        output_format(inputs, output, format_name and format_name.value), bit_depth, sample_rate
+    )
     task = ConvertTask(
         model=ModelChoice.find(model),
         fmin_hz=fmin,
@@ -49,16 +48,14 @@ def convert(
         recipe=recipe,
         stems=stems,
     )
-    if save_preset:
-        edit_options.write_recipe(task.files.located(recipe), save_preset, overwrite=overwrite)
     run_task(
-        task, inputs, output, overwrite=overwrite, jobs=jobs, report=report, scheduler=scheduler
+        task,
+        inputs,
+        output,
+        overwrite=overwrite,
+        jobs=jobs,
+        report=report,
+        scheduler=scheduler,
+        also_read=[*task.model.paths, *task.files.paths, *([preset] if preset else [])],
+        also_written=edit_options.saving(task.files.located(recipe), save_preset, overwrite),
     )
-
-
-def _format(file: Path | None, asked: options.FormatName | None) -> str:
-    if file is None:
-        return (asked or options.FormatName.wav).value
-    if asked and asked.value != format_of(file):
-        raise OptionError(f"{file}: the extension contradicts --format {asked.value}")
-    return format_of(file)

@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from resine.app.cli.options import output_path
 from resine.core.errors import OptionError
 from resine.edit.recipe import SETTINGS, Recipe, Setting
 
@@ -28,7 +30,9 @@ Preset = Annotated[
 ]
 SavePreset = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Save this run's recipe.", rich_help_panel=_EDITS),
+    typer.Option(
+        metavar="FILE", parser=output_path, help="Save this run's recipe.", rich_help_panel=_EDITS
+    ),
 ]
 
 
@@ -47,7 +51,7 @@ def _parameter(setting: Setting) -> inspect.Parameter:
     option = typer.Option(
         f"{setting.flag}/--no-{setting.key}" if switch else setting.flag,
         metavar=_METAVARS.get(setting.kind, setting.metavar or setting.unit.upper()) or None,
-        help=f"{setting.help} From {setting.range_text}." if setting.high else setting.help,
+        help=setting.description,
         rich_help_panel="Timbre" if setting.stage == "timbre" else _EDITS,
     )
     kind: Any = Annotated[bool | None, option] if switch else Annotated[str | None, option]
@@ -74,11 +78,11 @@ def read_recipe(preset: Path | None, **typed: str | bool | None) -> Recipe:
     return recipe
 
 
-def write_recipe(recipe: Recipe, path: Path, *, overwrite: bool) -> None:
-    """Only a preset is ever replaced, and one that differs only if that was asked for."""
+def saving(recipe: Recipe, path: Path | None, overwrite: bool) -> dict[Path, Callable[[], None]]:
+    """What `--save-preset` has to write. Only a preset is replaced, and only on request."""
     from resine.edit.presets import load_preset, preset_text, save_preset
 
-    if path.exists():
+    if path and path.is_file():
         try:
             saved = load_preset(path)
         except OptionError as error:
@@ -86,7 +90,7 @@ def write_recipe(recipe: Recipe, path: Path, *, overwrite: bool) -> None:
                 f"{path}: this exists and is no preset; choose another name"
             ) from error
         if preset_text(saved, path) == preset_text(recipe, path):
-            return
+            return {}
         if not overwrite:
             raise OptionError(f"{path}: this preset exists; --overwrite replaces it")
-    save_preset(recipe, path)
+    return {path: partial(save_preset, recipe, path)} if path else {}

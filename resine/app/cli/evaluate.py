@@ -11,6 +11,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from resine.app.cli import options
+from resine.app.shell import printable
 from resine.core.errors import AudioError, OptionError, ResineError
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -118,8 +119,6 @@ def _find_recordings(inputs: list[Path], labels: Path | None) -> list[_Recording
 
 
 def _print_row(name: str, scores: Mapping[str, float], width: int, columns: list[str]) -> None:
-    from resine.app.batch.display import printable
-
     def cell(key: str) -> str:
         if key not in scores:
             return "-"
@@ -130,6 +129,4 @@ def _print_row(name: str, scores: Mapping[str, float], width: int, columns: list
 
 
 def _note(message: str) -> None:
-    from resine.app.batch.display import printable
-
     print(printable(f"resine: {message}"), file=sys.stderr, flush=True)

@@ -14,7 +14,8 @@ from resine.app.cli.models import models
 from resine.app.cli.pitch import pitch
 from resine.app.cli.pretrain import pretrain
 from resine.app.cli.train import train
-from resine.core.errors import ResineError
+from resine.app.shell import expanded, printable
+from resine.core.errors import ResineError, lacking
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (convert, pitch, analyze, browser_app, train, evaluate, models, pretrain):
@@ -39,7 +40,8 @@ def _options(
 
 def main() -> None:
     try:
-        app(prog_name="resine")
-    except ResineError as error:
-        print(f"resine: {error}", file=sys.stderr)
+        app(expanded(sys.argv[1:]), prog_name="resine", windows_expand_args=False)
+    except (ResineError, ModuleNotFoundError) as error:
+        message = error if isinstance(error, ResineError) else lacking("this", error.name)
+        print(printable(f"resine: {message}"), file=sys.stderr)
         sys.exit(1)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from resine.app.shell import printable
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import ModelError
 from resine.core.timbre_config import Spread
@@ -32,8 +33,6 @@ def models(
     ] = None,
 ) -> None:
     """List the shipped model and timbres."""
-    from resine.app.batch.display import printable
-
     if folders:
         rows = [row for folder in folders for row in _rows(str(folder), folder)]
     else:

@@ -19,6 +19,18 @@ class FormatName(StrEnum):
     ogg = "ogg"
 
 
+def output_name(typed: str) -> str:
+    if typed == "-":
+        raise typer.BadParameter(
+            "Resine writes files, not standard output; for this name, type ./-"
+        )
+    return typed
+
+
+def output_path(typed: str) -> Path:
+    return Path(output_name(str(typed)))
+
+
 _WRITING, _BATCHES = "Writing", "Batches"
 
 Inputs = Annotated[
@@ -29,7 +41,11 @@ Inputs = Annotated[
 Output = Annotated[
     str,  # A Path would drop the closing slash that marks a folder.
     typer.Option(
-        "--output", "-o", metavar="OUT", help="A folder or, for one input file, a file name."
+        "--output",
+        "-o",
+        metavar="OUT",
+        parser=output_name,
+        help="A folder or, for one input file, a file name.",
     ),
 ]
 OutputOrBeside = Annotated[
@@ -38,6 +54,7 @@ OutputOrBeside = Annotated[
         "--output",
         "-o",
         metavar="OUT",
+        parser=output_name,
         help="A folder or, for one input file, a file name. By default, beside each input.",
     ),
 ]
@@ -104,7 +121,10 @@ Jobs = Annotated[
 Report = Annotated[
     Path | None,
     typer.Option(
-        metavar="FILE.json", help="Write what happened to each file.", rich_help_panel=_BATCHES
+        metavar="FILE.json",
+        parser=output_path,
+        help="Write what happened to each file.",
+        rich_help_panel=_BATCHES,
     ),
 ]
 Scheduler = Annotated[

@@ -89,5 +89,6 @@ def pitch(
         jobs=jobs,
         report=report,
         scheduler=scheduler,
+        also_read=task.model.paths,
         quiet=quiet,
     )

@@ -6,11 +6,16 @@ from typing import Annotated
 
 import typer
 
+from resine.app.cli.options import output_path
+from resine.app.shell import printable, quoted
 from resine.training.pretrain_config import LOSS_FAMILIES, PretrainConfig
+from resine.training.runtime import check_tensorflow, start_tensorflow
 
 
 def pretrain(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The new model's folder.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", parser=output_path, help="The new model's folder.")
+    ],
     steps: Annotated[int, typer.Option(help="Steps for all the networks.")] = PretrainConfig.steps,
     refiner_steps: Annotated[
         int, typer.Option(help="Further, much cheaper steps for the refiner alone.")
@@ -55,19 +60,19 @@ def pretrain(
         textures=_resolved(textures or ()),
         without=tuple(sorted(without or ())),
     )
-    from resine.training.runtime import start_tensorflow
-
+    check_tensorflow()
     start_tensorflow(threads)
     from resine.training.pretrain import pretrain as run
 
     def report(step: int, losses: dict[str, float]) -> None:
         print(f"step {step} of {steps + refiner_steps}: loss {losses['total']:.3f}", flush=True)
 
-    print(
-        f"Training into {output}; each loss is logged in training/losses.jsonl there.", flush=True
-    )
-    run(output, config, report, lambda text: print(text, flush=True))
-    print(f"Done. Use it with: --model {output}")
+    def say(text: str) -> None:
+        print(printable(text), flush=True)
+
+    say(f"Training into {output}; each loss is logged in training/losses.jsonl there.")
+    run(output, config, report, say)
+    say(f"Done. Use it with: --model {quoted(str(output))}")
 
 
 def _resolved(folders: Sequence[Path]) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """`resine train`"""
 
-import shlex
 import signal
 import threading
 import time
@@ -13,8 +12,10 @@ from typing import Annotated
 import typer
 
 from resine.app.cli import options
+from resine.app.shell import quoted
 from resine.pretrained.folder import CONFIG_FILE, DEFAULT_MODEL, TIMBRE_CONFIG_FILE
 from resine.training.run.plan import DEFAULT_MINUTES, Listener, Plan
+from resine.training.runtime import check_tensorflow
 
 _INTERRUPTED_EXIT_CODE = 130
 
@@ -27,7 +28,14 @@ class StageName(StrEnum):
 def train(
     inputs: options.Inputs,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to train into.")
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            parser=options.output_path,
+            help="The folder to train into.",
+        ),
     ],
     minutes: Annotated[
         float | None,
@@ -53,6 +61,7 @@ def train(
 ) -> None:
     """Learn an instrument or a voice from recordings. Run it again to carry on."""
     started_at = time.monotonic()
+    check_tensorflow()
     stage = only.value if only else None
     plan = Plan(tuple(inputs), output, stage, minutes, steps, model, seed, batches, threads)
     from resine.app.training_display import TrainingDisplay
@@ -70,7 +79,7 @@ def _say_what_next(listener: Listener, output: Path, *, interrupted: bool) -> No
     if interrupted:
         listener.noted("Stopped. The same command carries on from here.")
     # A folder named like the shipped model would otherwise be mistaken for it.
-    folder = shlex.quote(f"./{output}" if str(output) == DEFAULT_MODEL else str(output))
+    folder = quoted(f"./{output}" if str(output) == DEFAULT_MODEL else str(output))
     if (output / TIMBRE_CONFIG_FILE).exists():
         listener.noted(f"Play it:      resine convert IN -o OUT --timbre {folder}")
     if (output / CONFIG_FILE).exists():

@@ -16,6 +16,7 @@ from resine.app.web.limits import MOST_BATCH_FILES
 from resine.app.web.uploads import Upload
 from resine.app.web.workspace import FORESEEN, Workspace
 from resine.core.errors import AudioError, OptionError
+from resine.files.discovery import each_sound_once
 
 
 @dataclass
@@ -29,7 +30,9 @@ class Row:
 def sounds_among(uploads: Sequence[Upload]) -> list[Upload]:
     """What the command line would take from a folder of these."""
     accepts = ConvertTask().accepts
-    return [each for each in uploads if not each.name.startswith(".") and accepts(each.path)]
+    sounds = [each for each in uploads if not each.name.startswith(".") and accepts(each.path)]
+    wanted = set(each_sound_once([Path(each.name) for each in sounds]))
+    return [each for each in sounds if Path(each.name) in wanted]
 
 
 class Batch:

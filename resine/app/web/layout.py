@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import gradio as gr
 
 import resine
+from resine.app.shell import IS_WINDOWS
 from resine.app.web import downloads, markup
 from resine.app.web.controls import Controls
 from resine.app.web.limits import KEPT_S, MOST_BATCH_FILES, Limits
@@ -128,7 +129,7 @@ class Layout:
                     self.downloads |= {_button(n, n == "Audio"): make for n, make in files.items()}
             self.download_notice = gr.HTML(elem_classes="notices")
             self.command = gr.Textbox(
-                label="The same on the command line",
+                label="The same in PowerShell" if IS_WINDOWS else "The same on the command line",
                 interactive=False,
                 buttons=["copy"],
                 max_lines=6,

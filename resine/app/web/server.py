@@ -99,7 +99,7 @@ def _launched(workspace: Workspace, painter: Painter, address: Address, port: in
             state_session_capacity=500,
             theme=layout.theme(),
             css_paths=layout.STYLE,
-            head=f"<script>{layout.SCRIPT.read_text()}</script>",
+            head=f"<script>{layout.SCRIPT.read_text('utf-8')}</script>",
             favicon_path=layout.ICON,
             prevent_thread_lock=True,
             quiet=True,

@@ -1,12 +1,12 @@
 """From the values of the controls, or of an API call, to the command line's convert task."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from resine.app.batch.tasks import ConvertTask
+from resine.app.shell import quoted
 from resine.app.web.menus import NO_TIMBRE, Menus
 from resine.app.web.uploads import Upload
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
@@ -47,7 +47,8 @@ class Settings:
         ):
             if value != default:
                 words += [flag, str(value).removesuffix(".0") if "--f" in flag else str(value)]
-        return shlex.join([*words, *(["--mono"] if task.mono else []), *self._recipe().flags()])
+        words += [*(["--mono"] if task.mono else []), *self._recipe().flags()]
+        return " ".join(map(quoted, words))
 
     def preset(self) -> str:
         """A preset's text. It expects a pitch curve, or a trained timbre, to lie beside it."""

@@ -98,9 +98,8 @@ def _is_empty(folder: Path) -> bool:
     if not folder.is_dir() or _beside_work(folder):
         return False
     work = folder / WORK_FOLDER
-    ours = (_LOCK_FILE, f".{RUN_FILE}.")
     return not work.exists() or (
-        work.is_dir() and all(p.name.startswith(ours) for p in work.iterdir())
+        work.is_dir() and all(p.name == _LOCK_FILE or p.match(".*.part") for p in work.iterdir())
     )
 
 

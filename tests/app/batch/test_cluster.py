@@ -1,8 +1,6 @@
 """A real scheduler and two worker processes, all on 127.0.0.1 with their dashboards off."""
 
 import json
-import os
-import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -93,7 +91,7 @@ def test_a_cluster_converts_and_survives_losing_a_worker():
         make_files("in/late.wav", "in/late.hold")
         running = threads.submit(run, CopyTask(), address)
         wait_until(Path("in/late.pid").exists)
-        os.kill(scheduler.pid, signal.SIGKILL)
+        scheduler.kill()
         summary = running.result(120)
         assert "run the same command again" in summary.error
         assert Path("in/late.wav") in [job.source for job in summary.left]
@@ -114,4 +112,4 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
 def test_without_dask_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     make_files("in/a.wav")
-    assert "resine[cluster]" in run(CopyTask(), "127.0.0.1:0").error
+    assert 'pip install ".[cluster]"' in run(CopyTask(), "127.0.0.1:0").error

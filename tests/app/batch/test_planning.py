@@ -8,6 +8,7 @@ from resine import AudioError, OptionError
 from resine.app.batch.planning import plan_jobs
 from resine.app.batch.runner import run_batch
 from tests.batches import CopyTask, make_files
+from tests.systems import posix_only
 
 STEMS = CopyTask(suffixes=(".wav", ".noise.wav"))
 
@@ -73,6 +74,7 @@ def test_no_two_outputs_share_a_name_on_any_disk(names):
     assert len(set(outputs)) == 2 * len(names)
 
 
+@posix_only
 def test_an_input_is_never_a_target_under_any_name():
     make_files("a.wav", "b.flac")
     Path("link").symlink_to(".")

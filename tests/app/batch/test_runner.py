@@ -11,7 +11,8 @@ from resine.app.batch.planning import plan_jobs
 from resine.app.batch.report import write_report
 from resine.app.batch.runner import run_batch
 from resine.app.batch.task import Observer
-from tests.batches import CopyTask, make_files, python, visible, wait_until
+from tests.batches import KILL, CopyTask, make_files, python, visible, wait_until
+from tests.systems import posix_only
 
 FIXTURES = Path(__file__).parent / "fixtures"
 COMMAND = """
@@ -19,7 +20,7 @@ import sys
 from pathlib import Path
 import typer
 from resine.app.cli.running import run_task
-from tests.batches import CopyTask
+from tests.batches import KILL, CopyTask
 try:
     run_task(CopyTask(), [Path("in")], "out", overwrite=False, jobs=int(sys.argv[1]),
              report=Path("report.json"), scheduler=None)
@@ -163,7 +164,9 @@ def test_workers_are_reused_report_progress_and_may_die(monkeypatch):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill -9"])
+@pytest.mark.parametrize(
+    "stop", [pytest.param(signal.SIGINT, marks=posix_only), KILL], ids=["ctrl-c", "kill -9"]
+)
 def test_a_stopped_run_leaves_no_partial_output_and_resumes(stop, jobs):
     make_files("in/a.wav", "in/b.wav", "in/b.hold")
     with python("-c", COMMAND, jobs) as process:
