@@ -1,5 +1,6 @@
 # The one list of public names; lazy_loader reads it.
 from . import crepe as crepe
+from .app.convert import convert as convert
 from .core.analysis import Analysis as Analysis
 from .core.analysis import Harmonics as Harmonics
 from .core.analysis import Noise as Noise

@@ -3,16 +3,20 @@
 Replace `import crepe` with `from resine import crepe`. docs/crepe.md lists what differs.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from resine.core.audio import Audio
+from resine.core.decoding import CREPE_BIN_COUNT, crepe_path, decode_activations, hz_to_cents
 from resine.core.errors import AudioError, OptionError
 from resine.core.limits import check_limits
 from resine.inference.model import load_model
 from resine.inference.pitch_steps import pitch_steps
 
-__all__ = ["get_activation", "predict"]
+__all__ = ["get_activation", "predict", "to_local_average_cents", "to_viterbi_cents"]
+
 
 _MODEL_CAPACITIES = ("tiny", "small", "medium", "large", "full")
 
@@ -26,11 +30,21 @@ def predict(
     step_size: float = 10,
     verbose: int = 1,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Time in seconds, frequency in Hz, confidence, and activations of shape [frames, 360].
+    """Time in seconds, frequency in hertz, confidence, and activations of shape [frames, 360].
 
-    `audio` is [samples] or [samples, channels], float or integer. `step_size` is in milliseconds.
-    `model_capacity`, `viterbi` and `verbose` have no effect: there is one model, its path is always
-    smoothed, and nothing is printed.
+    Args:
+        audio: [samples] or [samples, channels], float or integer.
+        sr: The sample rate in hertz.
+        model_capacity: No effect: there is one model.
+        viterbi: No effect: the path is always smoothed.
+        center: False gives each row the time 32 ms before its centre.
+        step_size: Milliseconds between rows, at least 1.
+        verbose: No effect: nothing is printed.
+
+    Example:
+        >>> time, frequency, confidence, _ = crepe.predict(audio.samples[0], audio.sample_rate)
+        >>> round(float(np.median(frequency[confidence >= 0.5])))
+        220
     """
     if model_capacity not in _MODEL_CAPACITIES:
         raise OptionError(
@@ -54,8 +68,68 @@ def get_activation(
     step_size: float = 10,
     verbose: int = 1,
 ) -> np.ndarray:
-    """The last of `predict`'s arrays."""
+    """The last of `predict`'s arrays: [frames, 360] bins, 20 cents apart.
+
+    Args:
+        audio: [samples] or [samples, channels], float or integer.
+        sr: The sample rate in hertz.
+        model_capacity: No effect: there is one model.
+        center: False gives each row the time 32 ms before its centre.
+        step_size: Milliseconds between rows, at least 1.
+        verbose: No effect: nothing is printed.
+
+    Example:
+        >>> crepe.get_activation(audio.samples[0], audio.sample_rate, step_size=20).shape
+        (51, 360)
+    """
     return predict(audio, sr, model_capacity, center=center, step_size=step_size)[3]
+
+
+def to_local_average_cents(salience: ArrayLike, center: int | ArrayLike | None = None) -> Any:
+    """The weighted mean of the nine bins around each frame's peak, in cents above 10 Hz.
+
+    Args:
+        salience: Activations of shape [360] or [frames, 360].
+        center: The bin to average around, or one for each frame; by default the highest.
+
+    Example:
+        >>> activations = crepe.get_activation(audio.samples[0], audio.sample_rate)
+        >>> cents = crepe.to_local_average_cents(activations[50])
+        >>> round(float(10 * 2 ** (cents / 1200)), -1)
+        220.0
+    """
+    activations = _checked(salience)
+    centres = None if center is None else np.full(activations.shape[:-1], center, np.int64)
+    return hz_to_cents(decode_activations(activations, centres=centres)[0])
+
+
+def to_viterbi_cents(salience: ArrayLike) -> np.ndarray:
+    """`to_local_average_cents` along the smooth path that CREPE's hidden Markov model finds.
+
+    Args:
+        salience: Activations of shape [frames, 360].
+
+    Example:
+        >>> activations = crepe.get_activation(audio.samples[0], audio.sample_rate)
+        >>> cents = crepe.to_viterbi_cents(activations)
+        >>> round(float(np.median(10 * 2 ** (cents / 1200))), -1)
+        220.0
+    """
+    activations = np.atleast_2d(_checked(salience))
+    return to_local_average_cents(activations, crepe_path(activations.argmax(axis=1)))
+
+
+def _checked(salience: ArrayLike) -> np.ndarray:
+    activations = np.asarray(salience)
+    if (
+        activations.ndim not in (1, 2)
+        or activations.shape[-1] != CREPE_BIN_COUNT
+        or not activations.size
+    ):
+        raise OptionError(
+            f"salience must have shape [360] or [frames, 360], not {activations.shape}"
+        )
+    return activations
 
 
 def _to_audio(values: ArrayLike, sample_rate: int) -> Audio:

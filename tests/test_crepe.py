@@ -1,4 +1,6 @@
 import inspect
+import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,3 +76,17 @@ def test_steps_run_on_evenly_from_chunk_to_chunk(centred):
 def test_bad_arguments_are_named(arguments, error, message):
     with pytest.raises(error, match=message):
         crepe.predict(**{"audio": GLIDE, "sr": RATE, **arguments})
+
+
+def test_cents_are_decoded_as_crepe_decodes_them():
+    recorded = json.loads(Path(__file__).with_name("crepe_viterbi.json").read_text())
+    peaks = np.array(recorded["peaks"])
+    salience = 0.05 + 0.9 * np.exp(-0.5 * ((np.arange(360) - peaks[:, None] - 0.3) / 1.5) ** 2)
+    assert crepe.to_viterbi_cents(salience) == pytest.approx(recorded["cents"], abs=0.002)
+
+    plain = crepe.to_local_average_cents(salience)
+    assert plain[:25] == pytest.approx(1997.38 + 20 * (peaks[:25] + 0.3), abs=1.5)
+    assert crepe.to_local_average_cents(salience[3]) == plain[3]
+    assert crepe.to_local_average_cents(salience[3], 200) == pytest.approx(5997.38, abs=0.01)
+    with pytest.raises(ValueError, match=r"shape \[360\]"):
+        crepe.to_viterbi_cents(salience.T)

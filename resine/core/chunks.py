@@ -1,7 +1,7 @@
 """Long recordings in pieces: every overlap and margin is cut here.
 
 Frames count from the recording's start. Work that needs context gets a piece with margins, and
-keeps the piece's own frames.
+keeps the piece's own frames. Consecutive chunks of an analysis overlap by their closing frames.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

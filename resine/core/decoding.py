@@ -75,3 +75,26 @@ def decode_activations(
     # Averaging offsets from the centre leaves the centre itself when every weight is zero.
     offsets = (weights * (bins - centres[..., None])).sum(-1) / np.maximum(weights.sum(-1), 1e-300)
     return cents_to_hz(cents[centres] + CENTS_PER_BIN * offsets), activations.max(axis=-1)
+
+
+def crepe_path(peaks: np.ndarray) -> np.ndarray:
+    """The likeliest bins behind each frame's highest, by CREPE's hidden Markov model.
+
+    A move's chance falls in a straight line to nothing at 12 bins. A frame's highest bin is the
+    true one with a chance of 0.1, and otherwise any.
+    """
+    bins, moves = np.arange(CREPE_BIN_COUNT), np.arange(11, -12, -1)  # The higher bin wins a tie.
+    sources = np.clip(bins[:, None] + moves, 0, bins[-1])  # of each bin, from the frame before
+    totals = np.maximum(12 - np.abs(bins[:, None] - bins), 0).sum(axis=1)
+    log_moves = np.log((12 - np.abs(sources - bins[:, None])) / totals[sources])
+    log_seen = np.log(0.1 * np.eye(len(bins)) + 0.9 / len(bins))
+    scores = np.log(1 / len(bins)) + log_seen[peaks[0]]
+    origins = np.zeros((len(peaks), len(bins)), np.int16)
+    for frame, peak in enumerate(peaks[1:], 1):
+        arriving = scores[sources] + log_moves
+        origins[frame] = sources[bins, arriving.argmax(axis=1)]
+        scores = arriving.max(axis=1) + log_seen[peak]
+    path = np.full(len(peaks), scores.argmax())
+    for frame in range(len(peaks) - 1, 0, -1):
+        path[frame - 1] = origins[frame, path[frame]]
+    return path

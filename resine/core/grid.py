@@ -19,7 +19,17 @@ def first_sample(frame: int, sample_rate: int) -> int:
 
 @dataclass(frozen=True)
 class TimeGrid:
-    """A run of `sample_count` samples that begins at `start_frame` of a recording."""
+    """A run of samples and its frames. Frame i is centred at i / 200 s; `times_s()` lists them.
+
+    Args:
+        sample_rate: In hertz.
+        sample_count: The length in samples.
+        start_frame: Where in a recording the run begins.
+
+    Example:
+        >>> resine.TimeGrid(44100, 441).times_s().tolist()
+        [0.0, 0.005, 0.01]
+    """
 
     sample_rate: int
     sample_count: int

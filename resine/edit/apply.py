@@ -6,6 +6,7 @@ from functools import partial
 from resine.core.analysis import Analysis
 from resine.core.chunks import concatenate
 from resine.core.grid import FRAME_RATE_HZ
+from resine.dsp.sinusoids.tracks import relinked
 from resine.edit import time_map
 from resine.edit.levels import change_levels
 from resine.edit.melody import CENTRE_REACH_FRAMES
@@ -31,6 +32,8 @@ def edit_chunks(
     """`edit_analysis` over consecutive chunks, in bounded memory and without seams."""
     stages = stages_of(recipe)
     chunk_frames = chunk_s * FRAME_RATE_HZ / (1 + len(recipe.harmony) / 2)
+    if stages & {"melody", "voices", "time"}:
+        chunks = relinked(chunks)
     if stages & {"melody", "voices"}:
         curve = load_pitch(recipe.pitch_from, voiced_needed=True) if recipe.pitch_from else None
         by_note = recipe.tune or recipe.vibrato != 1

@@ -11,45 +11,135 @@ from resine.edit.scales import CHROMATIC
 
 
 def transpose(analysis: Analysis, semitones: float) -> Analysis:
-    """Move the pitch. The formants stay in harmonic mode, and move along in sinusoidal mode."""
+    """Move the pitch. The formants stay in harmonic mode, and move along in sinusoidal mode.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        semitones: From -24 to 24.
+
+    Example:
+        >>> higher = resine.transpose(analysis, 12)
+        >>> round(float(np.median(higher.f0_hz)))
+        440
+    """
     return edit_analysis(analysis, Recipe(transpose=semitones))
 
 
 def shift_formants(analysis: Analysis, semitones: float) -> Analysis:
-    """Move the formants, of the noise too, and keep the pitch."""
+    """Move the formants, of the noise too, and keep the pitch. For harmonic mode.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        semitones: From -12 to 12.
+
+    Example:
+        >>> smaller = resine.shift_formants(analysis, 3)
+        >>> round(float(np.median(smaller.f0_hz)))
+        220
+    """
     return edit_analysis(analysis, Recipe(formant=semitones))
 
 
 def stretch(analysis: Analysis, factor: float) -> Analysis:
-    """Multiply the length. The pitch stays, and attacks keep their own length."""
+    """Multiply the length. The pitch stays, and attacks keep their own length.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        factor: From 0.25 to 8.
+
+    Example:
+        >>> resine.stretch(analysis, 1.5).grid.duration_s
+        1.5
+    """
     return edit_analysis(analysis, Recipe(stretch=factor))
 
 
 def tune(analysis: Analysis, strength: float = 1.0, *, scale: str = CHROMATIC) -> Analysis:
-    """Move each note's centre that share of the way to the scale, and keep its vibrato."""
+    """Move each note's centre towards a scale, and keep its vibrato. For harmonic mode.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        strength: The share of the way, from 0 to 1.
+        scale: "chromatic", or a note and a mode such as "A minor".
+
+    Example:
+        >>> tuned = resine.tune(resine.transpose(analysis, 0.3), scale="A minor")
+        >>> round(float(np.median(tuned.f0_hz)))
+        220
+    """
     return edit_analysis(analysis, Recipe(tune=strength, scale=scale))
 
 
 def scale_vibrato(analysis: Analysis, factor: float) -> Analysis:
-    """Multiply the depth of the vibrato."""
+    """Multiply the depth of the vibrato. For harmonic mode.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        factor: From 0, which removes it, to 4.
+
+    Example:
+        >>> steady = resine.scale_vibrato(analysis, 0)
+        >>> bool(np.ptp(steady.f0_hz[40:-40]) < 0.5)
+        True
+    """
     return edit_analysis(analysis, Recipe(vibrato=factor))
 
 
 def harmonize(analysis: Analysis, semitones: Sequence[float]) -> Analysis:
-    """Add a voice at each interval."""
+    """Add a voice at each interval, 3 dB below the lead.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        semitones: Up to six intervals, each from -24 to 24.
+
+    Example:
+        >>> [round(float(np.median(v.f0_hz))) for v in resine.harmonize(analysis, [4, 7]).voices]
+        [220, 277, 330]
+    """
     return edit_analysis(analysis, Recipe(harmony=tuple(semitones)))
 
 
 def impose_pitch(analysis: Analysis, curve: Pitch) -> Analysis:
-    """Follow a curve's voiced points, gliding across its gaps and holding its ends."""
+    """Follow a curve's voiced points, gliding across its gaps and holding its ends.
+
+    Args:
+        analysis: The sound to change, in harmonic mode; it is left as it is.
+        curve: Times in seconds from the sound's start, and pitches in hertz.
+
+    Example:
+        >>> curve = resine.Pitch(np.array([0.0, 1.0]), np.array([300.0, 300.0]), np.ones(2))
+        >>> round(float(np.median(resine.impose_pitch(analysis, curve).f0_hz)))
+        300
+    """
     return change_pitch(Padded(analysis, analysis.grid.start_frame, None), Recipe(), curve)
 
 
 def balance(analysis: Analysis, *, harmonic_db: float = 0.0, noise_db: float = 0.0) -> Analysis:
-    """Raise or lower the tonal part and the noise."""
+    """Raise or lower the tonal part and the noise.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        harmonic_db: The gain of the tonal part, from -120 to 24 dB.
+        noise_db: The gain of the noise, from -120 to 24 dB.
+
+    Example:
+        >>> quieter = resine.balance(analysis, harmonic_db=-20)
+        >>> round(float(quieter.voices[0].amplitude.max() / analysis.voices[0].amplitude.max()), 2)
+        0.1
+    """
     return edit_analysis(analysis, Recipe(harmonic_gain=harmonic_db, noise_gain=noise_db))
 
 
 def brighten(analysis: Analysis, gain_db: float) -> Analysis:
-    """Raise or lower what lies above 1.5 kHz."""
+    """Raise or lower what lies above 1.5 kHz.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        gain_db: From -24 to 24 dB.
+
+    Example:
+        >>> bright = resine.brighten(analysis, 20)
+        >>> round(float(bright.noise.magnitudes[0, 99, -1] / analysis.noise.magnitudes[0, 99, -1]))
+        10
+    """
     return edit_analysis(analysis, Recipe(brightness=gain_db))

@@ -24,7 +24,17 @@ _KEYS = {setting.key: setting for setting in SETTINGS.values()}
 
 
 def save_preset(recipe: Recipe, path: str | os.PathLike[str]) -> None:
-    """Write the settings that differ from their defaults."""
+    """Write the settings that differ from their defaults, as TOML.
+
+    Args:
+        recipe: The settings.
+        path: The file, which is replaced if it exists.
+
+    Example:
+        >>> resine.save_preset(resine.Recipe(transpose=2), "up.toml")
+        >>> resine.load_preset("up.toml").transpose
+        2.0
+    """
     try:
         with replacing(Path(path)) as partial:
             partial.write_text(preset_text(recipe, Path(path)), "utf-8", "replace")
@@ -52,10 +62,17 @@ def preset_text(recipe: Recipe, path: Path) -> str:
 
 
 def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Recipe:
-    """Read a preset. Paths in it count from its own folder.
+    """Read a preset as a `Recipe`.
 
-    `allow_paths=False` refuses them, for a preset from someone who should not reach this machine's
-    files.
+    Args:
+        path: The file. Paths in it count from its own folder.
+        allow_paths: False refuses them, for a preset from someone who should not reach this
+            machine's files.
+
+    Example:
+        >>> _ = Path("choir.toml").write_text("harmony = [4, 7]")
+        >>> resine.load_preset("choir.toml").harmony
+        (4.0, 7.0)
     """
     path = Path(path)
     values: dict[str, Any] = {}

@@ -50,7 +50,18 @@ _AMPLITUDE_RANGE = (0, 1e15)
 
 
 def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
-    """Write an analysis, edited or not, without loss."""
+    """Write an analysis, edited or not, without loss.
+
+    Args:
+        analysis: The controls.
+        path: The file, which is replaced if it exists. The commands expect it to end in
+            .resine.
+
+    Example:
+        >>> resine.save_analysis(analysis, "take.resine")
+        >>> resine.load_analysis("take.resine").grid == analysis.grid
+        True
+    """
     try:
         write_analysis([analysis], Path(path))
     except OSError as error:
@@ -58,7 +69,16 @@ def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
 
 
 def load_analysis(path: str | os.PathLike[str]) -> Analysis:
-    """Read a whole `.resine` file."""
+    """Read a whole analysis file.
+
+    Args:
+        path: A file from `save_analysis` or `resine analyze`.
+
+    Example:
+        >>> resine.save_analysis(analysis, "take.resine")
+        >>> resine.render(resine.load_analysis("take.resine")).duration_s
+        1.0
+    """
     return concatenate(list(open_analysis(path)))
 
 

@@ -5,7 +5,7 @@ import mmap
 import os
 import stat
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,6 +23,7 @@ from resine.files.containers import Layout, inspect
 from resine.files.encoding import VORBIS_ORDER
 from resine.files.mpeg import Content
 
+AudioSource = Audio | str | os.PathLike[str]
 OnProgress = Callable[[float], None]  # the share of one file that is done, from 0 to 1
 
 _BLOCK_SAMPLES = 2**16
@@ -75,11 +76,32 @@ class AudioFile:
 
 
 def load_audio(path: str | os.PathLike[str]) -> Audio:
-    """Read a whole file at its own rate, with all its channels."""
-    file = open_audio(path)
+    """Read a whole file at its own rate, with all its channels.
+
+    Args:
+        path: A sound or video file. Its content decides the format.
+
+    Example:
+        >>> resine.load_audio("take.wav").samples.shape
+        (1, 16000)
+    """
+    blocks = list(blocks_of(Path(path)))
+    return Audio(np.hstack([block.samples for block in blocks]), blocks[0].sample_rate)
+
+
+def blocks_of(source: AudioSource) -> Iterable[Audio]:
+    """For a public function: the warnings point at its caller."""
+    if isinstance(source, Audio):
+        return [source]
+    if not isinstance(source, str | os.PathLike):
+        raise AudioError(
+            f"expected a path or an Audio, not {type(source).__name__}; "
+            "wrap samples in resine.Audio(samples, sample_rate)"
+        )
+    file = open_audio(source)
     for warning in file.warnings:
-        warnings.warn(f"{path}: {warning}", stacklevel=2)
-    return Audio(np.hstack([block.samples for block in file.blocks()]), file.sample_rate)
+        warnings.warn(f"{source}: {warning}", stacklevel=3)
+    return file.blocks()
 
 
 def open_audio(path: str | os.PathLike[str]) -> AudioFile:

@@ -40,6 +40,17 @@ def save_audio(
 
     WAV is 32-bit float by default, which cannot clip. In the other encodings, sound over full
     scale is turned down to fit, with a warning.
+
+    Args:
+        audio: The sound.
+        path: The file.
+        bit_depth: 16, 24 or 32 (float); by default the most that the format has.
+        sample_rate: In hertz; by default the audio's own.
+
+    Example:
+        >>> resine.save_audio(audio, "take.flac", bit_depth=16, sample_rate=48000)
+        >>> resine.load_audio("take.flac").sample_count
+        48000
     """
     path = Path(path)
     encoding = Encoding(format_of(path), bit_depth, sample_rate)

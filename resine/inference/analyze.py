@@ -1,17 +1,16 @@
 """From audio to an analysis."""
 
 from collections.abc import Iterable, Iterator
-from typing import get_args
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Mode, Noise, Voice
+from resine.core.analysis import Analysis, Mode, Noise, Voice, check_mode
 from resine.core.audio import Audio
 from resine.core.chunks import CHUNK_S, Window, concatenate, section
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
-from resine.core.errors import OptionError
 from resine.dsp.dc_offset import offset_free_windows
 from resine.dsp.pitch.tracking import to_control_frames
+from resine.files.reading import AudioSource, blocks_of
 from resine.inference.controls import find_harmonics, find_sinusoids
 from resine.inference.model import Model, ModelSource, load_model
 from resine.inference.pitch import find_pitch
@@ -19,15 +18,30 @@ from resine.pretrained.folder import DEFAULT_MODEL
 
 
 def analyze(
-    audio: Audio,
+    audio: AudioSource,
     *,
     mode: Mode = "harmonic",
     fmin_hz: float = MIN_F0_HZ,
     fmax_hz: float = MAX_F0_HZ,
     model: ModelSource = DEFAULT_MODEL,
 ) -> Analysis:
-    """Take a recording apart: "harmonic" suits one note at a time, "sinusoidal" suits chords."""
-    chunks = analyze_chunks([audio], mode=mode, fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model)
+    """Take a recording apart into voices and noise.
+
+    Args:
+        audio: An `Audio`, or the path of a file.
+        mode: "harmonic" for one note at a time, "sinusoidal" for chords.
+        fmin_hz: The lowest pitch to look for, in hertz.
+        fmax_hz: The highest pitch to look for, in hertz.
+        model: A model, or its folder.
+
+    Example:
+        >>> analysis = resine.analyze("take.wav")
+        >>> round(float(np.median(analysis.f0_hz)))
+        220
+    """
+    chunks = analyze_chunks(
+        blocks_of(audio), mode=mode, fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model
+    )
     return concatenate(list(chunks))
 
 
@@ -41,8 +55,7 @@ def analyze_chunks(
     chunk_s: int = CHUNK_S,
 ) -> Iterator[Analysis]:
     """`analyze` over consecutive blocks of a recording, about `chunk_s` seconds at a time."""
-    if mode not in get_args(Mode):
-        raise OptionError(f"the mode must be harmonic or sinusoidal, not {mode!r}")
+    check_mode(mode)
     check_range(fmin_hz, fmax_hz)
     loaded = load_model(model)
     for window in offset_free_windows(blocks, chunk_s):

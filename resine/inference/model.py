@@ -41,7 +41,16 @@ ModelSource = Model | str | os.PathLike[str]
 
 
 def load_model(model: ModelSource = DEFAULT_MODEL) -> Model:
-    """The shipped model by its name, or any model by its folder."""
+    """Load a model once, to pass as `model=` to many calls.
+
+    Args:
+        model: "base" for the shipped one, or the folder of a trained one.
+
+    Example:
+        >>> model = resine.load_model("base")
+        >>> resine.analyze(audio, model=model).channel_count
+        1
+    """
     if isinstance(model, Model):
         return model
     return _shipped_model() if model == DEFAULT_MODEL else Model(open_model_folder(model))

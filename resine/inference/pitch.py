@@ -22,6 +22,7 @@ from resine.dsp.pitch.salience import (
 from resine.dsp.pitch.track_features import REFINER_DILATIONS, describe_track
 from resine.dsp.pitch.tracking import HARMONIC_FADE_CONFIDENCE, chance, decode_track, search_range
 from resine.dsp.sinusoids.proposals import Proposals
+from resine.files.reading import AudioSource, blocks_of
 from resine.inference.model import Model, ModelSource, load_model, run_network, run_pitch_network
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -29,14 +30,28 @@ _SILENCE_LOGIT = -100.0
 
 
 def track_pitch(
-    audio: Audio,
+    audio: AudioSource,
     *,
     fmin_hz: float = MIN_F0_HZ,
     fmax_hz: float = MAX_F0_HZ,
     model: ModelSource = DEFAULT_MODEL,
 ) -> Pitch:
-    """One pitch curve for all channels, every 10 ms from time 0."""
-    parts = list(track_pitch_chunks([audio], fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model))
+    """One pitch curve for all channels, every 10 ms from time 0.
+
+    Args:
+        audio: An `Audio`, or the path of a file of any length.
+        fmin_hz: The lowest pitch to look for, in hertz.
+        fmax_hz: The highest pitch to look for, in hertz.
+        model: A model, or its folder.
+
+    Example:
+        >>> pitch = resine.track_pitch("take.wav", fmin_hz=60, fmax_hz=400)
+        >>> round(float(np.median(pitch.f0_hz[pitch.voiced])))
+        220
+    """
+    parts = list(
+        track_pitch_chunks(blocks_of(audio), fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model)
+    )
     return Pitch(
         np.concatenate([part.times_s for part in parts]),
         np.concatenate([part.f0_hz for part in parts]),

@@ -20,7 +20,18 @@ _CHUNKS_IN_MEMORY = 3
 
 
 def apply_recipe(analysis: Analysis, recipe: Recipe) -> Analysis:
-    """Make all of a recipe's edits. The default recipe returns the analysis itself."""
+    """Make all of a recipe's edits. The default recipe returns the analysis itself.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        recipe: The edits. Those of pitch are made in one pass, which blurs less than a chain of
+            functions.
+
+    Example:
+        >>> choir = resine.apply_recipe(analysis, resine.Recipe(tune=1, harmony=(3, 7)))
+        >>> len(choir.voices)
+        3
+    """
     return concatenate(list(recipe_chunks([analysis], recipe)))
 
 

@@ -20,6 +20,7 @@ from resine.dsp.render.oscillators import (
     running_harmonic_phases,
 )
 from resine.dsp.render.room import Reverberator
+from resine.dsp.sinusoids.tracks import relinked
 
 _MARGIN_FRAMES = 8  # longer than a filtered grain of noise reaches
 
@@ -35,7 +36,16 @@ class Stems(NamedTuple):
 
 
 def render(analysis: Analysis, *, seed: int = 0) -> Audio:
-    """Synthesize the sound; the same `seed` gives the same noise."""
+    """Synthesize the sound from its controls alone.
+
+    Args:
+        analysis: The controls.
+        seed: The same seed gives the same noise.
+
+    Example:
+        >>> resine.render(analysis).duration_s
+        1.0
+    """
     return next(render_chunks([analysis], seed=seed)).mix()
 
 
@@ -43,7 +53,7 @@ def render_chunks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Stem
     """Render consecutive chunks without seams. The pieces are not cut where the chunks are."""
     reached: dict[int, np.ndarray] = {}  # cycles of each voice without phases, at the last seam
     reverbs: list[Reverberator] = []  # one for each stem
-    for analysis, start_frame, stop_frame in with_context(chunks, _MARGIN_FRAMES):
+    for analysis, start_frame, stop_frame in with_context(relinked(chunks), _MARGIN_FRAMES):
         grid = analysis.grid
         tonal = np.zeros((analysis.channel_count, grid.sample_count), np.float32)
         for index, voice in enumerate(analysis.voices):

@@ -26,5 +26,14 @@ TimbreSource = Timbre | str | os.PathLike[str]
 
 
 def load_timbre(timbre: TimbreSource) -> Timbre:
-    """A shipped timbre by its name, or any timbre by its folder."""
+    """Load a timbre once, to pass to `transfer` many times.
+
+    Args:
+        timbre: "violin", "flute", "saxophone", "trumpet", or the folder of a trained one.
+
+    Example:
+        >>> flute = resine.load_timbre("flute")
+        >>> resine.transfer(analysis, flute).room is not None
+        True
+    """
     return timbre if isinstance(timbre, Timbre) else Timbre(open_timbre_folder(timbre))

@@ -60,8 +60,17 @@ def transfer(
 ) -> Analysis:
     """Play the melody on a shipped or trained instrument, at the recording's own level.
 
-    `octave` overrides the shift into the instrument's range. `mix` goes from the original (0) to
-    the instrument (1). `reverb=False` leaves out the room that the instrument was recorded in.
+    Args:
+        analysis: The sound to change; it is left as it is.
+        timbre: A timbre, its name or its folder.
+        octave: The shift in octaves, from -4 to 4; by default, into the instrument's range.
+        mix: From the original (0) to the instrument (1).
+        reverb: Include the room that the instrument was recorded in.
+
+    Example:
+        >>> violin = resine.transfer(analysis, "violin", octave=1)
+        >>> round(float(np.median(violin.f0_hz)))
+        440
     """
     register = find_register([analysis])
     return next(

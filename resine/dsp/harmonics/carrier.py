@@ -5,19 +5,11 @@ import numpy as np
 from resine.core.grid import TimeGrid
 
 
-def sample_cycles(f0_hz: np.ndarray, grid: TimeGrid) -> np.ndarray:
-    """Cycles completed at each sample; float64, so nothing drifts.
+def frame_cycles(f0_hz: np.ndarray, grid: TimeGrid) -> np.ndarray:
+    """Cycles completed at each frame's centre; float64, so nothing drifts.
 
     f0 moves linearly between frames, and the count includes the current sample, as in ddsp.
-    The array runs on to the last frame, past the end of the grid's samples.
     """
-    centres = grid.centres()
-    indices = np.arange(int(centres[-1]) + 2, dtype=np.float64)
-    return np.cumsum(np.interp(indices, centres, f0_hz.astype(np.float64) / grid.sample_rate))
-
-
-def frame_cycles(f0_hz: np.ndarray, grid: TimeGrid) -> np.ndarray:
-    """`sample_cycles` at each frame's centre, summed hop by hop."""
     steps, slopes = carrier_steps(f0_hz, grid)
     centres = grid.centres()
     firsts = np.ceil(centres)

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from resine.core.grid import TimeGrid
-from resine.dsp.harmonics.carrier import carrier_steps, frame_cycles, sample_cycles
+from resine.dsp.harmonics.carrier import carrier_steps, frame_cycles
 from resine.dsp.jit import inlined, kernel, subroutine
 from resine.dsp.simd.fft import FftPlan, frames_by_size, irfft
 from resine.dsp.simd.frames import lane_buffer, transpose
@@ -59,11 +59,15 @@ def render_running(
     positions = grid.positions()
     frames = positions.astype(np.int64)
     rise = np.sin(np.pi / 2 * (positions - frames)) ** 2
+    since = (positions - frames) * grid.hop_samples
     audible = np.where(frequencies_hz < grid.sample_rate / 2, amplitudes, 0)
     for slot in np.flatnonzero(audible.any(axis=0)):
-        cycles = sample_cycles(frequencies_hz[:, slot], grid)[: grid.sample_count]
-        envelope = audible[frames, slot] * (1 - rise) + audible[frames + 1, slot] * rise
-        samples += envelope * np.sin(2 * np.pi * (cycles + start_cycles[slot]))
+        levels, hz = audible[:, slot], frequencies_hz[:, slot]
+        sounding = np.flatnonzero(((levels[:-1] != 0) | (levels[1:] != 0))[frames])
+        at, t, (steps, slopes) = frames[sounding], since[sounding], carrier_steps(hz, grid)
+        cycles = frame_cycles(hz, grid)[at] + t * (steps[at] + slopes[at] * (t + 1) / 2)
+        envelope = levels[at] + (levels[at + 1] - levels[at]) * rise[sounding]
+        samples[sounding] += envelope * np.sin(2 * np.pi * ((cycles + start_cycles[slot]) % 1))
     return samples
 
 

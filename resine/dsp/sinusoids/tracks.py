@@ -1,8 +1,12 @@
 """Following free sinusoids from frame to frame, after McAulay and Quatieri (1986)."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
 import numpy as np
 
-from resine.core.analysis import Sinusoids
+from resine.core.analysis import Analysis, Sinusoids
+from resine.core.chunks import with_own_frames
 from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.jit import kernel, subroutine
 
@@ -39,9 +43,54 @@ def track_partials(voice: Sinusoids, first_frame: Sinusoids | None = None) -> Si
     if first_frame is None:
         hz[0] *= amplitudes[:, 0].any(axis=0)
     given = (voice.frequencies_hz, voice.amplitudes, voice.phases_rad)
-    _follow(*(np.ascontiguousarray(x, np.float32) for x in (*given, hz, amplitudes, phases_rad)))
+    _follow(*(np.require(x, np.float32, ["C", "W"]) for x in (*given, hz, amplitudes, phases_rad)))
     used = np.flatnonzero(hz.any(axis=0)).max(initial=0) + 1
     return Sinusoids(*(np.ascontiguousarray(x[..., :used]) for x in (hz, amplitudes, phases_rad)))
+
+
+def tracked_chunks(chunks: Iterable[Analysis]) -> Iterator[tuple[Analysis, int]]:
+    """`with_own_frames`, with every partial in one slot for its whole life, across chunks too."""
+    seams: dict[int, Sinusoids] = {}
+    for chunk, own in with_own_frames(relinked(chunks)):
+        voices = list(chunk.voices)
+        for index, voice in enumerate(voices):
+            if isinstance(voice, Sinusoids):
+                voices[index] = tracked = track_partials(voice, seams.get(index))
+                seams[index] = frame_of(tracked, own)
+        yield replace(chunk, voices=tuple(voices)), own
+
+
+def relinked(chunks: Iterable[Analysis]) -> Iterator[Analysis]:
+    """Without phases a slot is one oscillator, so analysed partials must stop changing slots.
+
+    Slots that someone has filled as oscillators, whose jumps are meant, stay as they are.
+    """
+    earlier: dict[int, tuple[Sinusoids, int]] = {}  # each voice in the last chunk, and its start
+    for chunk in chunks:
+        voices, start_frame = list(chunk.voices), chunk.grid.start_frame
+        for index, voice in enumerate(voices):
+            if isinstance(voice, Sinusoids) and voice.phases_rad is None:
+                # Each partial's old slot rides along in the place of its phase.
+                slots = np.arange(voice.amplitudes.shape[-1], dtype=np.float32)
+                marked = replace(voice, phases_rad=np.broadcast_to(slots, voice.amplitudes.shape))
+                before, began = earlier.get(index, (None, 0))
+                tracked = track_partials(marked, before and frame_of(before, start_frame - began))
+                if before or _changes_slots(voice, tracked):
+                    voices[index] = replace(tracked, phases_rad=None)
+                    earlier[index] = tracked, start_frame
+        yield replace(chunk, voices=tuple(voices))
+
+
+def _changes_slots(voice: Sinusoids, tracked: Sinusoids) -> bool:
+    """Whether more power moves on to another slot than jumps in frequency within one."""
+    assert tracked.phases_rad is not None
+    power, slots = np.square(tracked.amplitudes).sum(axis=0), tracked.phases_rad[0]
+    goes_on = power[:-1] > 0
+    frames, lanes = np.nonzero(~goes_on & (power[1:] > 0))
+    jumps = voice.amplitudes[:, frames, slots[frames + 1, lanes].astype(int)].any(axis=0)
+    return bool(
+        (power[1:] * (goes_on & (slots[1:] != slots[:-1]))).sum() > power[frames + 1, lanes] @ jumps
+    )
 
 
 def frame_of(voice: Sinusoids, frame: int) -> Sinusoids:

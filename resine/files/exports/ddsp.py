@@ -17,8 +17,8 @@ from resine.core.analysis import Analysis, Harmonics, pad_partials
 from resine.core.bands import band_triangles, noise_band_hz
 from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.interpolation import rows_at
+from resine.dsp.sinusoids.tracks import tracked_chunks
 from resine.files.atomic import replacing
-from resine.files.exports.streams import tracked_chunks
 from resine.files.npz import add_array, open_member, write_blocks
 
 NOISE_BANDS = 129  # as many as the default window of ddsp's FilteredNoise resolves

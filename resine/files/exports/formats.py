@@ -32,7 +32,19 @@ def export_names(words: Iterable[str]) -> tuple[str, ...]:
 
 
 def export(analysis: Analysis, path: str | os.PathLike[str], *, audio: Audio | None = None) -> None:
-    """Write the format that the extension names. A PNG needs the `audio` for its spectrogram."""
+    """Write an analysis in another program's format.
+
+    Args:
+        analysis: The controls.
+        path: Its extension names the format: .csv, .mid, .PitchTier, .sdif, .npz (for ddsp) or
+            .png.
+        audio: The recording or its rendering, which a PNG needs for its spectrogram.
+
+    Example:
+        >>> resine.export(analysis, "take.mid")
+        >>> Path("take.mid").read_bytes()[:4]
+        b'MThd'
+    """
     extension = Path(path).suffix.lower().lstrip(".")
     name = _OTHER_NAMES.get(extension, extension)
     if name not in EXPORT_SUFFIXES:

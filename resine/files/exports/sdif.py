@@ -8,9 +8,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from resine.core.analysis import Analysis, Voice, pad_partials
-from resine.dsp.sinusoids.tracks import RADIANS_PER_FRAME_PER_HZ
+from resine.dsp.sinusoids.tracks import RADIANS_PER_FRAME_PER_HZ, tracked_chunks
 from resine.files.atomic import replacing
-from resine.files.exports.streams import tracked_chunks
 
 _FLOOR = 10 ** (-70 / 20)  # of the loudest partial
 _FILE_HEADER = b"SDIF" + struct.pack(">III", 8, 3, 1)  # size, format version, types version

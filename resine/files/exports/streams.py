@@ -1,16 +1,14 @@
-"""Views of a stream of chunks that several exports need."""
+"""The outline of a recording, which several exports need."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Pitch, Sinusoids
+from resine.core.analysis import Analysis, Pitch
 from resine.core.chunks import with_own_frames
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
 from resine.dsp.describe.powers import noise_band_power, tonal_power
-from resine.dsp.sinusoids.tracks import frame_of, track_partials
 
 
 class Outline(NamedTuple):
@@ -39,15 +37,3 @@ def outline(chunks: Iterable[Analysis]) -> Outline:
     times_s, f0_hz, confidence, power = map(np.concatenate, zip(*columns, strict=True))
     duration_s = (chunk.grid.start_sample + chunk.grid.sample_count) / chunk.grid.sample_rate
     return Outline(Pitch(times_s, f0_hz, confidence), power, loudest, duration_s)
-
-
-def tracked_chunks(chunks: Iterable[Analysis]) -> Iterator[tuple[Analysis, int]]:
-    """`with_own_frames`, with every partial in one slot for its whole life, across chunks too."""
-    seams: dict[int, Sinusoids] = {}
-    for chunk, own in with_own_frames(chunks):
-        voices = list(chunk.voices)
-        for index, voice in enumerate(voices):
-            if isinstance(voice, Sinusoids):
-                voices[index] = tracked = track_partials(voice, seams.get(index))
-                seams[index] = frame_of(tracked, own)
-        yield replace(chunk, voices=tuple(voices)), own

@@ -1,0 +1,91 @@
+"""`resine.convert`: the command's job as one call."""
+
+import os
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from resine.app.batch.planning import output_format, plan_jobs
+from resine.app.batch.runner import run_batch
+from resine.app.batch.tasks import ConvertTask
+from resine.core.analysis import Mode
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.core.errors import OptionError
+from resine.edit.recipe import SETTINGS, Recipe
+from resine.files.encoding import Encoding
+from resine.inference.model import Model, ModelSource
+from resine.inference.pinned import ModelChoice
+from resine.pretrained.folder import DEFAULT_MODEL
+
+
+def convert(
+    source: str | os.PathLike[str],
+    destination: str | os.PathLike[str],
+    *,
+    recipe: Recipe | None = None,
+    mode: Mode = "harmonic",
+    fmin_hz: float = MIN_F0_HZ,
+    fmax_hz: float = MAX_F0_HZ,
+    model: ModelSource = DEFAULT_MODEL,
+    mono: bool = False,
+    stems: bool = False,
+    format: str | None = None,
+    bit_depth: int | None = None,
+    sample_rate: int | None = None,
+    overwrite: bool = False,
+    **edits: Any,
+) -> list[Path]:
+    """Rebuild a file or a folder as `resine convert` does, and return the outputs' paths.
+
+    Any length fits in memory, an output appears whole or not at all, tags and sampler data come
+    through, and outputs that are up to date are left alone. In a folder, the first bad file
+    raises its error once the others are done.
+
+    Args:
+        source: A recording, a `.resine` file, or a folder of them.
+        destination: A folder or, for one file, a name that ends in .wav, .flac, .mp3 or .ogg.
+        recipe: The edits to make.
+        mode: "harmonic" for one note at a time, "sinusoidal" for chords.
+        fmin_hz: The lowest pitch to look for, in hertz.
+        fmax_hz: The highest pitch to look for, in hertz.
+        model: A model, or its folder.
+        mono: Mix down to one channel.
+        stems: Also write NAME.tonal and NAME.noise, which sum to the output.
+        format: For a folder: "wav" (the default), "flac", "mp3" or "ogg".
+        bit_depth: 16, 24 or 32 (float); by default the most that the format has.
+        sample_rate: Of the output, in hertz; by default the input's.
+        overwrite: Replace outputs that something else made. An input is never replaced.
+        **edits: Fields of `Recipe`, which override those of `recipe`.
+
+    Example:
+        >>> (path,) = resine.convert("take.wav", "up.flac", transpose=12)
+        >>> round(float(np.median(resine.track_pitch(path).f0_hz)))
+        440
+    """
+    if unknown := sorted(edits.keys() - SETTINGS.keys()):
+        raise OptionError(f"there is no option {unknown[0]!r}; the edits are {', '.join(SETTINGS)}")
+    inputs = [Path(source)]
+    task = ConvertTask(
+        model=ModelChoice.find(model.folder.path if isinstance(model, Model) else model),
+        fmin_hz=float(fmin_hz),
+        fmax_hz=float(fmax_hz),
+        mode=mode,
+        mono=mono,
+        encoding=Encoding(output_format(inputs, destination, format), bit_depth, sample_rate),
+        recipe=replace(recipe or Recipe(), **edits),
+        stems=stems,
+    )
+    jobs = plan_jobs(task, inputs, destination, [*task.model.paths, *task.files.paths])
+    # In this process: others would run the caller's script again as they start.
+    summary = run_batch(task, jobs, overwrite=overwrite, worker_count=1)
+    if summary.interrupted:
+        raise KeyboardInterrupt
+    for outcome in summary.outcomes:
+        for warning in outcome.warnings:
+            warnings.warn(f"{outcome.job.source}: {warning}", stacklevel=2)
+    if failed := [outcome for outcome in summary.outcomes if outcome.error]:
+        others = f" ({len(failed) - 1} more failed)" if len(failed) > 1 else ""
+        message = str(failed[0].error).replace("use --overwrite", "use overwrite=True")
+        raise failed[0].error_type(message + others)
+    return [target for job in jobs for target in job.targets]
