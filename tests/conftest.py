@@ -1,3 +1,29 @@
 import os
 
+import pytest
+
+from tests.systems import HAS_TENSORFLOW
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+_IMPORTING_TENSORFLOW = [
+    *("core/test_decoding.py", "losses", "models", "pretrained/test_version_2.py", "synth"),
+    *("training/run", "training/stages", "training/test_pretrain.py"),
+]
+collect_ignore = [] if HAS_TENSORFLOW else _IMPORTING_TENSORFLOW
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is left out")
+
+
+def pytest_report_header():
+    return [f"left out, for lack of TensorFlow: {', '.join(collect_ignore)}"] * bool(collect_ignore)
+
+
+def pytest_sessionfinish(session):
+    if session.config.getoption("--no-skips") and not hasattr(session.config, "workerinput"):
+        reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+        if collect_ignore or reporter.stats.get("skipped"):
+            reporter.write_line("\ntests were skipped, which --no-skips forbids", red=True)
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,10 +1,10 @@
 """Sounds to edit, and Praat as the independent judge of what comes out."""
 
 import numpy as np
-import parselmouth
 import scipy.signal
 
 import resine
+from tests.reference import import_praat
 from tests.signals import tone
 
 RATE = 16000
@@ -51,7 +51,7 @@ def vowel(f0_hz, duration_s=1.0, sample_rate=RATE):
 
 def praat_curve(samples, sample_rate=RATE, *, floor_hz=70):
     """Times in seconds and pitches in Hz, which are NaN where unvoiced."""
-    sound = parselmouth.Sound(np.asarray(samples, np.float64), sample_rate)
+    sound = import_praat().Sound(np.asarray(samples, np.float64), sample_rate)
     pitch = sound.to_pitch_ac(time_step=0.005, pitch_floor=floor_hz, pitch_ceiling=2500)
     hz = pitch.selected_array["frequency"]
     return pitch.xs(), np.where(hz > 0, hz, np.nan)
@@ -63,7 +63,7 @@ def praat_hz(samples, sample_rate=RATE, **options):
 
 def praat_formants_hz(samples):
     """The first three, of a `vowel` at `RATE`."""
-    sound = parselmouth.Sound(np.asarray(samples, np.float64), RATE)
+    sound = import_praat().Sound(np.asarray(samples, np.float64), RATE)
     formants = sound.to_formant_burg(max_number_of_formants=3.5, maximum_formant=4000)
     times = np.linspace(0.3, 0.7, 9) * sound.duration
     return np.array(

@@ -1,14 +1,16 @@
 """Running `resine app`, and using its page in Chromium as a visitor would."""
 
 import os
-import shutil
 import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.systems import CHROMIUM
 
 PATIENCE_MS = 90_000
 
@@ -35,12 +37,12 @@ def running_app(*options, **environment):
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "this needs Chromium on the PATH"
+    if not CHROMIUM:
+        pytest.skip("needs Chromium on the PATH")
     flags = [*(f"--disable-{name}" for name in _QUIET), *_FAKE_MICROPHONE]
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 class Visitor:

@@ -3,6 +3,7 @@ import os
 from resine.files.discovery import find_files, is_audio
 from tests.formats import FORMATS, with_ffmpeg
 from tests.signals import tone
+from tests.systems import posix_only
 
 SAMPLES = tone(220, 0.2, 48000)
 
@@ -13,6 +14,7 @@ def test_every_format_is_known_without_an_extension(tmp_path):
     assert [path.name for path in find_files(tmp_path)] == sorted(FORMATS)
 
 
+@posix_only
 def test_other_files_are_passed_over_but_damaged_audio_is_not(tmp_path):
     files = {
         "notes.txt": b"ID3 tags are explained below",
@@ -30,6 +32,7 @@ def test_other_files_are_passed_over_but_damaged_audio_is_not(tmp_path):
     assert {p.name for p in tmp_path.iterdir() if is_audio(p)} == {"damaged.WAV", "empty.flac"}
 
 
+@posix_only
 def test_hidden_files_and_loops_are_left_out_and_links_followed(tmp_path):
     for name in [
         "in/a.wav",

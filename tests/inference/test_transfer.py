@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import parselmouth
 import pytest
 
 import resine
@@ -16,6 +15,7 @@ from resine.inference.timbre import load_timbre
 from resine.inference.transfer import find_register, matching_octave, transfer, transfer_chunks
 from resine.pretrained.timbres import SHIPPED_TIMBRES
 from tests.batches import python
+from tests.reference import import_praat
 from tests.signals import cents, error_db, level_db, tone, white_noise
 
 RATE = 22050
@@ -37,8 +37,8 @@ def played(analysis, timbre="trumpet", **options):
 
 def cents_off(samples, octave):
     """By Praat, at each of its frames."""
-    pitch = parselmouth.Sound(samples.astype(float), RATE).to_pitch_ac(
-        0.01, 100, pitch_ceiling=2000
+    pitch = (
+        import_praat().Sound(samples.astype(float), RATE).to_pitch_ac(0.01, 100, pitch_ceiling=2000)
     )
     intended_hz = np.interp(pitch.xs(), TIMES_S, F0_HZ) * 2.0**octave
     return np.abs(cents(pitch.selected_array["frequency"] + 1e-9, intended_hz))

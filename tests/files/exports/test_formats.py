@@ -1,14 +1,11 @@
 """Every export, opened by someone else's reader."""
 
-import loristrck
 import matplotlib.image
 import mido
 import mir_eval
 import numpy as np
-import parselmouth
 import pretty_midi
 import pytest
-from parselmouth.praat import call
 
 import resine
 from resine.core.chunks import recut
@@ -18,7 +15,7 @@ from resine.edit.edits import harmonize
 from resine.files.exports.formats import EXPORT_SUFFIXES, export, export_names, write_exports
 from resine.inference.render import render_chunks
 from tests.judging import RATE, analysed, band_db, heard, melody, midi_hz, praat_hz, times_s
-from tests.reference import import_ddsp
+from tests.reference import import_ddsp, import_praat
 from tests.signals import cents, level_db, tone, white_noise
 
 NOTES = [57, 60.3, 64, 64]
@@ -46,7 +43,7 @@ def exported(tmp_path, name, analysis, chunk_frames=130):
 
 def sdif_partials(path):
     """Each index's rows of time, frequency, amplitude and phase."""
-    return [rows[:, :4] for rows in loristrck.read_sdif(path)[0]]
+    return [rows[:, :4] for rows in pytest.importorskip("loristrck").read_sdif(path)[0]]
 
 
 def test_mir_eval_reads_the_csv_which_is_the_pitch_commands(tmp_path, audio, analysis):
@@ -59,7 +56,8 @@ def test_mir_eval_reads_the_csv_which_is_the_pitch_commands(tmp_path, audio, ana
 
 
 def test_praat_reads_the_pitch_tier(tmp_path, analysis):
-    tier = parselmouth.read(exported(tmp_path, "pitchtier", analysis))
+    call = import_praat().praat.call
+    tier = import_praat().read(exported(tmp_path, "pitchtier", analysis))
     assert (tier.class_name, call(tier, "Get end time")) == ("PitchTier", 2.25)
     assert call(tier, "Get time from index", 1) == pytest.approx(0.25, abs=0.04)
     found_hz = [call(tier, "Get value at time", 0.5 + 0.5 * index) for index in range(4)]
@@ -155,9 +153,10 @@ def test_the_picture_shows_partials_and_pitch(tmp_path, audio, analysis):
 @pytest.mark.parametrize("samples", [np.zeros(3000), np.ones(1)])
 @pytest.mark.parametrize("mode", ["harmonic", "sinusoidal"])
 def test_silence_exports_as_valid_empty_files(tmp_path, samples, mode):
+    call = import_praat().praat.call
     silence = analysed(samples, mode=mode)
     assert pretty_midi.PrettyMIDI(exported(tmp_path, "midi", silence)).instruments == []
-    tier = parselmouth.read(exported(tmp_path, "pitchtier", silence))
+    tier = import_praat().read(exported(tmp_path, "pitchtier", silence))
     assert call(tier, "Get number of points") == 0
     assert sdif_partials(exported(tmp_path, "sdif", silence)) == []
     assert not np.load(exported(tmp_path, "ddsp", silence))["amplitudes"].any()

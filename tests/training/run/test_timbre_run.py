@@ -2,7 +2,6 @@
 
 import re
 import signal
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,11 +14,13 @@ import resine
 from resine.app.cli.main import app
 from resine.dsp.describe.distance import mel_distance_db
 from resine.inference.transfer import transfer
-from tests import workers
-from tests.batches import python, visible
+from tests.batches import ROOT, python, visible
 from tests.instrument import RATE, melody, record
+from tests.systems import needs_unshare, posix_only
 
 STEPS = 60
+
+pytestmark = posix_only
 
 
 def arguments(recordings, output):
@@ -114,11 +115,11 @@ def test_a_finished_run_is_not_touched_again(run):
     assert "--timbre  A3 to A4" in CliRunner().invoke(app, ["models", str(run.output)]).output
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a network namespace")
+@needs_unshare
 def test_two_workers_end_with_the_weights_of_one_process(run, tmp_path):
     first, *others = sorted(run.recordings.glob("*.wav"))
     command = [*arguments(first, tmp_path / "out"), *others, "--threads", 1]
-    with python(workers.__file__, *command) as process:
+    with python(ROOT / "tests/workers.py", *command) as process:
         text, errors = process.communicate(timeout=400)
     assert process.returncode == 0, errors
     assert text.count("Training on 2 workers") == 1
