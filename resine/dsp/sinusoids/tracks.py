@@ -82,15 +82,18 @@ def relinked(chunks: Iterable[Analysis]) -> Iterator[Analysis]:
 
 
 def _changes_slots(voice: Sinusoids, tracked: Sinusoids) -> bool:
-    """Whether more power moves on to another slot than jumps in frequency within one."""
+    """Whether, where a slot's frequency jumps, it mostly takes over another slot's partial."""
     assert tracked.phases_rad is not None
-    power, slots = np.square(tracked.amplitudes).sum(axis=0), tracked.phases_rad[0]
-    goes_on = power[:-1] > 0
-    frames, lanes = np.nonzero(~goes_on & (power[1:] > 0))
-    jumps = voice.amplitudes[:, frames, slots[frames + 1, lanes].astype(int)].any(axis=0)
-    return bool(
-        (power[1:] * (goes_on & (slots[1:] != slots[:-1]))).sum() > power[frames + 1, lanes] @ jumps
+    power = np.square(tracked.amplitudes).sum(axis=0)
+    frames, lanes = np.nonzero(power[1:])
+    slots = tracked.phases_rad[0, frames + 1, lanes].astype(int)
+    old_hz, new_hz = voice.frequencies_hz[frames, slots], voice.frequencies_hz[frames + 1, slots]
+    jumping = power[frames + 1, lanes] * (
+        np.abs(new_hz - old_hz) > _REACH_HZ + _REACH_SHARE * new_hz
     )
+    taken_over = power[frames, lanes] > 0
+    own = ~taken_over & voice.amplitudes[:, frames, slots].any(axis=0)
+    return bool(jumping @ taken_over > jumping @ own)
 
 
 def frame_of(voice: Sinusoids, frame: int) -> Sinusoids:
