@@ -1,1 +1,1 @@
-"""What people run: the command line, batches and the browser app."""
+"""What people run: the command line, `resine.convert`, batches and the browser app."""

@@ -1,1 +1,1 @@
-"""Values and units that every other layer shares."""
+"""What every other layer shares: the data types, the time grid, chunks, limits and errors."""

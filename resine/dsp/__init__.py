@@ -1,1 +1,1 @@
-"""Fast signal processing in NumPy and Numba: measurements and rendering kernels."""
+"""Signal processing in NumPy and Numba, with a folder for each stage. No TensorFlow."""

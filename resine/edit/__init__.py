@@ -1,1 +1,1 @@
-"""Edits: pure functions from one analysis to another."""
+"""Edits from one analysis to another, the recipes that list them, and their preset files."""

@@ -1,1 +1,1 @@
-"""Reading and writing audio, analyses and exports."""
+"""Reading and writing audio and its metadata, analyses, pitch curves and exports."""

@@ -1,1 +1,1 @@
-"""Analysis and rendering with ONNX Runtime and the fast kernels. No TensorFlow."""
+"""Analysis, timbres, rendering and whole conversions, with trained models. No TensorFlow."""

@@ -1,1 +1,1 @@
-"""Losses: tensors in, a scalar out. Their defaults give the same numbers as ddsp's."""
+"""Losses in TensorFlow. docs/architecture.md says where they differ from ddsp's."""

@@ -1,1 +1,1 @@
-"""The shipped model, and the folder format that every model uses."""
+"""The shipped model and timbres, and the folder format that every model and timbre uses."""

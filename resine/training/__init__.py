@@ -1,1 +1,1 @@
-"""Training data, the objective, the loop and evaluation."""
+"""`resine train`, `resine pretrain` and `resine evaluate`: data, objective, loops and scores."""

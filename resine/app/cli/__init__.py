@@ -1,4 +1,4 @@
-"""The `resine` command; one module per subcommand, each importing its work only when run."""
+"""The `resine` command: a module for each subcommand, and the options that they share."""
 
 import os
 

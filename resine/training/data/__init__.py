@@ -1,1 +1,1 @@
-"""Training audio, made or mixed on the fly from a seed. No TensorFlow."""
+"""Pretraining's audio: made from a seed, or read from recordings and mixed. No TensorFlow."""
