@@ -54,7 +54,7 @@ def make_files(*names):
     """Each holds its own name."""
     for name in names:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(name)
+        Path(name).write_text(name, "utf-8")
 
 
 def visible(folder):

@@ -1,14 +1,17 @@
 """Marks for the tests that need something of the system. `.ci/run` allows none to skip."""
 
 import os
+import re
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from importlib.util import find_spec
 
 import pytest
 
 IS_POSIX = os.name == "posix"
+IS_LINUX = sys.platform == "linux"  # Only there may a name hold any bytes.
 HAS_TENSORFLOW = bool(find_spec("tensorflow"))
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -37,3 +40,8 @@ def disk_that_can_fill():
         yield lambda size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def slashed(text):
+    """With Windows' paths as they are written elsewhere."""
+    return text if IS_POSIX or not text else re.sub(r"\\+", "/", text)

@@ -54,5 +54,7 @@ def flush_to_disk(path: Path) -> None:
 
 def os_reason(error: OSError) -> str:
     """The system's own words, such as "no space left on device"."""
-    reason = error.strerror or str(error)
+    # Windows words the same error in two ways, by which call met it.
+    is_translated = getattr(error, "winerror", None) and error.errno != errno.EINVAL
+    reason = os.strerror(error.errno or 0) if is_translated else error.strerror or str(error)
     return reason[:1].lower() + reason[1:]

@@ -11,7 +11,7 @@ SAMPLES = tone(220, 0.2, 48000)
 def test_every_format_is_known_without_an_extension(tmp_path):
     for name, encode in FORMATS.items():
         (tmp_path / name).write_bytes(encode(SAMPLES, 48000))
-    assert [path.name for path in find_files(tmp_path)] == sorted(FORMATS)
+    assert list(find_files(tmp_path)) == sorted(tmp_path / name for name in FORMATS)
 
 
 @posix_only

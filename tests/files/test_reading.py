@@ -9,7 +9,7 @@ from resine import AudioError, load_audio
 from resine.files.reading import open_audio
 from tests.formats import EXACT_LENGTH, FORMATS, with_ffmpeg, with_libsndfile
 from tests.signals import error_db, level_db, tone
-from tests.systems import posix_only
+from tests.systems import IS_LINUX, posix_only
 
 RATE = 48000
 STEREO = np.stack([tone(220, 0.6173, RATE), tone(330, 0.6173, RATE, peak=0.25)])
@@ -144,7 +144,8 @@ def test_rates(name, rate, saved):
 
 @pytest.mark.parametrize("format_name", ["flac", "mp3", "m4a", "wav-PCM_16"])
 @pytest.mark.parametrize(
-    "name", ["a.wav", "A.MP3", "a.raw", "a.jpg", "歌 Ünï.Wav", "rtp:1 %d.m3u8", "\udce9.ogg"]
+    "name",
+    ["a.wav", "A.MP3", "a.raw", "a.jpg", "歌 Ünï.Wav", *["rtp:1 %d.m3u8", "\udce9.ogg"] * IS_LINUX],
 )
 def test_the_name_plays_no_part(format_name, name, saved, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -21,7 +21,7 @@ from resine.pretrained.folder import open_model_folder
 from tests.batches import python, visible
 from tests.formats import EXACT_LENGTH, FORMATS
 from tests.signals import cents, error_db, level_db, tone, white_noise
-from tests.systems import disk_that_can_fill, posix_only
+from tests.systems import disk_that_can_fill, posix_only, slashed
 
 TAKE = tone(220, 0.6) + white_noise(0.6, rms=0.003)
 MODES = ["harmonic", "sinusoidal"]
@@ -36,7 +36,7 @@ def resine(tmp_path, monkeypatch, capfd):
         monkeypatch.setattr(sys, "argv", ["resine", *line.split()])
         with pytest.raises(SystemExit) as stop:
             main()
-        output, errors = capfd.readouterr()
+        output, errors = map(slashed, capfd.readouterr())
         lines = [x for x in errors.splitlines() if NOTE not in x and "%, " not in x]
         return stop.value.code, output, lines
 

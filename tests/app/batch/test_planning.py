@@ -20,7 +20,7 @@ def _in_tmp_path(tmp_path, monkeypatch):
 
 def plan(inputs, output, task=None):
     jobs = plan_jobs(task or CopyTask(), [Path(name) for name in inputs], output)
-    return {str(job.source): " ".join(map(str, job.targets)) for job in jobs}
+    return {job.source.as_posix(): " ".join(map(Path.as_posix, job.targets)) for job in jobs}
 
 
 def test_a_folder_is_mirrored_without_its_output():

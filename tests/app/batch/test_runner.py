@@ -12,7 +12,7 @@ from resine.app.batch.report import write_report
 from resine.app.batch.runner import run_batch
 from resine.app.batch.task import Observer
 from tests.batches import KILL, CopyTask, make_files, python, visible, wait_until
-from tests.systems import posix_only
+from tests.systems import posix_only, slashed
 
 FIXTURES = Path(__file__).parent / "fixtures"
 COMMAND = """
@@ -47,7 +47,7 @@ def statuses(summary):
 def test_a_bad_file_stops_nothing_and_leaves_nothing():
     make_files("in/a.wav", "in/sub/bad.wav", "in/bug.wav", "in/c.wav")
     summary = run()
-    assert [outcome.error for outcome in summary.outcomes] == [
+    assert [slashed(outcome.error) for outcome in summary.outcomes] == [
         None,
         "in/bug.wav: unexpected ZeroDivisionError: two lines",
         None,
@@ -92,7 +92,7 @@ def _swap_input_keeping_size_and_date():
     ("change", "setting", "reason"),
     [
         (lambda: None, 1, "other options"),
-        (_swap_input_keeping_size_and_date, 0, "another input"),
+        pytest.param(_swap_input_keeping_size_and_date, 0, "another input", marks=posix_only),
         (lambda: Path("out/a.wav").write_text("my edit"), 0, "has changed"),
         (lambda: shutil.rmtree(Path("out", records.FOLDER)), 0, "no record"),
         (lambda: records.record_path(Path("out/a.wav")).write_text("[1"), 0, "no record"),
@@ -153,7 +153,7 @@ def test_workers_are_reused_report_progress_and_may_die(monkeypatch):
     monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
     make_files("in/deadly.wav", *(f"in/{n}.wav" for n in range(8)))
     *good, deadly = run(worker_count=2, observer=Listener()).outcomes
-    assert "in/deadly.wav: its worker was killed" in deadly.error
+    assert "in/deadly.wav: its worker was killed" in slashed(deadly.error)
     assert visible("out") == [f"{n}.wav" for n in range(8)]
     assert len(heard) == 9
     workers = {outcome.warnings[0] for outcome in good}
@@ -171,7 +171,7 @@ def test_a_stopped_run_leaves_no_partial_output_and_resumes(stop, jobs):
     make_files("in/a.wav", "in/b.wav", "in/b.hold")
     with python("-c", COMMAND, jobs) as process:
         wait_until(lambda: Path("in/b.pid").exists())
-        assert "in/a.wav" in process.stderr.readline()  # its warning, so it is done
+        assert "in/a.wav" in slashed(process.stderr.readline())  # its warning, so it is done
         (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
         output, errors = process.communicate(timeout=60)  # The pipes close with the last worker.
     assert visible("out") == ["a.wav"]
@@ -199,4 +199,4 @@ def test_the_report_keeps_its_version_1_form():
     make_files("in/a.wav", "in/bad.wav")
     run()
     write_report(run(), Path("report.json"))
-    assert Path("report.json").read_text() == (FIXTURES / "report-v1.json").read_text()
+    assert slashed(Path("report.json").read_text()) == (FIXTURES / "report-v1.json").read_text()

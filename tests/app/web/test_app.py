@@ -29,6 +29,7 @@ from resine.pretrained.timbres import shipped_timbre_path
 from tests.formats import FORMATS
 from tests.pages import Visitor, chromium, running_app
 from tests.signals import cents, error_db, level_db, tone
+from tests.systems import IS_POSIX
 
 RATE = 16000
 LOGIN = ("ada", "se:cret")
@@ -73,8 +74,9 @@ def url(home):
     with running_app(*options, *own, **environment) as (url, process):
         yield url
         assert list((home / "tmp").glob("resine-app-*"))
-    assert process.returncode == 0
-    assert not list((home / "tmp").glob("resine-app-*")), "stopping should remove every file"
+    if IS_POSIX:  # Windows can only kill it outright.
+        assert process.returncode == 0
+        assert not list((home / "tmp").glob("resine-app-*")), "stopping should remove every file"
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,11 @@ from resine.pretrained.timbres import shipped_timbre_path
 MENUS = Menus.find()
 
 
+@pytest.fixture(autouse=True)
+def _in_a_posix_shell(monkeypatch):
+    monkeypatch.setattr("resine.app.shell.IS_WINDOWS", False)
+
+
 def test_the_command_has_a_flag_for_each_setting_that_has_an_effect(tmp_path):
     (curve := tmp_path / "x").write_text("time,frequency\n0,220\n1,440\n")
     values = {

@@ -11,6 +11,7 @@ from resine.training.run.plan import Plan
 from resine.training.run.train import train
 from tests.batches import make_files, python, visible
 from tests.signals import white_noise
+from tests.systems import IS_POSIX, needs_tensorflow
 
 IDENTITY = {"recordings": "abc", "seed": 0}
 
@@ -48,6 +49,7 @@ def test_a_version_1_ledger_still_opens_and_a_damaged_one_is_named(tmp_path):
         Ledger.load(tmp_path)
 
 
+@needs_tensorflow
 def test_unpitched_audio_stops_before_tensorflow_and_leaves_nothing(tmp_path):
     soundfile.write(tmp_path / "rain.wav", white_noise(6), 16000)
     arguments = "-X", "importtime", "-m", "resine", "train", tmp_path, "-o", tmp_path / "out"
@@ -61,7 +63,8 @@ def test_unpitched_audio_stops_before_tensorflow_and_leaves_nothing(tmp_path):
 
 def test_an_output_that_cannot_be_written_is_one_clear_error(tmp_path):
     make_files(str(tmp_path / "a.wav"))
-    with pytest.raises(resine.ResineError, match="cannot be written; not a directory"):
+    cause = "not a directory" if IS_POSIX else "file exists"
+    with pytest.raises(resine.ResineError, match=f"cannot be written; {cause}"):
         train(Plan((tmp_path,), tmp_path / "a.wav" / "out"))
     assert visible(tmp_path) == ["a.wav"]
 
