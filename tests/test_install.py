@@ -30,3 +30,14 @@ main()
         "-c", code, "convert", tmp_path / "take.mp3", "-o", tmp_path / "a.ogg", *edits
     ) as process:
         assert process.communicate()[0].startswith("Wrote")
+
+
+def test_a_run_leaves_nothing_in_the_home_folder(tmp_path, monkeypatch):
+    """ONNX Runtime's telemetry, which is on by default, would leave its identifier there."""
+    for name in ("ORT_DISABLE_TELEMETRY", "CI", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    (home := tmp_path / "home").mkdir()
+    soundfile.write(tmp_path / "take.wav", tone(220, 0.3), 16000)
+    with python("-m", "resine", "pitch", tmp_path / "take.wav", env={"HOME": str(home)}) as process:
+        assert process.communicate()[0].startswith("Wrote")
+    assert not list(home.iterdir())

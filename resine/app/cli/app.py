@@ -4,6 +4,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -11,6 +12,7 @@ import typer
 from resine.app.shell import printable
 from resine.app.web.address import LOOPBACK, Address
 from resine.app.web.limits import Limits
+from resine.core.errors import ResineError, lacking
 
 
 def app(
@@ -46,6 +48,8 @@ def app(
 
     from resine.app.web.menus import Menus
 
+    if not find_spec("gradio"):
+        raise ResineError(lacking("the app", "Gradio"))
     address, limits = Address(host, port, auth), Limits(max_megabytes, max_minutes)
     menus = Menus.find(model or (), timbre or ())
     if address.warning:

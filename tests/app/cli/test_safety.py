@@ -165,7 +165,7 @@ def test_training_says_why_it_cannot_run(line, system, machine, cause, run, monk
     [
         ("distributed", "pitch take.wav --scheduler tcp://127.0.0.1:1", '".[cluster]"'),
         ("matplotlib.image", "pitch take.wav --save-plot", "."),
-        ("resine.app.web.server", "app --no-browser", "."),
+        ("gradio", "app --no-browser", "."),
     ],
 )
 def test_a_missing_package_is_installed_from_the_clone(missing, line, install, run, monkeypatch):
