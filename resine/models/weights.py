@@ -29,14 +29,15 @@ def layer_weights(networks: Iterable[keras.layers.Layer]) -> dict[str, keras.Var
 def pack_weights(variables: Mapping[str, keras.Variable]) -> bytes:
     """The content of a file that `read_arrays` reads."""
     packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **{name: v.numpy() for name, v in variables.items()})
+    np.savez(packed, **{name: v.numpy() for name, v in variables.items()})
     return packed.getvalue()
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-            return dict(stored)
+            # Under NumPy 2.0 and 2.1, Resine 0.1.0 saved this option as if it were an array.
+            return {name: stored[name] for name in stored if name != "allow_pickle"}
     except (OSError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise ModelError(f"{path}: the file is missing or damaged") from error
 

@@ -89,7 +89,7 @@ class Learner:
         arrays = {name: variable.numpy() for name, variable in self._state().items()}
         header = np.array(json.dumps({"format_version": CHECKPOINT_VERSION, "progress": progress}))
         with replacing(path) as partial, partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, header=header, **arrays)
+            np.savez(file, header=header, **arrays)
 
     def load_checkpoint(self, path: Path) -> dict[str, Any]:
         """Restore what `save_checkpoint` wrote, and return its `progress`."""

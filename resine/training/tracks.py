@@ -72,7 +72,7 @@ def draw_batch(stock: TrackBatch, seed: int, step: int) -> TrackBatch:
 
 def save_tracks(stock: TrackBatch, path: Path) -> None:
     with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, allow_pickle=False, **stock._asdict())
+        np.savez(file, **stock._asdict())
 
 
 def load_tracks(path: Path) -> TrackBatch:

@@ -1,14 +1,18 @@
 """A small version 2 model and its checkpoint must go on opening, and meaning the same."""
 
+import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
 
 import resine
+from resine.files.npz import add_array
 from resine.inference.controls import find_harmonics
 from resine.inference.pitch import find_pitch
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import load_autoencoder
+from resine.models.weights import read_arrays
 from resine.training.trainer import Trainer
 from tests.signals import error_db, tone, white_noise
 
@@ -43,3 +47,12 @@ def test_the_checkpoint_restores_that_models_weights():
     assert trainer.load_checkpoint(FIXTURE / "checkpoint.npz") == {"step": 7}
     for restored, expected in zip(trainer.model.weights, saved.weights, strict=True):
         np.testing.assert_array_equal(restored, expected)
+
+
+def test_weights_that_were_saved_under_an_older_numpy_open(tmp_path):
+    with zipfile.ZipFile(shutil.copy(FIXTURE / "model/weights.npz", tmp_path), "a") as file:
+        add_array(file, "allow_pickle", np.array(False))
+    assert (
+        read_arrays(tmp_path / "weights.npz").keys()
+        == read_arrays(FIXTURE / "model/weights.npz").keys()
+    )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soxr
@@ -45,7 +46,7 @@ class Clip:
 
 
 def save_clips(clips: list[Clip], path: Path) -> None:
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.concatenate([getattr(clip.example, name) for clip in clips] or [[]]).astype(kind)
         for name, kind in [("samples", np.float16), *((label, np.float32) for label in _LABELS)]
     }
@@ -54,7 +55,7 @@ def save_clips(clips: list[Clip], path: Path) -> None:
         for clip in clips
     ]
     with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, allow_pickle=False, index=np.array(index, np.int64).reshape(-1, 4), **arrays)
+        np.savez(file, index=np.array(index, np.int64).reshape(-1, 4), **arrays)
 
 
 def load_clips(path: Path) -> list[Clip]:
