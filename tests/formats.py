@@ -31,7 +31,17 @@ def with_libsndfile(container, subtype, samples, rate, **settings):
 
 
 def with_ffmpeg(
-    container, codec, samples, rate, *, streamed=False, video=False, tags=(), layout=None, **options
+    container,
+    codec,
+    samples,
+    rate,
+    *,
+    streamed=False,
+    video=False,
+    tags=(),
+    layout=None,
+    codec_options=None,
+    **options,
 ):
     """`codec` None leaves the sound out."""
     samples = np.atleast_2d(samples)
@@ -41,7 +51,7 @@ def with_ffmpeg(
         picture = output.add_stream("mpeg4", rate=5, width=32, height=32) if video else None
         if codec:
             layout = layout or {1: "mono", 2: "stereo", 6: "5.1"}[len(samples)]
-            sound = output.add_stream(codec, rate=rate, layout=layout)
+            sound = output.add_stream(codec, rate=rate, layout=layout, options=codec_options)
             sound.bit_rate = 96_000 * min(len(samples), 4)
         if picture:
             for _ in range(10):
@@ -50,8 +60,8 @@ def with_ffmpeg(
             output.mux(picture.encode())
         if codec:
             for start in range(0, samples.shape[1], 1000):
-                block = np.ascontiguousarray(samples[:, start : start + 1000])
-                frame = av.AudioFrame.from_ndarray(block, "fltp", layout)
+                block = samples[:, start : start + 1000].T.reshape(1, -1).copy()
+                frame = av.AudioFrame.from_ndarray(block, "flt", layout)
                 frame.sample_rate, frame.pts, frame.time_base = rate, start, Fraction(1, rate)
                 output.mux(sound.encode(frame))
             output.mux(sound.encode())

@@ -63,7 +63,7 @@ def test_convert_is_the_commands_job(capfd):
     options = "--transpose 3 --stretch 1.5 --stems --bit-depth 16"
     assert run_command(f"resine convert take.wav -o a/x.flac {options}", capfd).code == 0
     recipe = resine.Recipe(transpose=1, stretch=1.5)
-    arguments = {"recipe": recipe, "transpose": 3, "stems": True, "bit_depth": 16}
+    arguments = {"recipe": recipe, "transpose": 3, "stems": True, "bit_depth": np.int64(16)}
     paths = resine.convert(Path("take.wav"), "b/x.flac", **arguments)
     assert paths == [Path(f"b/x{part}.flac") for part in ("", ".tonal", ".noise")]
     assert all(path.read_bytes() == Path("a", path.name).read_bytes() for path in paths)
@@ -80,6 +80,15 @@ def test_convert_loses_nothing_and_names_what_is_wrong():
         (("take.wav", "take.wav"), {"overwrite": True}, resine.OptionError, "never overwritten"),
         (("gone.wav", "a.wav"), {}, resine.AudioError, "no such file"),
         (("take.wav", "a.wav"), {"tranpose": 1}, resine.OptionError, "no option 'tranpose'"),
+        (("take.wav", "-"), {}, resine.OptionError, "not standard output"),
+        ((["take.wav"], "out"), {}, resine.OptionError, "one path, not list"),
+        (("take.wav", "a.wav"), {"recipe": "a.toml"}, resine.OptionError, "load_preset"),
+        (
+            ("take.wav", "a.wav"),
+            {"timbre": resine.load_timbre("flute")},
+            resine.OptionError,
+            "a name",
+        ),
         (("take.wav", "a.wav"), {"mode": "chords"}, resine.OptionError, "mode must be"),
     ]:
         with pytest.raises(error, match=cause):

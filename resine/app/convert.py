@@ -13,6 +13,7 @@ from resine.core.analysis import Mode
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
 from resine.edit.recipe import SETTINGS, Recipe
+from resine.files.atomic import NO_STANDARD_OUTPUT
 from resine.files.encoding import Encoding
 from resine.inference.model import Model, ModelSource
 from resine.inference.pinned import ModelChoice
@@ -65,6 +66,12 @@ def convert(
     """
     if unknown := sorted(edits.keys() - SETTINGS.keys()):
         raise OptionError(f"there is no option {unknown[0]!r}; the edits are {', '.join(SETTINGS)}")
+    if not isinstance(source, str | os.PathLike):
+        raise OptionError(f"the source must be one path, not {type(source).__name__}")
+    if not isinstance(recipe, Recipe | None):
+        raise OptionError("recipe must be a Recipe; read a preset with resine.load_preset(path)")
+    if destination == "-":
+        raise OptionError(NO_STANDARD_OUTPUT)
     inputs = [Path(source)]
     task = ConvertTask(
         model=ModelChoice.find(model.folder.path if isinstance(model, Model) else model),

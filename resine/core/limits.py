@@ -6,7 +6,8 @@ MIN_SAMPLE_RATE_HZ = 2_000
 MAX_SAMPLE_RATE_HZ = 768_000
 MAX_CHANNEL_COUNT = 64
 MAX_DURATION_S = 48 * 3600
-MAX_ROOM_S = 60
+MAX_ROOM_SAMPLES = 2**23  # over all the channels that it is added to
+_ALWAYS_ALLOWED_ROOM_S = 2
 
 
 def check_limits(name: object, sample_rate: int, channel_count: int, duration_s: float) -> None:
@@ -27,8 +28,11 @@ def check_limits(name: object, sample_rate: int, channel_count: int, duration_s:
         )
 
 
-def check_room(name: object, duration_s: float) -> None:
-    if duration_s > MAX_ROOM_S:
+def check_room(name: object, duration_s: float, sample_rate: int, channel_count: int) -> None:
+    """A room is resampled to the sound's rate, and rings in each of its channels."""
+    longest_s = max(MAX_ROOM_SAMPLES // (sample_rate * channel_count), _ALWAYS_ALLOWED_ROOM_S)
+    if duration_s > longest_s:
         raise AudioError(
-            f"{name}: its room, of {duration_s:,.0f} s, is over the limit of {MAX_ROOM_S} s"
+            f"{name}: its room, of {duration_s:,.0f} s, is over the limit of {longest_s:,} s "
+            "for this sample rate and number of channels"
         )

@@ -64,6 +64,10 @@ class Setting:
         if value is None:
             return self.default
         if self.kind in ("path", "timbre"):
+            if not isinstance(value, str | os.PathLike):
+                raise OptionError(
+                    f"{self.key} must be a name or a path, not {type(value).__name__}"
+                )
             return os.fspath(value)
         if self.kind == "integer":
             if not self._number(value).is_integer():

@@ -1,6 +1,7 @@
 """Settings as people type them: after a flag, or in a preset that is not quite TOML."""
 
 import difflib
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ _TYPED_LINE = re.compile(
     r"""[\s"';,|-]*([\w -]*?\w)["']?\s*(?:([=:;,|\t])|\s(?=[-+.\d"'])|$)(.*)"""
 )
 _SPACED_KEY = re.compile(r"(?i)^\W*(scale|timbre|reverb|pitch.from) +(?![ =:])")
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _UNITS = {"dB": r"db", "semitones": r"semitones?|st", "": r"x"}
 
@@ -52,13 +54,24 @@ def typed_entries(lines: list[str]) -> Iterator[tuple[int, str, str]]:
             continue
         match = _TYPED_LINE.fullmatch(_SPACED_KEY.sub(r"\1=", line.translate(STRAIGHT_QUOTES)))
         key, separator, text = match.groups("") if match else ("", "", "")
-        text = re.sub(r"""\s+#[^"']*$""", "", text).strip(f";,\t {separator}")
-        quoted = re.fullmatch(r"""(["'])(.*)\1""", text)
-        text = quoted[2].replace('"', "").replace("\\\\", "\\") if quoted else text
+        text = _unquoted(text, separator)
         if begun := begun or separator == "=" or _is_setting(usual_key(key), text):
             if not (separator or text):
                 raise OptionError(f"line {number}: expected a key and a value, not {line[:40]!r}")
             yield number, usual_key(key), text
+
+
+def _unquoted(text: str, separator: str) -> str:
+    """Without quotes, a comment, or the empty cells that a spreadsheet adds."""
+    text = re.sub(r"\s+#\s.*|\s{2,}#.*", "", text) if '"' not in text else text
+    text = text.strip().strip(f";,\t {separator}")
+    quoted = _QUOTED.match(text)
+    if not quoted or re.search(r"\d", text[quoted.end() :].partition("#")[0]):
+        return text.replace('"', "")  # such as a harmony in several cells
+    with suppress(ValueError):
+        if (value := json.loads(quoted[0])).isprintable():  # not C:\new\take.csv
+            return value
+    return quoted[0][1:-1]
 
 
 def _is_setting(key: str, text: str) -> bool:

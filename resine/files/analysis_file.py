@@ -35,8 +35,9 @@ _RIFF_CHUNKS = "metadata.riff"
 # A small ZIP file can unpack to any size, so every size is checked before it is read.
 _MOST_HEADER_BYTES = 2**26
 _MOST_CHUNK_BYTES = 2**30
-_MOST_VOICES = 64
-_MOST_PARTIALS = 2048
+_MOST_PARTIALS = 2**14
+# Past this size a chunk may not be packed more tightly than Resine packs silence, about 230 to 1.
+_LARGE_CHUNK_BYTES, _TIGHTEST_PACKING = 2**26, 300
 _VOICE_KINDS: dict[str, type[Voice]] = {"harmonics": Harmonics, "sinusoids": Sinusoids}
 _RANGES = {  # The kernels trust their input, so a file's values are checked against these.
     "f0_hz": (0.1, 1e7),
@@ -91,14 +92,15 @@ def write_analysis(
         listed = []
         for index, chunk in enumerate(recut(chunks, _CHUNK_FRAMES)):
             arrays = dict(_arrays(chunk))
-            _check_chunk(path, len(chunk.voices), [values.shape for values in arrays.values()])
+            _check_chunk(path, [values.shape for values in arrays.values()])
             for name, values in arrays.items():
                 add_array(file, f"{index}/{name}", np.asarray(values, "<f4"))
             grid = chunk.grid
             listed.append({"start_frame": grid.start_frame, "sample_count": grid.sample_count})
         add_array(file, "noise_band_hz", noise_band_hz(grid.sample_rate))
         if chunk.room is not None:
-            check_room(path, chunk.room.duration_s)
+            finest_rate = max(grid.sample_rate, chunk.room.sample_rate)
+            check_room(path, chunk.room.duration_s, finest_rate, chunk.channel_count)
             add_array(file, "room", chunk.room.samples[0])
         header = {
             "format": "resine",
@@ -220,7 +222,8 @@ def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
         room = None
         if header.get("room_sample_rate") is not None:
             room_rate = min(_whole(header, "room_sample_rate", 1000), MAX_SAMPLE_RATE_HZ)
-            check_room(path, math.prod(_shape(file, "room.npy")) / room_rate)
+            room_s = math.prod(_shape(file, "room.npy")) / room_rate
+            check_room(path, room_s, max(rate, room_rate), channel_count)
             room = Audio(_read_array(file, "room", (None,)), room_rate)
         kinds = tuple(_VOICE_KINDS[kind] for kind in header["voices"])
         if max(grid.sample_count for grid in grids) > (_CHUNK_FRAMES + 2) * rate / FRAME_RATE_HZ:
@@ -229,19 +232,22 @@ def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
             name for name in file.namelist() if name[:1].isdigit() and name.endswith(".npy")
         )
         for _, members in groupby(names, lambda name: name.partition("/")[0]):
-            _check_chunk(path, len(kinds), [_shape(file, name) for name in members])
+            stored = {name: file.getinfo(name).compress_size for name in members}
+            most_bytes = max(_TIGHTEST_PACKING * sum(stored.values()), _LARGE_CHUNK_BYTES)
+            _check_chunk(path, [_shape(file, name) for name in stored], most_bytes)
         metadata = _metadata(file, header, rate, channel_count)
     return AnalysisFile(path, channel_count, kinds, grids, room, metadata)
 
 
-def _check_chunk(path: Path, voice_count: int, shapes: list[tuple[int, ...]]) -> None:
+def _check_chunk(
+    path: Path, shapes: list[tuple[int, ...]], most_bytes: int = _MOST_CHUNK_BYTES
+) -> None:
     sizes = {
-        "voices": (voice_count, _MOST_VOICES),
         "partials in a voice": (
             max(shape[2] if len(shape) > 2 else 0 for shape in shapes),
             _MOST_PARTIALS,
         ),
-        "bytes in a chunk": (4 * sum(map(math.prod, shapes)), _MOST_CHUNK_BYTES),
+        "bytes in a chunk": (4 * sum(map(math.prod, shapes)), min(most_bytes, _MOST_CHUNK_BYTES)),
     }
     for name, (count, most) in sizes.items():
         if count > most:

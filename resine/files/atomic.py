@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 SPECIAL_FILE = "this is a pipe or a device, and Resine writes only files"
+NO_STANDARD_OUTPUT = "Resine writes files, not standard output; for the name -, write ./-"
 _DEVICES = (Path("/dev"), Path("/dev/fd"))
 
 

@@ -55,6 +55,7 @@ class Layout:
     is_known: bool = True  # as a format, by how it starts
     unread_format: str | None = None
     needs_ffmpeg: bool = False
+    in_vorbis_order: bool = False
     ffmpeg_format: str | None = None
     ignore_length: bool = False  # The sound runs to the end of the file, whatever the header says.
     byte_ranges: tuple[tuple[int, int], ...] = ()  # to decode one by one
@@ -129,7 +130,9 @@ def chunks_in(
         elif name == b"data" and long_size is not None:
             size = long_size
         yield name, body, size
-        position = body + size + (size % 2 if size_bytes == 4 else 0)
+        position = body + size
+        # An odd size is followed by a spare byte, which some programs leave out.
+        position += size % 2 and size_bytes == 4 and not content[position : position + 1].isalpha()
 
 
 def _is_unknown(size: int) -> bool:
@@ -211,7 +214,12 @@ def _ogg(content: Content) -> Layout:
         return Layout(truncated=True)
     # Some voice recorders never mark the end, so whole pages without the mark are not refused.
     unmarked = ("the Ogg stream has no end mark, so it may be truncated",)
-    return Layout(needs_ffmpeg=streams > 1, warnings=unmarked if ended < streams else ())
+    opus = re.search(rb"OpusHead.{10}(.)", content[:100], re.S)  # Only family 1 is surround sound.
+    return Layout(
+        in_vorbis_order=not opus or opus[1] == b"\x01",
+        needs_ffmpeg=streams > 1,
+        warnings=unmarked if ended < streams else (),
+    )
 
 
 def _mp4(content: Content) -> Layout:

@@ -31,6 +31,9 @@ class Encoding:
     def __post_init__(self) -> None:
         if self.format not in _BIT_DEPTHS:
             raise OptionError(f"the format must be wav, flac, mp3 or ogg, not {self.format!r}")
+        for field in ("bit_depth", "sample_rate"):  # They may be floats, or NumPy's numbers.
+            if (value := getattr(self, field)) is not None:
+                object.__setattr__(self, field, round(float(value)))
         depths, name, rate = _BIT_DEPTHS[self.format], self.format.upper(), self.sample_rate
         if self.bit_depth is None:
             object.__setattr__(self, "bit_depth", max(depths, default=None))

@@ -16,26 +16,16 @@ _MOST_BYTES = 2**28
 _MOST_TITLE_ROWS = 50
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|%|//|```)\s*")  # but not #DIV/0!
 _PLAUSIBLE_HZ = (8.0, 20000.0)
+_SECONDS = {"s", "sec", "secs", "seconds"}
+_MILLISECONDS = {"ms", "msec", "msecs", "millis", "millisecond", "milliseconds"}
 _COLUMN_WORDS = {  # The first that matches a heading wins: "pitch confidence" is a confidence.
     "confidence": {"confidence", "conf", "probability", "prob", "periodicity", "strength"},
     "voiced": {"voiced", "voicing", "vuv"},
-    "time": {
-        "time",
-        "times",
-        "timestamp",
-        "timestamps",
-        "t",
-        "seconds",
-        "sec",
-        "secs",
-        "ms",
-        "milliseconds",
-    },
+    "time": {"time", "times", "timestamp", "timestamps", "t", *_SECONDS - {"s"}, *_MILLISECONDS},
     "frequency": {"frequency", "frequencies", "freq", "f0", "f", "pitch", "hz", "hertz", "khz"},
 }
-_SECONDS, _MILLISECONDS = {"s", "sec", "secs", "seconds"}, {"ms", "msec", "millis", "milliseconds"}
 _PESTO_HEADER = ["time", "frequency", "confidence", "volume"]
-_LEAST_TRACKED_ROWS = 20
+_LEAST_TRACKED_ROWS, _LEAST_DOUBTED_ROWS, _LEAST_DENSE_ROWS = 10, 45, 300
 _TRACKER_STEPS_MS = (4, 100)
 _OTHER_UNITS = {"midi", "semitones", "semitone", "st", "cents", "mel", "note", "erb"}
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "?", "--undefined--", "undefined"}
@@ -129,7 +119,7 @@ def _parse_table(lines: list[str]) -> np.ndarray:
         points.append((values["time"], values["frequency"], confidence))
     table = np.array(points).reshape(-1, 3)
     if "time" not in scales and not rows[-1][1][columns["time"]].endswith("s"):
-        scales["time"] = _unnamed_time_scale(table[:, 0], rows[-1][1], header[1] if header else [])
+        scales["time"] = _unnamed_time_scale(table, rows[-1][1], header[1] if header else [])
     table *= [scales.get("time", 1), scales.get("frequency", 1), 1]
     if table[:, 2].max(initial=0) > 1.5:
         table[:, 2] /= 100  # percentages
@@ -169,11 +159,12 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _word_set(heading: str) -> set[str]:
+    heading = heading.replace("kHz", "khz").replace("mS", "ms")
     return set(re.findall(r"f0|[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
 
 
 def _role(heading: str) -> str | None:
-    words = _word_set(heading.replace("kHz", "khz"))
+    words = _word_set(heading)
     return next((role for role, known in _COLUMN_WORDS.items() if words & known), None)
 
 
@@ -182,7 +173,7 @@ def _named_columns(header: Row) -> tuple[dict[str, int], dict[str, float]]:
     columns: dict[str, int] = {}
     scales: dict[str, float] = {}
     for index, heading in enumerate(header[1]):
-        role, words = _role(heading), _word_set(heading.replace("kHz", "khz"))
+        role, words = _role(heading), _word_set(heading)
         if role is None or role in columns or (role == "frequency" and words & _OTHER_UNITS):
             continue
         columns[role] = index
@@ -196,25 +187,29 @@ def _time_scale(words: set[str]) -> dict[str, float]:
     return {"time": 1e-3} if words & _MILLISECONDS else {"time": 1} if words & _SECONDS else {}
 
 
-def _unnamed_time_scale(times: np.ndarray, last_row: list[str], headings: list[str]) -> float:
-    """Seconds, unless even steps are too long for a tracker: PESTO writes milliseconds."""
-    steps = np.diff(np.unique(times))
+def _unnamed_time_scale(table: np.ndarray, last_row: list[str], headings: list[str]) -> float:
+    """Seconds, unless the rows are even and smooth like a tracker's, yet whole numbers apart."""
+    steps = np.diff(np.unique(table[:, 0]))
     if not len(steps) or not (step := float(np.median(steps))) > 0.99:
         return 1
-    if [heading.lower() for heading in headings] == _PESTO_HEADER:
+    if [heading.lower() for heading in headings if heading] == _PESTO_HEADER:
         return 1e-3
-    if len(steps) < _LEAST_TRACKED_ROWS or np.mean(np.abs(steps - step) <= step / 4) < 0.5:
-        return 1  # written by hand
-    if _TRACKER_STEPS_MS[0] <= step <= _TRACKER_STEPS_MS[1]:
-        return 1e-3
-    # A row every second or two may come from a script, or from `resine pitch --step-size`.
+    sure_hz = table[(table[:, 1] > 0) & (table[:, 2] >= 0.5), 1]
+    moves_cents = np.abs(np.diff(1200 * np.log2(sure_hz)))
+    is_smooth = 2 * np.count_nonzero(moves_cents < 50) >= len(moves_cents)
+    is_even = np.mean(np.abs(steps - step) <= step / 4) > 0.5
+    # Rows that are seconds apart may come from a script, or from `resine pitch --step-size`.
     is_ours = len(last_row) == 3 and re.fullmatch(r"\d\.\d{6}", last_row[2])
-    if step < _TRACKER_STEPS_MS[0] and (is_ours or (len(last_row) == 2 and len(steps) < 1000)):
+    least = _LEAST_DOUBTED_ROWS if is_ours or len(last_row) < 3 else _LEAST_TRACKED_ROWS
+    if not (is_smooth and is_even) or len(steps) < least:
         return 1
-    raise OptionError(
-        f"the times rise in steps of {step:g}, which may be seconds or milliseconds; "
-        "name the column time_s or time_ms"
-    )
+    if step > _TRACKER_STEPS_MS[1]:
+        raise OptionError(
+            f"the times rise in steps of {step:g}, which may be seconds or milliseconds; "
+            "name the column time_s or time_ms"
+        )
+    is_sparse = step < _TRACKER_STEPS_MS[0] and (is_ours or len(steps) < _LEAST_DENSE_ROWS)
+    return 1 if is_sparse else 1e-3
 
 
 def _unnamed_columns(above: list[Row], rows: list[Row]) -> dict[str, int]:

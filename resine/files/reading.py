@@ -176,7 +176,7 @@ def _open_with_libsndfile(path: Path, layout: Layout) -> AudioFile | None:
     try:
         with _sound_file(path, layout.start) as file:
             rate, channels, count = file.samplerate, file.channels, file.frames
-            order = VORBIS_ORDER.get(channels) if file.format == "OGG" else None
+            order = VORBIS_ORDER.get(channels) if layout.in_vorbis_order else None
     except soundfile.LibsndfileError:
         return None
     if count >= 2**62:  # libsndfile's way to say that it found no length

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resine.core.analysis import Analysis, Mode, check_mode
+from resine.core.audio import Audio
+from resine.core.chunks import fitting_frames, recut
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import OptionError
 from resine.edit.recipe import Recipe
@@ -84,7 +86,7 @@ class Analyzer:
         def chunks() -> Iterator[Analysis]:
             for done, chunk in enumerate(file):
                 progress(done / len(file.grids))
-                yield chunk
+                yield from recut([chunk], fitting_frames(chunk))
 
         return Analysed(chunks(), file.channel_count, file.metadata, warnings)
 
@@ -139,6 +141,12 @@ class Conversion(Analyzer):
                 )
             return metadata.transposed(semitones).stretched(recipe.stretch)
 
-        pieces = ([stems.mix(), *stems][: len(targets)] for stems in render_chunks(chunks))
-        written = write_audio(pieces, targets, self.encoding, edited_metadata)
-        return [*analysed.warnings, *written]
+        durations_s: list[float] = []
+
+        def pieces() -> Iterator[list[Audio]]:
+            for stems in render_chunks(chunks):
+                durations_s.append(stems.tonal.duration_s / recipe.stretch)
+                yield [stems.mix(), *stems][: len(targets)]
+
+        written = write_audio(pieces(), targets, self.encoding, edited_metadata)
+        return [*analysed.warnings, *self.files.misfit(sum(durations_s)), *written]

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from resine.inference.model import Model
     from resine.inference.timbre import Timbre
 
+_DOUBTFUL_RATIO = 50
+
 
 @dataclass(frozen=True)
 class ModelChoice:
@@ -56,24 +58,36 @@ class RecipeFiles:
     locations: dict[str, str]
     fingerprints: dict[str, str]
     paths: tuple[Path, ...]
+    curve_end_s: float
 
     @classmethod
     def find(cls, recipe: Recipe) -> Self:
         """Reads each file, so that a bad one stops the run before it starts."""
-        locations, fingerprints, paths = {}, {}, []
+        locations, fingerprints, paths, curve_end_s = {}, {}, [], 0.0
         if recipe.pitch_from is not None:
             curve = load_pitch(recipe.pitch_from, voiced_needed=True)
             content = curve.times_s.tobytes() + curve.f0_hz.tobytes() + curve.voiced.tobytes()
             locations["pitch_from"] = str(Path(recipe.pitch_from).absolute())
             fingerprints["pitch_from"] = hashlib.sha256(content).hexdigest()
             paths.append(Path(recipe.pitch_from))
+            curve_end_s = float(curve.times_s[-1])
         if recipe.timbre is not None:
             folder = open_timbre_folder(recipe.timbre)
             shipped = folder.path.parent == SHIPPED
             locations["timbre"] = folder.path.name if shipped else str(folder.path.absolute())
             fingerprints["timbre"] = folder.fingerprint
             paths += folder.paths
-        return cls(locations, fingerprints, tuple(paths))
+        return cls(locations, fingerprints, tuple(paths), curve_end_s)
+
+    def misfit(self, duration_s: float) -> list[str]:
+        """A warning if the curve is so much longer or shorter that its unit is in doubt."""
+        ratio = self.curve_end_s / duration_s
+        if not ratio or 1 / _DOUBTFUL_RATIO < ratio < _DOUBTFUL_RATIO:
+            return []
+        return [
+            f"the pitch curve ends at {self.curve_end_s:g} s and the sound at {duration_s:.3g} s; "
+            "if its times were misread, name their column time_s or time_ms"
+        ]
 
     def located(self, recipe: Recipe) -> Recipe:
         return replace(recipe, **self.locations)  # type: ignore[arg-type]

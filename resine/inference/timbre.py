@@ -6,7 +6,7 @@ import os
 import numpy as np
 
 from resine.core.audio import Audio
-from resine.core.limits import check_room
+from resine.core.limits import MAX_SAMPLE_RATE_HZ, check_room
 from resine.inference.model import Model
 from resine.pretrained.timbres import ROOM_FILE, TimbreFolder, open_timbre_folder
 
@@ -19,7 +19,7 @@ class Timbre:
         self.networks = Model(folder)
         echoes = np.load(io.BytesIO(folder.read(ROOM_FILE)), allow_pickle=False)
         self.room = Audio(echoes, folder.config.sample_rate)
-        check_room(folder.path, self.room.duration_s)
+        check_room(folder.path, self.room.duration_s, MAX_SAMPLE_RATE_HZ, 1)
 
 
 TimbreSource = Timbre | str | os.PathLike[str]

@@ -104,3 +104,22 @@ def test_paths_count_from_the_preset_and_can_be_refused(tmp_path):
     for text in ("pitch-from = a.csv", "timbre = ../cello"):
         with pytest.raises(OptionError, match="names a file or folder"):
             loaded(tmp_path, text, allow_paths=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "changes"),
+    [
+        ("harmony = [\n  4,  # third\n  7,\n]", {"harmony": (4, 7)}),
+        ("[preset]\ntranspose = 2 # it's up", {"transpose": 2}),
+        ("scale: F #minor", {"scale": "F# minor"}),
+        ('scale = "A minor"# key\ntune: 1', {"scale": "A minor", "tune": 1}),
+        ('transpose,"2",up a tone', {"transpose": 2}),
+    ],
+    ids=range(5),
+)
+def test_comments_and_tables_hide_no_value(tmp_path, text, changes):
+    assert loaded(tmp_path, text).changes() == changes
+
+
+def test_a_windows_path_keeps_its_backslashes(tmp_path):
+    assert loaded(tmp_path, r'pitch-from = "C:\new\take.csv"').pitch_from.endswith(r"new\take.csv")

@@ -94,14 +94,13 @@ def test_equal_analyses_give_equal_files(tmp_path):
         ("header.json", {"chunks": []}, "chunks do not follow"),
         ("header.json", {"chunks": [{"start_frame": 0, "sample_count": 10**5}]}, "shape"),
         ("header.json", {"chunks": [{"start_frame": 0, "sample_count": 10**7}]}, "longer than 30"),
-        ("header.json", {"voices": ["harmonics"] * 65}, "65 voices are over the limit of 64"),
         ("0/f0_hz.npy", lambda x: None, "f0_hz.npy' is missing"),
         ("0/voice0/f0_hz.npy", lambda x: 0 * x, "f0_hz has values that are not from"),
         ("0/voice0/amplitude.npy", lambda x: np.nan * x, "amplitude has values"),
         ("0/voice0/phases_rad.npy", lambda x: x[..., 1:], "phases_rad has the wrong shape"),
         ("0/confidence.npy", lambda x: x.astype(object), "confidence is object"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_a_file_that_breaks_the_format_is_refused(tmp_path, name, change, message):
     with pytest.raises(AudioError, match=f"odd.resine: .*{message}"):
@@ -115,6 +114,9 @@ def test_damage_is_noticed(tmp_path):
         (tmp_path / "bad.resine").write_bytes(damaged)
         with pytest.raises(AudioError, match=r"bad\.resine: not a"):
             load_analysis(tmp_path / "bad.resine")
+
+
+ONE_CHUNK = {"start_frame": 0, "sample_count": 76_800}
 
 
 def claiming(path, name, shape, **header):
@@ -131,7 +133,19 @@ def claiming(path, name, shape, **header):
 @pytest.mark.parametrize(
     ("name", "shape", "header", "message"),
     [
-        ("room.npy", (5_000_000,), {"room_sample_rate": 1000}, "room, of 5,000 s, is over .* 60 s"),
+        (
+            "room.npy",
+            (5_000_000,),
+            {"room_sample_rate": 1000},
+            "room, of 5,000 s, is over .* 1,048 s",
+        ),
+        (
+            "room.npy",
+            (59_000,),
+            {"room_sample_rate": 1000, "sample_rate": 768_000, "chunks": [ONE_CHUNK]},
+            "limit of 10 s",
+        ),
+        ("0/voice0/distribution.npy", (8, 6001, 2048), {}, "bytes in a chunk are over"),
         ("0/voice0/distribution.npy", (1, 51, 10**6), {}, "1,000,000 partials in a voice are over"),
         ("0/noise/magnitudes.npy", (1, 10**8, 40), {}, "bytes in a chunk are over the limit"),
     ],
@@ -142,7 +156,7 @@ def test_a_size_past_a_limit_is_refused_before_it_is_read(tmp_path, name, shape,
 
 
 def test_what_could_not_be_opened_again_is_not_saved(tmp_path):
-    endless = replace(load_analysis(FIXTURE), room=Audio(np.zeros(61 * 2000), 2000))
-    with pytest.raises(AudioError, match="over the limit of 60 s"):
+    endless = replace(load_analysis(FIXTURE), room=Audio(np.zeros(1100 * 1000), 1000))
+    with pytest.raises(AudioError, match="over the limit of 1,048 s"):
         save_analysis(endless, tmp_path / "a.resine")
     assert not list(tmp_path.iterdir())

@@ -11,6 +11,7 @@ import soundfile
 import resine
 from resine.files import writing
 from resine.files.encoding import Encoding
+from resine.files.metadata.tags import id3_tag
 from resine.files.metadata.values import Metadata
 from tests.commands import run_command
 from tests.formats import with_ffmpeg, with_libsndfile
@@ -218,3 +219,45 @@ def test_tags_change_no_sample_of_a_long_sound_with_attacks(kind, tmp_path):
     writing.write_audio(hits, [tagged], Encoding(kind), lambda: Metadata(TAGS | {"words": words}))
     assert tags_of(tagged)["words"] == words
     assert np.array_equal(resine.load_audio(plain).samples, resine.load_audio(tagged).samples)
+
+
+@pytest.mark.parametrize("name", ["AIFF", "FLAC", "WAV", "CAF"])
+def test_a_leading_id3_tag_is_read_before_any_format(name, convert):
+    convert(id3_tag(TAGS) + with_libsndfile(name, "PCM_16", NOTE, RATE), "out.flac")
+    assert tags_of("out.flac") == TAGS
+
+
+def test_tags_in_capitals_reach_the_list_that_every_wav_reader_shows(convert):
+    convert(
+        with_ffmpeg("flac", "flac", NOTE, RATE, tags={"TITLE": "Song", "ALBUM": "LP"}), "out.wav"
+    )
+    with soundfile.SoundFile("out.wav") as file:
+        assert (file.title, file.album) == ("Song", "LP")
+
+
+def test_chunks_as_careless_programs_write_them(convert):
+    entries = chunk(b"INAM", b"ab\0")[:-1] + chunk(b"IMED", b"tape\0")[:-1]
+    miscounted = SMPL[:36] + struct.pack("<I", 9) + SMPL[40:]
+    content = wav_with(chunk(b"junk", b"odd")[:-1], chunk(b"LIST", b"INFO" + entries), miscounted)
+    convert(content, "out.wav")
+    assert tags_of("out.wav") == {"title": "ab", "imed": "tape"}
+    assert root_and_loops("out.wav") == (69, [(1, 2000, 5999)])
+
+
+def test_other_places_that_count_samples_follow_a_new_rate(convert):
+    notes = chunk(b"iXML", b"<FILE_SAMPLE_RATE>16000</FILE_SAMPLE_RATE>")
+    convert(wav_with(notes), "out.wav", "--sample-rate 8000")
+    assert body_of("out.wav", b"iXML") == b"<FILE_SAMPLE_RATE>8000</FILE_SAMPLE_RATE>"
+    looped = with_ffmpeg(
+        "flac", "flac", NOTE, RATE, tags={"LOOP_START": "2000", "LOOP_END": "6000"}
+    )
+    convert(looped, "out.flac", "--sample-rate 8000")
+    assert tags_of("out.flac") == {"loopstart": "1000", "looplength": "2000"}
+
+
+def test_opus_channels_that_are_not_surround_sound_keep_their_order(tmp_path):
+    samples = np.stack([tone(440, 0.3, 48000) * 0.7**channel for channel in range(6)])
+    content = with_ffmpeg("ogg", "libopus", samples, 48000, codec_options={"mapping_family": "255"})
+    (tmp_path / "a.opus").write_bytes(content)
+    levels_db = [level_db(row) for row in resine.load_audio(tmp_path / "a.opus").samples]
+    assert np.diff(levels_db) == pytest.approx(-3.1, abs=0.5)

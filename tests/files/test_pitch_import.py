@@ -118,14 +118,19 @@ def evenly(header, step, row="{:.3f},294.000,0.950", count=200):
         (evenly("time,frequency,confidence", 10, count=4), 10),
         (evenly("time,frequency", 1, "{},294"), 1),
         (evenly("time,frequency,confidence", 1, "{:.3f},294.000,0.950000"), 1),
+        (evenly("time,frequency", 2.9, "{:.1f},294", 700), 0.0029),
+        (evenly("Time (mS),f0", 500, "{},294", 4), 0.5),
+        (evenly("msecs,hz", 500, "{},294", 4), 0.5),
+        ("\n".join(f"{5 * row},{220 + 55 * (row % 3)},0.950000" for row in range(40)), 5),
+        (evenly("time,frequency,confidence", 4, "{:.3f},294.000,0.950000", 22), 4),
+        (evenly("time,frequency", 5, "{},294", 30), 5),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_times_in_milliseconds_are_told_from_seconds(tmp_path, content, step_s):
     assert np.diff(loaded(tmp_path, content).times_s) == pytest.approx(step_s, rel=1e-3)
 
 
-@pytest.mark.parametrize("step", [2, 441])
-def test_times_that_may_be_either_are_not_guessed(tmp_path, step):
-    with pytest.raises(OptionError, match=f"steps of {step}, .* time_s or time_ms"):
-        loaded(tmp_path, evenly("time,frequency,confidence", step))
+def test_times_that_may_be_either_are_not_guessed(tmp_path):
+    with pytest.raises(OptionError, match=r"steps of 441, .* time_s or time_ms"):
+        loaded(tmp_path, evenly("time,frequency,confidence", 441))

@@ -2,6 +2,7 @@
 
 from resine.app.cli import edit_options, options
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.files.atomic import file_id
 from resine.files.encoding import Encoding
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -48,6 +49,9 @@ def convert(
         recipe=recipe,
         stems=stems,
     )
+    saving = edit_options.saving(task.files.located(recipe), save_preset, overwrite)
+    # A preset may be updated in place: the new one is the old with the flags on top.
+    is_updated = preset and file_id(preset) in map(file_id, saving)
     run_task(
         task,
         inputs,
@@ -56,6 +60,10 @@ def convert(
         jobs=jobs,
         report=report,
         scheduler=scheduler,
-        also_read=[*task.model.paths, *task.files.paths, *([preset] if preset else [])],
-        also_written=edit_options.saving(task.files.located(recipe), save_preset, overwrite),
+        also_read=[
+            *task.model.paths,
+            *task.files.paths,
+            *([preset] if preset and not is_updated else []),
+        ],
+        also_written=saving,
     )

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from resine.files.atomic import NO_STANDARD_OUTPUT
+
 
 class ModeName(StrEnum):
     harmonic = "harmonic"
@@ -21,9 +23,7 @@ class FormatName(StrEnum):
 
 def output_name(typed: str) -> str:
     if typed == "-":
-        raise typer.BadParameter(
-            "Resine writes files, not standard output; for this name, type ./-"
-        )
+        raise typer.BadParameter(NO_STANDARD_OUTPUT)
     return typed
 
 

@@ -1,5 +1,6 @@
 """Finding the metadata of a file in any format."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
@@ -14,31 +15,32 @@ from resine.files.reading import AudioFile, mapped
 _LARGEST_CHUNK_BYTES = 2**24
 _EXTENSIBLE = b"\xfe\xff"
 _FLAC_APPLICATION = 2
+_COUNTING = re.compile("(?i)(time_reference|loop_?(start|length|end))=[0-9]{1,19}")
 
 
 def read_metadata(file: AudioFile) -> Metadata:
     with mapped(file.path) as content:
         kind, start = identify(content), mpeg.skip_id3(content)
         is_riff = kind == "wav" and content[start : start + 4] != b"RIFX"
-        is_tagged = start > 0 or not is_riff
+        needs_ffmpeg, id3_tags = not is_riff, [content[:start]] if start else []
         chunks: list[Chunk] = []
         if is_riff or kind == "aiff":
             chunks = list(_chunks(content, start + 12, "little" if is_riff else "big"))
-            is_tagged |= any(name.lower() == b"id3 " for name, _ in chunks)
+            id3_tags += [body for name, body in chunks if name.lower() == b"id3 "]
         elif kind == "flac":
             blocks = list(_flac_blocks(content, start + 4))
             # `flac --keep-foreign-metadata` keeps each WAV chunk in a block of its own.
             kept = [b[4:] for code, b in blocks if code == _FLAC_APPLICATION and b[:4] == b"riff"]
             chunks = [chunk for block in kept for chunk in unpacked(block)]
             comments = (b"=" in block for code, block in blocks if code == FLAC_COMMENTS)
-            is_tagged = start > 0 or file.channel_count > 2 or any(comments)
+            needs_ffmpeg = file.channel_count > 2 or any(comments)
     found = read_chunks(chunks, file.sample_rate)
-    if is_tagged:
-        from resine.files.metadata.tags import read_tags  # Loading FFmpeg takes a while.
+    if needs_ffmpeg or id3_tags:
+        from resine.files.metadata.tags import read_id3, read_tags  # FFmpeg is slow to load.
 
-        # FFmpeg reads a leading ID3 tag before some formats, and trips over it before others.
-        read = read_tags(file.path, Layout()) or read_tags(file.path, Layout(start=start))
-        tags, speakers = read or ({}, ())
+        tags, speakers = read_tags(file.path, Layout(start=start)) if needs_ffmpeg else ({}, ())
+        for tag in id3_tags:
+            tags |= read_id3(tag)
         found = _with_tags(found, tags, file.sample_rate)
         found = replace(found, speakers=speakers if len(speakers) == file.channel_count else ())
     if is_riff:
@@ -63,15 +65,14 @@ def _flac_blocks(content: mpeg.Content, at: int) -> Iterator[tuple[int, bytes]]:
 
 def _with_tags(found: Metadata, tags: dict[str, str], sample_rate: int) -> Metadata:
     """Some tags count samples, and must follow a new rate or length as the chunks do."""
-    names = ("time_reference", "loopstart", "looplength", "loopend")
-    counted = {k.lower(): v for k, v in tags.items() if k.lower() in names}
-    times_s = {k: int(v) / sample_rate for k, v in counted.items() if v.isdecimal() and len(v) < 20}
+    counted = {k: v for k, v in tags.items() if _COUNTING.fullmatch(f"{k}={v}")}
+    times_s = {k.lower().replace("_", ""): int(v) / sample_rate for k, v in counted.items()}
     if not found.loops and "loopstart" in times_s:
         start_s = times_s["loopstart"]
         stop_s = start_s + times_s.get("looplength", 1e9)
         found = replace(found, loops=(Loop(start_s, times_s.get("loopend", stop_s)),))
     return replace(
         found,
-        tags={k: v for k, v in tags.items() if k.lower() not in times_s} | found.tags,
-        start_s=times_s.get("time_reference") if found.start_s is None else found.start_s,
+        tags={k: v for k, v in tags.items() if k not in counted} | found.tags,
+        start_s=times_s.get("timereference") if found.start_s is None else found.start_s,
     )

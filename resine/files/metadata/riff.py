@@ -1,5 +1,6 @@
 """Metadata as the chunks of a WAV file. AIFF's sampler chunks are read here too."""
 
+import re
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -61,7 +62,7 @@ def broadcast_tags(metadata: Metadata) -> dict[str, str]:
 
 
 def write_chunks(metadata: Metadata, sample_rate: int, sample_count: int) -> Iterator[Chunk]:
-    """All but the speakers, and the tags that `INFO_TAGS` lacks."""
+    """All but the speakers, and the tags that have no `info_key`."""
 
     def sample(time_s: float) -> int:
         return min(round(time_s * sample_rate), sample_count, _LAST_SAMPLE)
@@ -71,9 +72,12 @@ def write_chunks(metadata: Metadata, sample_rate: int, sample_count: int) -> Ite
         bext = bytearray(passed_on.get(b"bext", b"").ljust(_BEXT_BYTES, b"\0"))
         bext[_BEXT_TIME] = struct.pack("<Q", round(metadata.start_s * sample_rate) % 2**64)
         passed_on[b"bext"] = bytes(bext)
+    if b"iXML" in passed_on:  # Its timestamp names a rate of its own, and stays true.
+        rate = b"%d" % sample_rate
+        passed_on[b"iXML"] = re.sub(rb"(?<=<FILE_SAMPLE_RATE>)\d+", rate, passed_on[b"iXML"])
     yield from passed_on.items()
-    tags = metadata.tags
-    if info := [(key, _bytes(tags[name])) for key, name in INFO_TAGS.items() if name in tags]:
+    tags = metadata.tags.items()
+    if info := [(key, _bytes(text)) for name, text in tags if (key := info_key(name))]:
         yield b"LIST", b"INFO" + packed(info)
 
     root_note = min(max(60 if metadata.root_note is None else metadata.root_note, 0), 127)
@@ -103,6 +107,13 @@ def write_chunks(metadata: Metadata, sample_rate: int, sample_count: int) -> Ite
         yield b"LIST", b"adtl" + packed(details)
 
 
+def info_key(name: str) -> bytes | None:
+    """Where a tag goes in a WAV file's INFO list. Those that have no name here go by their key."""
+    key = next((key for key, known in INFO_TAGS.items() if known == name), None)
+    is_key = re.fullmatch("I[A-Z0-9]{3}", name) and name.encode() not in INFO_TAGS
+    return name.encode() if is_key else key
+
+
 def packed(chunks: Iterable[Chunk]) -> bytes:
     return b"".join(
         name + struct.pack("<I", len(body)) + body + bytes(len(body) % 2) for name, body in chunks
@@ -123,7 +134,8 @@ def _bytes(text: str) -> bytes:
 
 def _tags(found: dict[bytes, bytes], _: int) -> dict[str, Any]:
     names = INFO_TAGS | {b"IPRT": "track"}
-    tags = {names[key]: _text(body) for key, body in unpacked(found[b"INFO"]) if key in names}
+    entries = unpacked(found[b"INFO"])
+    tags = {names.get(key) or _text(key): _text(body) for key, body in entries if key != b"ISFT"}
     return {"tags": {name: text for name, text in tags.items() if text}}
 
 
@@ -138,7 +150,8 @@ def _instrument(found: dict[bytes, bytes], _: int) -> dict[str, Any]:
 
 def _sampler(found: dict[bytes, bytes], rate: int) -> dict[str, Any]:
     _, note, fraction, count = _SAMPLER.unpack_from(body := found[b"smpl"])
-    rows = (_LOOP.unpack_from(body, _SAMPLER.size + i * _LOOP.size) for i in range(count))
+    count = min(count, (len(body) - _SAMPLER.size) // _LOOP.size)
+    rows = _LOOP.iter_unpack(body[_SAMPLER.size :][: count * _LOOP.size])
     loops = tuple(Loop(first / rate, (last + 1) / rate, way, n) for _, way, first, last, n in rows)
     return {"root_note": note + fraction / 2**32, "loops": loops}
 

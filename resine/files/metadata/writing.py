@@ -7,7 +7,7 @@ from typing import IO
 
 from resine.files.atomic import replacing
 from resine.files.containers import chunks_in
-from resine.files.metadata.riff import INFO_TAGS, broadcast_tags, packed, write_chunks
+from resine.files.metadata.riff import broadcast_tags, info_key, packed, write_chunks
 from resine.files.metadata.values import Metadata
 from resine.files.metadata.vorbis_comments import copy_flac, copy_ogg
 
@@ -68,7 +68,7 @@ def _copy_mp3(source: IO[bytes], target: IO[bytes], tags: dict[str, str]) -> Non
 
 def _add_to_wav(path: Path, metadata: Metadata, rate: int, count: int) -> None:
     chunks = list(write_chunks(metadata, rate, count))
-    if metadata.tags.keys() - INFO_TAGS.values():
+    if not all(map(info_key, metadata.tags)):
         from resine.files.metadata.tags import id3_tag
 
         chunks.append((b"id3 ", id3_tag(metadata.tags)))

@@ -239,7 +239,7 @@ def test_a_folder_on_two_workers_with_a_report_and_a_second_run(resine):
     assert (code, output) == (1, "4 files: 3 done, 1 failed.\n")
     assert visible("in/out") == ["sub/x.wav", "x.flac.wav", "x.wav"]
     first = json.loads(Path("report.json").read_text())["files"][0]
-    assert (first["status"], f"resine: {first['error']}") == ("failed", error)
+    assert (first["status"], slashed(f"resine: {first['error']}")) == ("failed", error)
     assert resine(line)[1] == "4 files: 3 skipped (already up to date), 1 failed.\n"
     assert "--overwrite" in resine(f"{line} --mode sinusoidal")[2][0]
     resine("convert in/x.wav -o again.wav")

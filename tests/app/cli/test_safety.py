@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 import soundfile
 
+from resine import load_preset
 from resine.app.batch.planning import plan_jobs
 from resine.app.batch.runner import run_batch
 from resine.app.batch.task import Observer
@@ -44,7 +45,7 @@ def everything():
         "convert take.wav -o a.wav --pitch-from curve.csv --report curve.csv",
         "convert take.wav -o a.wav --preset mine.toml --report ./curve.csv",
         "convert take.wav -o a.wav --preset mine.toml --report mine.toml",
-        "convert take.wav -o a.wav --preset mine.toml --transpose 1 --save-preset mine.toml",
+        "convert take.wav -o a.wav --preset mine.toml --save-preset mine.toml --report mine.toml",
         "convert take.wav -o curve.wav --pitch-from curve.wav",
         "convert take.wav -o a.wav --timbre flute --report flute/timbre.json",
         "pitch take.wav --report take.wav",
@@ -172,3 +173,16 @@ def test_a_missing_package_is_installed_from_the_clone(missing, line, install, r
     monkeypatch.setitem(sys.modules, missing, None)
     code, _, errors = run(f"resine {line}")
     assert code == 1 and errors.endswith(f"in Resine's clone, run: pip install {install}")
+
+
+def test_a_preset_can_be_updated_in_place_when_that_is_asked_for(run):
+    line = "resine convert take.wav -o a.wav --preset mine.toml --save-preset mine.toml --tune 1"
+    assert "--overwrite replaces it" in run(line).errors
+    assert run(f"{line} --overwrite").code == 0
+    assert load_preset("mine.toml").changes().keys() == {"pitch_from", "tune"}
+
+
+def test_a_curve_whose_unit_is_in_doubt_is_warned_of(run):
+    Path("curve.csv").write_text("0,300\n120,330\n300,300\n")
+    errors = run("resine convert take.wav -o a.wav --pitch-from curve.csv").errors
+    assert "ends at 300 s and the sound at 0.3 s" in errors
