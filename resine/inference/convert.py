@@ -4,7 +4,7 @@ The kernels load only when there is work, so a batch's first process stays light
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -119,16 +119,27 @@ class Conversion(Analyzer):
 
     def write(self, analysed: Analysed, targets: Sequence[Path]) -> list[str]:
         """The part of `run` that follows the analysis."""
-        from resine.dsp.describe.timbre_features import VoicedTally
         from resine.inference.render import render_chunks
+
+        chunks, edited_metadata = self._edited(analysed)
+        durations_s: list[float] = []
+
+        def pieces() -> Iterator[list[Audio]]:
+            for stems in render_chunks(chunks):
+                durations_s.append(stems.tonal.duration_s / self.recipe.stretch)
+                yield [stems.mix(), *stems][: len(targets)]
+
+        written = write_audio(pieces(), targets, self.encoding, edited_metadata)
+        return [*analysed.warnings, *self.files.misfit(sum(durations_s)), *written]
+
+    def _edited(self, analysed: Analysed) -> tuple[Iterable[Analysis], Callable[[], Metadata]]:
+        """The edited chunks, and what gives the metadata to match once they have been read."""
+        from resine.dsp.describe.timbre_features import VoicedTally
 
         chunks, metadata, recipe = analysed.chunks, analysed.metadata, self.recipe
         before, after = VoicedTally(), VoicedTally()
         # A curve, tuning and a timbre's octave move a sampler's note by an amount of their own.
-        is_retuned = metadata.root_note is not None and any(
-            [recipe.pitch_from, recipe.tune, recipe.timbre]
-        )
-        if is_retuned:
+        if metadata.root_note is not None and (recipe.pitch_from or recipe.tune or recipe.timbre):
             chunks = after.counting(self.files.apply(recipe, before.counting(chunks)))
         elif recipe.changes():
             chunks = self.files.apply(recipe, chunks)
@@ -136,17 +147,8 @@ class Conversion(Analyzer):
         def edited_metadata() -> Metadata:
             semitones = recipe.transpose
             if before.frame_count:
-                semitones += round(
-                    12 * math.log2(after.f0_hz.median / before.f0_hz.median) - semitones
-                )
+                measured = 12 * math.log2(after.f0_hz.median / before.f0_hz.median)
+                semitones += round(measured - semitones)
             return metadata.transposed(semitones).stretched(recipe.stretch)
 
-        durations_s: list[float] = []
-
-        def pieces() -> Iterator[list[Audio]]:
-            for stems in render_chunks(chunks):
-                durations_s.append(stems.tonal.duration_s / recipe.stretch)
-                yield [stems.mix(), *stems][: len(targets)]
-
-        written = write_audio(pieces(), targets, self.encoding, edited_metadata)
-        return [*analysed.warnings, *self.files.misfit(sum(durations_s)), *written]
+        return chunks, edited_metadata

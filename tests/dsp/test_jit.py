@@ -72,9 +72,10 @@ def test_an_upgrade_of_another_folder_of_the_package_reaches_a_kernel(run, tmp_p
     assert run(code) == ["3"]
 
 
-def test_a_damaged_cache_is_made_again(run, tmp_path):
+@pytest.mark.parametrize("files", ["*.nbc", "*.nbi"])
+def test_a_damaged_cache_is_made_again(run, tmp_path, files):
     run("squared(3)")
-    for path in tmp_path.rglob("*.nbc"):
+    for path in tmp_path.rglob(files):
         path.write_bytes(path.read_bytes()[:100])
     assert run("print(squared(3))") == ["9"]
     assert run("print(squared(3), 'scipy.linalg' in sys.modules)") == ["9", "False"]

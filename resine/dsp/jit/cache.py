@@ -22,6 +22,7 @@ from numba.core import caching
 
 _PACKAGE = Path(__file__).parents[2]
 _SHARED_SOURCES = (_PACKAGE / "core", _PACKAGE / "dsp")  # Imports point down to these.
+_CUT_SHORT = (EOFError, pickle.UnpicklingError)  # as a power cut can leave a file
 
 
 @cache
@@ -124,12 +125,13 @@ class KernelCache(caching.FunctionCache):
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # A full disk costs time, not the result.
-            self._save_overload(sig, data)
+            try:
+                self._save_overload(sig, data)
+            except _CUT_SHORT:  # Without their index, the kernel's other files mean nothing.
+                for path in Path(self.cache_path).glob(f"{self._impl.filename_base}.*nb[ic]"):
+                    path.unlink()
+                self._save_overload(sig, data)
 
     def _saved(self, sig: Any, target_context: Any) -> Any:
-        try:
+        with suppress(OSError, *_CUT_SHORT):
             return self._load_overload(sig, target_context)
-        except (OSError, EOFError, pickle.UnpicklingError):  # in use, or cut short by a crash
-            with suppress(OSError):
-                self.flush()
-            return None

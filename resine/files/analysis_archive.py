@@ -1,0 +1,106 @@
+"""Taking the members out of an analysis file's ZIP archive, within limits."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from resine.core.errors import AudioError
+from resine.files.atomic import os_reason
+from resine.files.npz import read_header
+
+# A small ZIP file can unpack to any size, so every size is checked before it is read.
+_MOST_HEADER_BYTES = 2**26
+_MOST_CHUNK_BYTES = 2**30
+_MOST_PARTIALS = 2**14
+# Past this size a chunk may not be packed more tightly than Resine packs silence, about 230 to 1.
+_LARGE_CHUNK_BYTES, _TIGHTEST_PACKING = 2**26, 300
+_RANGES = {  # The kernels trust their input, so a file's values are checked against these.
+    "f0_hz": (0.1, 1e7),
+    "frequencies_hz": (-1e7, 1e8),
+    "confidence": (0, 1.001),
+    "correlation": (-1.001, 1.001),
+    "phases_rad": (-1e6, 1e6),
+    "room": (-1e6, 1e6),
+}
+_AMPLITUDE_RANGE = (0, 1e15)
+
+
+def check_chunks(path: Path, file: zipfile.ZipFile) -> None:
+    names = sorted(name for name in file.namelist() if name[:1].isdigit() and name.endswith(".npy"))
+    for _, members in groupby(names, lambda name: name.partition("/")[0]):
+        stored = {name: file.getinfo(name).compress_size for name in members}
+        most_bytes = max(_TIGHTEST_PACKING * sum(stored.values()), _LARGE_CHUNK_BYTES)
+        check_chunk(path, [shape_of(file, name) for name in stored], most_bytes)
+
+
+def check_chunk(
+    path: Path, shapes: list[tuple[int, ...]], most_bytes: int = _MOST_CHUNK_BYTES
+) -> None:
+    sizes = {
+        "partials in a voice": (
+            max(shape[2] if len(shape) > 2 else 0 for shape in shapes),
+            _MOST_PARTIALS,
+        ),
+        "bytes in a chunk": (4 * sum(map(math.prod, shapes)), min(most_bytes, _MOST_CHUNK_BYTES)),
+    }
+    for name, (count, most) in sizes.items():
+        if count > most:
+            raise AudioError(f"{path}: {count:,} {name} are over the limit of {most:,}")
+
+
+def _member(file: zipfile.ZipFile, name: str) -> IO[bytes]:
+    if name not in file.NameToInfo:
+        raise KeyError(name)
+    return file.open(name)
+
+
+def read_small(file: zipfile.ZipFile, name: str) -> bytes:
+    with _member(file, name) as member:
+        if file.getinfo(name).file_size > _MOST_HEADER_BYTES:
+            raise ValueError(f"{name} is too large")
+        return member.read()
+
+
+def shape_of(file: zipfile.ZipFile, name: str) -> tuple[int, ...]:
+    with _member(file, name) as member:
+        shape, dtype = read_header(member)
+    if dtype.kind != "f" or dtype.itemsize > 8 or min(shape, default=0) < 1:
+        raise ValueError(f"{name.removesuffix('.npy')} is {dtype} with shape {shape}")
+    return shape
+
+
+def read_array(file: zipfile.ZipFile, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
+    """None in `shape` stands for any length."""
+    found = shape_of(file, f"{name}.npy")
+    if len(found) != len(shape) or any(
+        a not in (None, b) for a, b in zip(shape, found, strict=True)
+    ):
+        raise ValueError(f"{name} has the wrong shape, {found}")
+    with _member(file, f"{name}.npy") as member:
+        values = np.lib.format.read_array(member, allow_pickle=False)
+    low, high = _RANGES.get(name.rpartition("/")[2], _AMPLITUDE_RANGE)
+    if not low <= values.min() <= values.max() <= high:
+        raise ValueError(f"{name} has values that are not from {low:g} to {high:g}")
+    return np.ascontiguousarray(values, np.float32)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as file:
+            yield file
+    except OSError as error:
+        raise AudioError(f"{path}: {os_reason(error)}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise AudioError(f"{path}: not an analysis file, or a truncated or damaged one") from error
+    except KeyError as error:
+        raise AudioError(f"{path}: not a valid analysis file; {error} is missing") from error
+    except (ValueError, TypeError, OverflowError, MemoryError) as error:
+        raise AudioError(f"{path}: not a valid analysis file; {error}") from error
