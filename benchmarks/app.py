@@ -1,6 +1,6 @@
 """How soon the browser app answers, measured in Chromium, and whether visitors stay apart.
 
-    uv run python benchmarks/app.py [RECORDING] [--seconds S] [--rounds N]
+    uv run --group test python benchmarks/app.py [RECORDING] [--seconds S] [--rounds N]
 
 A time runs from the visitor's act until the new audio has arrived in the page. Without a recording,
 the bundled clarinet is repeated to length. It needs Chromium on the PATH.
