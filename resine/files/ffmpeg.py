@@ -43,6 +43,7 @@ def lacks_sound(path: Path) -> bool:
 
 
 def read_header(path: Path, layout: Layout) -> Header:
+    unreadable = f"{path}: {_DAMAGED if layout.is_known else _UNKNOWN}"
     try:
         with open_container(path, layout, *layout.byte_ranges[:1]) as container:
             stream = sound_track(path, container)
@@ -60,11 +61,11 @@ def read_header(path: Path, layout: Layout) -> Header:
                 and (length_s or 0) > (stream.duration or 0) * (stream.time_base or 0)
             )
     except av.FFmpegError as error:
-        raise AudioError(f"{path}: {_DAMAGED if layout.is_known else _UNKNOWN}") from error
+        raise AudioError(unreadable) from error
     if frame is None:
         if layout.ignore_length:
             raise AudioError(f"{path}: the file holds no samples")
-        raise AudioError(f"{path}: {_DAMAGED if layout.is_known else _UNKNOWN}")
+        raise AudioError(unreadable)
     rate, channels = frame.sample_rate, frame.layout.nb_channels
     if length_s:
         return Header(rate, channels, float(length_s), round(length_s * rate), is_short)

@@ -5,6 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from resine.core.errors import OptionError
+from resine.files.atomic import os_reason
 
 STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\xa0", "''\"\" ", "\u200b\x1a")
 _PLAIN = STRAIGHT_QUOTES | str.maketrans("\u2212\u2013", "--")
@@ -17,7 +18,7 @@ def read_small_file(path: Path, most_bytes: int) -> bytes:
         with path.open("rb") as file:
             content = file.read(most_bytes + 1)
     except OSError as error:
-        raise OptionError(f"{path}: {(error.strerror or str(error)).lower()}") from error
+        raise OptionError(f"{path}: {os_reason(error)}") from error
     if len(content) > most_bytes:
         raise OptionError(f"{path}: too large for this kind of file (over {most_bytes:,} bytes)")
     return content
