@@ -17,8 +17,8 @@ from resine.models.network import Network
 from resine.models.noise_head import NoiseHead
 from resine.models.pitch_layers import decode_activations, sinusoid_salience, to_activations
 from resine.models.sinusoidal_encoder import SinusoidalEncoder
-from resine.synth.group import ProcessorGroup, Synthesis
 from resine.synth.harmonic import HarmonicControls
+from resine.synth.playing import Synthesis, play
 from resine.synth.sinusoids import SinusoidControls
 from resine.synth.spectra import propose_noise
 
@@ -71,7 +71,6 @@ class Autoencoder(keras.layers.Layer):
         keras.utils.set_random_seed(seed)
         self.sinusoidal_encoder = SinusoidalEncoder(config)
         self.harmonic_encoder = HarmonicEncoder(config) if config.harmonic_encoder else None
-        self.processor_group = ProcessorGroup()
         for network in self.networks:
             network.create_weights()
         self.built = True
@@ -182,7 +181,7 @@ class Autoencoder(keras.layers.Layer):
         def noise_magnitudes(tonal: tf.Tensor) -> tf.Tensor:
             return noise_head(propose_noise(sound.audio - tonal, tonal, grid))["magnitudes"]
 
-        return self.processor_group.play(voice, noise_magnitudes, grid, seed)
+        return play(voice, noise_magnitudes, grid, seed)
 
 
 def _polar(phasors: tf.Tensor, gains: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

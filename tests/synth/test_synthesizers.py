@@ -10,9 +10,9 @@ from resine.dsp.render.excitation import excitation
 from resine.dsp.render.noise_filter import design_filter_bank
 from resine.dsp.sinusoids import noise_bands
 from resine.synth import spectra
-from resine.synth.group import ProcessorGroup
 from resine.synth.harmonic import HarmonicControls, harmonic_oscillator, normalize_distribution
 from resine.synth.noise import filtered_noise
+from resine.synth.playing import play
 from resine.synth.processor import Reverb, add
 from resine.synth.sinusoids import SinusoidControls, sinusoid_bank
 from tests.reference import import_ddsp
@@ -133,7 +133,7 @@ def random_analysis(kind, with_phases, grid):
 def test_the_fast_renderer_equals_the_processor_group(kind, with_phases, rate, count):
     grid = TimeGrid(rate, count)
     analysis, controls = random_analysis(kind, with_phases, grid)
-    played = ProcessorGroup().play(controls, tf.constant(analysis.noise.magnitudes), grid, seed=3)
+    played = play(controls, tf.constant(analysis.noise.magnitudes), grid, seed=3)
     assert played.audio.shape == (1, count)
     assert error_db(render(analysis, seed=3).samples, played.audio) < -70
 
@@ -149,9 +149,7 @@ def test_the_noise_proposals_equal_their_fast_twin(rate):
 def test_the_seed_decides_the_noise():
     analysis, controls = random_analysis("harmonic", False, GRID)
     magnitudes = tf.constant(analysis.noise.magnitudes)
-    first, again, other = (
-        ProcessorGroup().play(controls, magnitudes, GRID, seed).noise[0] for seed in (1, 1, 2)
-    )
+    first, again, other = (play(controls, magnitudes, GRID, seed).noise[0] for seed in (1, 1, 2))
     np.testing.assert_array_equal(first, again)
     assert abs(np.corrcoef(first, other)[0, 1]) < 0.15
 
@@ -159,11 +157,11 @@ def test_the_seed_decides_the_noise():
 @pytest.mark.parametrize("kind", ["harmonic", "sinusoidal"])
 def test_every_control_and_the_reverb_get_a_gradient(kind):
     analysis, controls = random_analysis(kind, True, GRID)
-    group, magnitudes = ProcessorGroup(Reverb(400)), tf.constant(analysis.noise.magnitudes)
+    reverb, magnitudes = Reverb(400), tf.constant(analysis.noise.magnitudes)
     with tf.GradientTape() as tape:
         tape.watch([*controls, magnitudes])
-        loss = tf.reduce_mean(group.play(controls, magnitudes, GRID).audio ** 2)
-    for gradient in tape.gradient(loss, [*controls, magnitudes, *group.trainable_weights]):
+        loss = tf.reduce_mean(play(controls, magnitudes, GRID, 0, reverb).audio ** 2)
+    for gradient in tape.gradient(loss, [*controls, magnitudes, *reverb.trainable_weights]):
         assert np.isfinite(gradient).all() and np.any(gradient)
 
 

@@ -10,8 +10,8 @@ from resine.core.timbre_config import TimbreConfig
 from resine.models.timbre.decoder import TimbreDecoder
 from resine.models.timbre.room import Room
 from resine.models.timbre.saving import save_timbre
-from resine.synth.group import ProcessorGroup
 from resine.synth.harmonic import HarmonicControls
+from resine.synth.playing import play
 from resine.training.distribution import Replicas
 from resine.training.learner import Learner, Tensors
 from resine.training.objective import training_spectral_loss
@@ -39,7 +39,6 @@ class TimbreLearner(Learner):
         self, config: TimbreConfig, seed: int = 0, replicas: Replicas | None = None
     ) -> None:
         self.decoder, self.room = TimbreDecoder(config, seed), Room(config.sample_rate)
-        self.group = ProcessorGroup(self.room)
         super().__init__([self.decoder, self.room], replicas)
 
     def losses(self, batch: TimbreBatch, kind: Excerpt, seed: tf.Tensor) -> Tensors:
@@ -62,7 +61,7 @@ class TimbreLearner(Learner):
             *(part[:, : grid.frame_count] for part in (batch.f0_hz, gain * batch.tone, amplitudes))
         )
         noise = (gain[..., None] * magnitudes)[:, : grid.frame_count]
-        audio = self.group.play(voice, noise, grid, seed).audio
+        audio = play(voice, noise, grid, seed, self.room).audio
         return audio[:, -frames_grid(shape.frames, rate).sample_count :] * batch.sample_weights
 
     def _decode(self, batch: TimbreBatch) -> tuple[tf.Tensor, tf.Tensor]:
