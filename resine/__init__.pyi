@@ -1,5 +1,8 @@
 # The one list of public names; lazy_loader reads it.
 from . import crepe as crepe
+from . import losses as losses
+from . import models as models
+from . import synth as synth
 from .app.convert import convert as convert
 from .core.analysis import Analysis as Analysis
 from .core.analysis import Harmonics as Harmonics

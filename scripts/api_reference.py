@@ -1,7 +1,12 @@
-"""Print docs/api.md from the docstrings: python scripts/api_reference.py > docs/api.md"""
+"""Print a reference page from the docstrings.
+
+python scripts/api_reference.py > docs/api.md
+python scripts/api_reference.py library > docs/library-api.md
+"""
 
 import inspect
 import re
+import sys
 import textwrap
 from collections.abc import Callable
 from typing import Any
@@ -10,8 +15,9 @@ import resine
 
 OPENING = """# Python reference
 
-The public interface is the names on this page, the commands and the app's API. Every other module
-may change. [Commands and Python](usage.md#python) is the place to begin.
+The public interface is the names on this page and in [the library's reference](library-api.md), the
+commands and the app's API. Every other module may change. [Commands and Python](usage.md#python) is
+the place to begin.
 
 The examples assume `take.wav`, one second of a tone at 220 Hz and 16 kHz, and:
 
@@ -31,6 +37,28 @@ analysis = resine.analyze(audio)
 `python scripts/api_reference.py > docs/api.md` writes this page from the docstrings.
 """
 
+LIBRARY_OPENING = """# Reference of the differentiable library
+
+The public names of `resine.synth`, `resine.losses` and `resine.models`. [The manual](library.md)
+has the conventions that they share.
+
+The examples assume `take.wav`, one second of a tone at 220 Hz and 16 kHz, and:
+
+```python
+import numpy as np
+import tensorflow as tf
+
+import resine
+from resine import losses, models, synth
+
+audio = resine.load_audio("take.wav")
+analysis = resine.analyze(audio)
+```
+
+`python scripts/api_reference.py library > docs/library-api.md` writes this page from the
+docstrings.
+"""
+
 
 def public_objects() -> dict[str, Callable[..., Any]]:
     """Functions first, then classes, then `resine.crepe`."""
@@ -39,23 +67,60 @@ def public_objects() -> dict[str, Callable[..., Any]]:
     return {name: getattr(resine, name) for name in names} | crepe
 
 
-def entry(name: str, public: Callable[..., Any]) -> str:
+def library_objects() -> dict[str, Callable[..., Any]]:
+    """The names that need TensorFlow; the two base classes lead."""
+    objects = {}
+    for package in ("synth", "losses", "models"):
+        module = getattr(resine, package)
+        for name in sorted(module.__all__, key=lambda name: name not in ("Effect", "Synthesizer")):
+            objects[f"{package}.{name}"] = getattr(module, name)
+    return objects
+
+
+def methods(public: Any) -> dict[str, Callable[..., Any]]:
+    """A layer's documented methods, from its own class or a base that is not public."""
+    if not _is_layer(public):
+        return {}
+    owners = [public, *(public.__bases__ if public.__name__ == "Synthesizer" else ())]
+    own = {name: getattr(owner, name) for owner in owners for name in vars(owner)}
+    return {
+        name: method
+        for name, method in own.items()
+        if inspect.isroutine(method) and name[0] != "_" and method.__doc__
+        if "Args:" in method.__doc__
+    }
+
+
+def parameters(public: Callable[..., Any]) -> list[inspect.Parameter]:
+    """Keras hides a layer's own parameters behind those of `__new__`."""
+    signature = inspect.signature(public.__init__ if _is_layer(public) else public)
+    return [each for each in signature.parameters.values() if each.name != "self"]
+
+
+def _is_layer(public: Any) -> bool:
+    return inspect.isclass(public) and hasattr(public, "add_weight")
+
+
+def entry(name: str, public: Callable[..., Any], heading: str = "##") -> str:
     summary, *sections = re.split(r"\n\n(?:Args|Example):\n", inspect.getdoc(public) or "")
     if not sections:
-        return f"## {name}\n\n{summary}\n"
-    arguments, example = map(textwrap.dedent, sections)
-    signature = inspect.signature(public)
-    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+        return f"{heading} {name}\n\n{summary}\n"
+    arguments, *examples = map(textwrap.dedent, sections)
+    bare = [each.replace(annotation=each.empty) for each in parameters(public)]
     call = textwrap.fill(f"{name}{inspect.Signature(bare)}", 96, subsequent_indent="    ")
     listed = re.sub(r"(?m)^([*\w]+):", r"- `\1`:", arguments).replace("\n    ", "\n  ")
-    return (
-        f"## {name}\n\n```text\n{call}\n```\n\n{summary}\n\n{listed}\n\n```pycon\n{example}\n```\n"
-    )
+    parts = [f"{heading} {name}\n\n```text\n{call}\n```\n\n{summary}\n\n{listed}\n"]
+    parts += [f"```pycon\n{example}\n```\n" for example in examples]
+    owner = name.rpartition(".")[2]
+    parts += [entry(f"{owner}.{each}", method, "###") for each, method in methods(public).items()]
+    return "\n".join(parts)
 
 
-def page() -> str:
-    return "\n".join([OPENING, *(entry(*item) for item in public_objects().items())])
+def page(*, library: bool = False) -> str:
+    objects = library_objects() if library else public_objects()
+    opening = LIBRARY_OPENING if library else OPENING
+    return "\n".join([opening, *(entry(*item) for item in objects.items())])
 
 
 if __name__ == "__main__":
-    print(page(), end="")
+    print(page(library=sys.argv[1:] == ["library"]), end="")

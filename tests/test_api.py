@@ -59,6 +59,28 @@ def test_importing_loads_nothing_and_a_star_leaves_the_name_crepe_alone():
     assert "crepe" not in resine.__all__
 
 
+def test_without_tensorflow_a_star_works_and_the_library_says_what_it_lacks():
+    code = """
+import sys
+sys.modules.update(tensorflow=None, keras=None)
+from resine import *
+import resine
+assert not {"synth", "losses", "models"} & set(dir())
+for package in (resine.synth, resine.losses, resine.models):
+    try:
+        getattr(package, package.__all__[0])
+    except ResineError as error:
+        print(error)
+"""
+    lines = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    assert len(lines) == 3 and all("needs TensorFlow, which is not installed" in x for x in lines)
+
+
+def test_the_librarys_packages_load_nothing_until_a_name_is_used():
+    code = "import sys; from resine import losses, models, synth; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"False"]
+
+
 def test_convert_is_the_commands_job(capfd):
     options = "--transpose 3 --stretch 1.5 --stems --bit-depth 16"
     assert run_command(f"resine convert take.wav -o a/x.flac {options}", capfd).code == 0

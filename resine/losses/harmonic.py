@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from resine.losses.basics import frame_mean, hz_to_midi
+from resine.losses.basics import alike, frame_mean, hz_to_midi
 
 
 class HarmonicLosses(NamedTuple):
@@ -24,7 +24,37 @@ def harmonic_consistency_loss(
     audible_amplitude: float = 1e-4,
     frame_weights: tf.Tensor | None = None,
 ) -> HarmonicLosses:
-    """Mean absolute errors. Distribution and f0 count only where the truth is audible."""
+    """Mean absolute errors as three scalars: `amplitude`, `distribution`, and `f0` in semitones.
+
+    Args:
+        amplitude: [batch, frames], linear.
+        true_amplitude: Like `amplitude`.
+        distribution: [batch, frames, harmonics], shares from 0 to 1.
+        true_distribution: Like `distribution`.
+        f0_hz: [batch, frames], in hertz.
+        true_f0_hz: Like `f0_hz`.
+        audible_amplitude: Distribution and f0 count only where the true amplitude reaches this.
+        frame_weights: [batch, frames]; a weight of 0 drops a frame.
+
+    Example:
+        >>> one, even = tf.ones([1, 5]), tf.fill([1, 5, 4], 0.25)
+        >>> errors = losses.harmonic_consistency_loss(one, one, even, even, 220 * one, 440 * one)
+        >>> round(float(errors.f0))
+        12
+    """
+    amplitude, true_amplitude, f0_hz, true_f0_hz = alike(
+        "batch frames",
+        amplitude=amplitude,
+        true_amplitude=true_amplitude,
+        f0_hz=f0_hz,
+        true_f0_hz=true_f0_hz,
+    )
+    distribution, true_distribution = alike(
+        "batch frames harmonics",
+        amplitude,
+        distribution=distribution,
+        true_distribution=true_distribution,
+    )
     audible = tf.cast(true_amplitude >= audible_amplitude, tf.float32)
     errors = (
         tf.abs(amplitude - true_amplitude),
@@ -37,7 +67,20 @@ def harmonic_consistency_loss(
 def noise_consistency_loss(
     magnitudes: tf.Tensor, true_magnitudes: tf.Tensor, *, frame_weights: tf.Tensor | None = None
 ) -> tf.Tensor:
-    """Mean absolute error of the noise magnitudes."""
+    """The mean absolute error of noise magnitudes; a scalar.
+
+    Args:
+        magnitudes: [batch, frames, bands]. Pass logarithms to make quiet bands count as well.
+        true_magnitudes: Like `magnitudes`.
+        frame_weights: [batch, frames]; a weight of 0 drops a frame.
+
+    Example:
+        >>> float(losses.noise_consistency_loss(tf.ones([1, 5, 4]), tf.fill([1, 5, 4], 0.75)))
+        0.25
+    """
+    magnitudes, true_magnitudes = alike(
+        "batch frames bands", magnitudes=magnitudes, true_magnitudes=true_magnitudes
+    )
     return frame_mean(tf.reduce_mean(tf.abs(magnitudes - true_magnitudes), axis=-1), frame_weights)
 
 

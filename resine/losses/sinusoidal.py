@@ -2,7 +2,8 @@
 
 import tensorflow as tf
 
-from resine.losses.basics import frame_mean, hz_to_midi, mixture_log_density, shares
+from resine.core.errors import OptionError
+from resine.losses.basics import alike, frame_mean, hz_to_midi, mixture_log_density, shares
 
 
 def kernel_density_loss(
@@ -16,10 +17,31 @@ def kernel_density_loss(
     outlier_density: float = 0.0,
     frame_weights: tf.Tensor | None = None,
 ) -> tf.Tensor:
-    """How unlikely each set is under Gaussians placed on the other, plus their level difference.
+    """How unlikely each set of sinusoids is under Gaussians placed on the other; a scalar.
 
-    An `outlier_density` above 0 caps what one stray partial can cost.
+    It is a negative log density, so a close fit is below 0.
+
+    Args:
+        amplitudes_a: [batch, frames, partials], linear and at least 0, in any order.
+        frequencies_a_hz: Like `amplitudes_a`, in hertz.
+        amplitudes_b: The other set, which may have another number of partials.
+        frequencies_b_hz: Like `amplitudes_b`, in hertz.
+        width_semitones: Each Gaussian's standard deviation; above 0.
+        amplitude_weight: Of the difference between the sets' mean amplitudes, which is added.
+        outlier_density: Above 0, it caps what one stray partial can cost.
+        frame_weights: [batch, frames]; a weight of 0 drops a frame.
+
+    Example:
+        >>> ones, hz = tf.ones([1, 1, 2]), tf.constant([[[220.0, 440.0]]])
+        >>> near, far = (losses.kernel_density_loss(ones, hz, ones, x * hz) for x in (1.001, 1.01))
+        >>> bool(near < far)
+        True
     """
+    amplitudes_a, frequencies_a_hz, amplitudes_b, frequencies_b_hz = _two_sets(
+        amplitudes_a, frequencies_a_hz, amplitudes_b, frequencies_b_hz
+    )
+    if not width_semitones > 0:
+        raise OptionError(f"width_semitones must be above 0, not {width_semitones}")
     notes_a, notes_b = hz_to_midi(frequencies_a_hz), hz_to_midi(frequencies_b_hz)
 
     def surprise(
@@ -47,10 +69,25 @@ def wasserstein_loss(
     *,
     frame_weights: tf.Tensor | None = None,
 ) -> tf.Tensor:
-    """Amplitude times semitones that must move to turn one set into the other.
+    """Amplitude times semitones that must move to turn one set into the other; a scalar.
 
     As in ddsp the amplitudes are taken as they are; pass shares for a true Wasserstein distance.
+
+    Args:
+        amplitudes_a: [batch, frames, partials], linear and at least 0, in any order.
+        frequencies_a_hz: Like `amplitudes_a`, in hertz.
+        amplitudes_b: The other set, which may have another number of partials.
+        frequencies_b_hz: Like `amplitudes_b`, in hertz.
+        frame_weights: [batch, frames]; a weight of 0 drops a frame.
+
+    Example:
+        >>> one = tf.ones([1, 1, 1])
+        >>> round(float(losses.wasserstein_loss(one, 220 * one, one, 440 * one)))
+        12
     """
+    amplitudes_a, frequencies_a_hz, amplitudes_b, frequencies_b_hz = _two_sets(
+        amplitudes_a, frequencies_a_hz, amplitudes_b, frequencies_b_hz
+    )
     notes = hz_to_midi(tf.concat([frequencies_a_hz, frequencies_b_hz], axis=-1))
     order = tf.argsort(notes, axis=-1)
     notes = tf.gather(notes, order, batch_dims=2)
@@ -58,6 +95,12 @@ def wasserstein_loss(
     carried = tf.abs(tf.cumsum(masses, axis=-1))[..., :-1]
     work = tf.reduce_sum(carried * (notes[..., 1:] - notes[..., :-1]), axis=-1)
     return frame_mean(work, frame_weights)
+
+
+def _two_sets(*parts: tf.Tensor) -> list[tf.Tensor]:
+    axes = "batch frames partials"
+    first = alike(axes, amplitudes_a=parts[0], frequencies_a_hz=parts[1])
+    return first + alike(axes, first[0], amplitudes_b=parts[2], frequencies_b_hz=parts[3])
 
 
 def matched_amplitudes(

@@ -7,7 +7,8 @@ sinusoid. Candidates are [batch, frames, candidates] and sinusoids [batch, frame
 import numpy as np
 import tensorflow as tf
 
-from resine.losses.basics import frame_mean, hz_to_midi, mixture_log_density, shares
+from resine.core.errors import OptionError
+from resine.losses.basics import alike, frame_mean, hz_to_midi, mixture_log_density, shares
 
 _CHECKED_HARMONICS = 10
 _TOOTH_WIDTH = 0.2  # in harmonic numbers
@@ -44,7 +45,28 @@ def two_way_mismatch_loss(
     temperature: float = 0.05,
     frame_weights: tf.Tensor | None = None,
 ) -> tf.Tensor:
-    """The mismatch of each frame's best candidate, by a soft minimum."""
+    """How badly each frame's best f0 explains its sinusoids; a scalar from 0 to 2.
+
+    It adds the share of the amplitude that lies off the harmonics and the share of the low
+    harmonics that are missing (Maher and Beauchamp 1994). Unlike ddsp's, it is least at the true
+    f0 for a pure sine and for a bass note too.
+
+    Args:
+        candidates_hz: [batch, frames, candidates], values of f0 in hertz.
+        frequencies_hz: [batch, frames, partials], the sinusoids that f0 should explain.
+        amplitudes: Theirs, linear and at least 0.
+        temperature: Of the soft minimum over the candidates; above 0.
+        frame_weights: [batch, frames]; a weight of 0 drops a frame.
+
+    Example:
+        >>> hz, ones = tf.constant([[[220.0]]]), tf.ones([1, 1, 1])
+        >>> true, low = (losses.two_way_mismatch_loss(f0, hz, ones) for f0 in (hz, hz / 2))
+        >>> bool(true < low)
+        True
+    """
+    candidates_hz, frequencies_hz, amplitudes = _checked(candidates_hz, frequencies_hz, amplitudes)
+    if not temperature > 0:
+        raise OptionError(f"temperature must be above 0, not {temperature}")
     mismatch = mismatch_per_candidate(candidates_hz, frequencies_hz, amplitudes)
     best = tf.reduce_sum(mismatch * tf.nn.softmax(-mismatch / temperature), axis=-1)
     return frame_mean(best, frame_weights)
@@ -60,7 +82,20 @@ def ddsp_two_way_mismatch_loss(
     """The form of Engel et al. 2020 at ddsp's defaults, for comparison with that work.
 
     It rewards octave errors when the partials and its 30-tooth comb do not cover each other.
+
+    Args:
+        candidates_hz: [batch, frames, candidates], values of f0 in hertz.
+        frequencies_hz: [batch, frames, partials], the sinusoids that f0 should explain.
+        amplitudes: Theirs, linear and at least 0.
+        sample_rate: In hertz; harmonics above its Nyquist frequency are not missed.
+
+    Example:
+        >>> hz, ones = tf.constant([[[220.0]]]), tf.ones([1, 1, 1])
+        >>> true, low = (losses.ddsp_two_way_mismatch_loss(f0, hz, ones) for f0 in (hz, hz / 2))
+        >>> bool(true < low)
+        False
     """
+    candidates_hz, frequencies_hz, amplitudes = _checked(candidates_hz, frequencies_hz, amplitudes)
     teeth = tf.range(1.0, 31.0)
     ratios = frequencies_hz[:, :, None, :] / tf.maximum(candidates_hz[..., None], 1e-7)
     on_comb = mixture_log_density(ratios, teeth, tf.ones_like(teeth), _TOOTH_WIDTH)
@@ -73,6 +108,11 @@ def ddsp_two_way_mismatch_loss(
     importance = tf.linspace(1.0, 1 / _CHECKED_HARMONICS, _CHECKED_HARMONICS)
     mismatch = stray - tf.reduce_sum(below_nyquist * importance * on_sinusoid, axis=-1)
     return tf.reduce_mean(mismatch * tf.nn.softmax(-mismatch))
+
+
+def _checked(candidates_hz: tf.Tensor, hz: tf.Tensor, amplitudes: tf.Tensor) -> list[tf.Tensor]:
+    sinusoids = alike("batch frames partials", frequencies_hz=hz, amplitudes=amplitudes)
+    return alike("batch frames candidates", sinusoids[0], candidates_hz=candidates_hz) + sinusoids
 
 
 def _tooth(offsets: tf.Tensor) -> tf.Tensor:

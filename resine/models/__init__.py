@@ -1,1 +1,5 @@
 """The Keras networks, the autoencoder that joins them, and saving with ONNX export."""
+
+from resine import _attach_with_tensorflow
+
+__getattr__, __dir__, __all__ = _attach_with_tensorflow(__name__, __file__)

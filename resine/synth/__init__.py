@@ -1,1 +1,5 @@
-"""Differentiable synthesizers in TensorFlow. Controls are physical values, one per frame."""
+"""Differentiable synthesizers and effects, as Keras layers. docs/library.md is the manual."""
+
+from resine import _attach_with_tensorflow
+
+__getattr__, __dir__, __all__ = _attach_with_tensorflow(__name__, __file__)

@@ -1,12 +1,91 @@
 """The filtered-noise synthesizer."""
 
+from numbers import Integral
+from typing import Any
+
 import numpy as np
 import tensorflow as tf
 
-from resine.core.grid import TimeGrid
+from resine.core.errors import OptionError
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+from resine.dsp.render.excitation import excitation
 from resine.dsp.render.noise_filter import NoiseFilterBank, noise_filter_bank
-from resine.synth.processor import check_frames
-from resine.synth.spectra import frame_spectra
+from resine.synth.filters import BAND_AXES, Banded, Spacing, filter_grains, window_sum
+from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
+from resine.synth.shapes import check_frames, conform
+
+UNIFORM_RMS = 3**-0.5  # of ddsp's noise source, whose levels the raw outputs keep
+_QUIET_START = -5.0
+
+
+@serializable
+class FilteredNoise(Banded, Synthesizer):
+    """White noise through a filter that changes from frame to frame.
+
+    Args:
+        spacing: Of the bands, whose number is that of the magnitudes. "linear" is ddsp's, from
+            0 Hz to Nyquist. "mel" spans the bands of `resine.Noise`, and is those very bands if
+            there are as many.
+        taps: The filter's length, an even number of samples; by default 32 ms.
+        seed: None draws new noise for each call. A number, from 0 up, always gives the noise of
+            `resine.render` with that seed.
+        **kwargs: `sample_rate`, `frame_rate` and the rest, as for `Synthesizer`.
+
+    Example:
+        >>> sound = synth.FilteredNoise().get_signal(tf.fill([1, 200, 40], 0.1 / 8000**0.5))
+        >>> round(float(np.std(sound)), 2)
+        0.1
+    """
+
+    def __init__(
+        self,
+        *,
+        spacing: Spacing = "mel",
+        taps: int | None = None,
+        seed: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(spacing=spacing, taps=taps, **kwargs)
+        self.seed = None if seed is None else checked_seed(seed)
+
+    def get_controls(self, magnitudes: tf.Tensor) -> Controls:
+        """The `magnitudes` of `get_signal`.
+
+        Args:
+            magnitudes: [batch, frames, bands], any values. The same value in every band gives
+                an RMS of `exp_sigmoid(value - 5) / sqrt(3)`, so an untrained network is quiet.
+        """
+        (magnitudes,) = conform(magnitudes=(magnitudes, BAND_AXES))
+        scale = UNIFORM_RMS / (self.sample_rate / 2) ** 0.5
+        return {"magnitudes": scale * exp_sigmoid(magnitudes + _QUIET_START)}
+
+    def get_signal(
+        self,
+        magnitudes: tf.Tensor,
+        correlation: tf.Tensor | None = None,
+        sample_count: int | None = None,
+    ) -> tf.Tensor:
+        """[batch, samples] audio.
+
+        Args:
+            magnitudes: [batch, frames, bands], RMS amplitude per square root of a hertz.
+            correlation: Like `magnitudes`, from -1 to 1: with the first row, when the rows are
+                the channels of one sound. None is independent.
+            sample_count: The length; by default a hop for each frame.
+        """
+        grid, (magnitudes, correlation) = self._on_grid(
+            sample_count, magnitudes=(magnitudes, BAND_AXES), correlation=(correlation, BAND_AXES)
+        )
+        bank, rows = self._bank(grid, magnitudes.shape[-1]), tf.shape(magnitudes)[0]
+        white = seeded_excitation(rows, grid, fresh_seed() if self.seed is None else self.seed)
+        if self.frame_rate != FRAME_RATE_HZ:  # At that rate, the faint ripple is the renderer's.
+            white /= window_sum(bank, grid)
+        if correlation is None:
+            return filter_grains(white, magnitudes, grid, bank)
+        correlation = tf.where(tf.range(rows)[:, None, None] > 0, correlation, 1.0)
+        own = tf.sqrt(tf.maximum(1 - tf.square(correlation), 1e-12))
+        common = filter_grains(white[:1], magnitudes * correlation, grid, bank)
+        return common + filter_grains(white, magnitudes * own, grid, bank)
 
 
 def filtered_noise(
@@ -17,23 +96,28 @@ def filtered_noise(
 ) -> tf.Tensor:
     """Shape [batch, samples] unit-variance noise by [batch, frames, bands] magnitudes.
 
-    `resine.dsp.render.excitation` makes seeded noise. See `resine.Noise` for the units.
+    `seeded_excitation` makes such noise. See `resine.Noise` for the units.
     """
     check_frames(magnitudes, grid)
-    bank = bank or noise_filter_bank(grid.sample_rate)
-    # Padding the window's front centres each grain in its FFT, so the filter does not wrap round.
-    window = np.pad(bank.window, (bank.size - len(bank.window)) // 2)
-    spectra = frame_spectra(excitation, grid, window, bank.size)
-    gains = tf.matmul(magnitudes, bank.responses)
-    shaped = tf.complex(tf.math.real(spectra) * gains, tf.math.imag(spectra) * gains)
-    grains = tf.signal.irfft(shaped, [bank.size])
+    return filter_grains(excitation, magnitudes, grid, bank or noise_filter_bank(grid.sample_rate))
 
-    middle = len(window) // 2
-    if grid.hop_samples.is_integer():
-        summed = tf.signal.overlap_and_add(grains, int(grid.hop_samples))
-        return summed[:, middle : middle + grid.sample_count]
-    targets = grid.nearest_samples()[:, None] + np.arange(bank.size) - middle
-    targets[targets >= grid.sample_count] = -1  # Negative targets are dropped.
-    return tf.transpose(
-        tf.math.unsorted_segment_sum(tf.transpose(grains, [1, 2, 0]), targets, grid.sample_count)
-    )
+
+def seeded_excitation(rows: tf.Tensor, grid: TimeGrid, seed: int | tf.Tensor) -> tf.Tensor:
+    """[rows, samples]: the noise that `resine.render` filters for as many channels."""
+
+    def make(count: np.ndarray, seed: np.ndarray) -> np.ndarray:
+        return np.stack([excitation(grid, int(seed), row) for row in range(int(count))])
+
+    noise = tf.numpy_function(make, [rows, seed], tf.float32, stateful=False)
+    return tf.ensure_shape(noise, [None, grid.sample_count])
+
+
+def fresh_seed() -> tf.Tensor:
+    """From TensorFlow's generator, so that `keras.utils.set_random_seed` repeats a run."""
+    return tf.random.uniform([], 0, 2**31 - 1, tf.int32)
+
+
+def checked_seed(seed: Any) -> int:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise OptionError(f"seed must be a whole number from 0 up, not {seed!r}")
+    return int(seed)

@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
-from resine.dsp.render.excitation import excitation
 from resine.synth.harmonic import HarmonicControls, harmonic_oscillator
-from resine.synth.noise import filtered_noise
-from resine.synth.processor import Reverb, add
+from resine.synth.noise import filtered_noise, seeded_excitation
 from resine.synth.sinusoids import SinusoidControls, sinusoid_bank
 
 
@@ -21,6 +18,7 @@ class Synthesis(NamedTuple):
     tonal: tf.Tensor
     noise: tf.Tensor
     noise_magnitudes: tf.Tensor
+    voice: SinusoidControls | HarmonicControls
 
 
 def play(
@@ -28,7 +26,7 @@ def play(
     noise_magnitudes: tf.Tensor | Callable[[tf.Tensor], tf.Tensor],
     grid: TimeGrid,
     seed: int | tf.Tensor = 0,
-    reverb: Reverb | None = None,
+    reverb: Callable[[tf.Tensor], tf.Tensor] | None = None,
 ) -> Synthesis:
     """`noise_magnitudes` may be a function of the tonal signal, to fill in what it leaves."""
     if isinstance(voice, HarmonicControls):
@@ -37,14 +35,6 @@ def play(
         tonal = sinusoid_bank(voice, grid)
     tonal = tf.ensure_shape(tonal, [voice[0].shape[0], grid.sample_count])
     magnitudes = noise_magnitudes(tonal) if callable(noise_magnitudes) else noise_magnitudes
-    noise = filtered_noise(magnitudes, _seeded_excitation(tonal, grid, seed), grid)
-    dry = add([tonal, noise])
-    return Synthesis(dry if reverb is None else reverb(dry), tonal, noise, magnitudes)
-
-
-def _seeded_excitation(like: tf.Tensor, grid: TimeGrid, seed: int | tf.Tensor) -> tf.Tensor:
-    def rows(count: np.ndarray, seed: np.ndarray) -> np.ndarray:
-        return np.stack([excitation(grid, int(seed), row) for row in range(int(count))])
-
-    noise = tf.numpy_function(rows, [tf.shape(like)[0], seed], tf.float32, stateful=False)
-    return tf.ensure_shape(noise, like.shape)
+    noise = filtered_noise(magnitudes, seeded_excitation(tf.shape(tonal)[0], grid, seed), grid)
+    dry = tonal + noise
+    return Synthesis(dry if reverb is None else reverb(dry), tonal, noise, magnitudes, voice)

@@ -1,44 +1,168 @@
-"""What the processors share, and the two that need no controls of their own."""
+"""The two kinds of processor, and what they share."""
 
-from collections.abc import Iterable
+import math
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
 
 import keras
 import tensorflow as tf
 
-from resine.core.grid import TimeGrid
+from resine.core.errors import OptionError, ResineError
+from resine.core.grid import FRAME_RATE_HZ
+from resine.synth.hops import HopGrid, HopLayout
+from resine.synth.shapes import ShapeError, conform
+
+Controls = dict[str, Any]
+
+serializable = keras.saving.register_keras_serializable("resine")
 
 
-def check_frames(control: tf.Tensor, grid: TimeGrid) -> None:
-    frames = control.shape[1]
-    if frames is not None and frames != grid.frame_count:
-        raise ValueError(
-            f"{grid.sample_count} samples at {grid.sample_rate} Hz need {grid.frame_count} "
-            f"frames of controls, not {frames}"
-        )
+def exp_sigmoid(raw: tf.Tensor) -> tf.Tensor:
+    """A network's output as an amplitude from 1e-7 to 2; far below 0, each unit is 20 dB.
+
+    This is the scaling of Engel et al. 2020, `2 * sigmoid(raw) ** ln(10) + 1e-7`.
+
+    Args:
+        raw: Any shape and any values.
+
+    Example:
+        >>> synth.exp_sigmoid([-3.0, 0.0, 9.0]).numpy().astype(float).round(3).tolist()
+        [0.002, 0.405, 1.999]
+    """
+    return 2 * tf.exp(math.log(10) * tf.math.log_sigmoid(tf.cast(raw, tf.float32))) + 1e-7
 
 
-def add(signals: Iterable[tf.Tensor]) -> tf.Tensor:
-    """Sum [batch, samples] signals."""
-    return tf.add_n(list(signals))
+def check_backend() -> None:
+    if keras.backend.backend() != "tensorflow":
+        raise ResineError("Resine needs Keras to run on TensorFlow; set KERAS_BACKEND=tensorflow")
 
 
-class Reverb(keras.layers.Layer):
-    """The dry signal plus its convolution with a learned impulse response."""
+def check_positive(name: str, value: Any, *, whole: bool = False) -> None:
+    if not isinstance(value, Integral if whole else Real) or not 0 < float(value) < math.inf:
+        raise OptionError(f"{name} must be a positive {'whole ' * whole}number, not {value!r}")
 
-    def __init__(self, length_samples: int, seed: int = 0, name: str = "reverb") -> None:
-        super().__init__(name=name)
-        self.impulse_response = self.add_weight(
-            name="impulse_response",
-            shape=(length_samples,),
-            initializer=keras.initializers.RandomNormal(stddev=1e-6, seed=seed),
-        )
-        self.built = True
 
-    def call(self, audio: tf.Tensor) -> tf.Tensor:
-        """[batch, samples] in and out; the tail past the end is cut."""
-        length = audio.shape[-1]
-        # The first tap is left out, so the reverb cannot stand in for the dry gain.
-        echoes = tf.pad(self.impulse_response[1:length], [[1, 0]])
-        size = [1 << (length + echoes.shape[0]).bit_length()]
-        wet = tf.signal.irfft(tf.signal.rfft(audio, size) * tf.signal.rfft(echoes, size), size)
-        return audio + wet[:, :length]
+class Processor(keras.layers.Layer):
+    """Turns a network's outputs into physical controls, and controls into sound."""
+
+    def __init__(
+        self, *, sample_rate: int = 16000, frame_rate: float = FRAME_RATE_HZ, **kwargs: Any
+    ) -> None:
+        check_backend()
+        check_positive("sample_rate", sample_rate, whole=True)
+        check_positive("frame_rate", frame_rate)
+        if frame_rate > sample_rate:
+            raise OptionError(f"frame_rate, {frame_rate}, is above sample_rate, {sample_rate}")
+        super().__init__(**kwargs | {"dtype": "float32"})  # Half precision cannot hold a pitch.
+        self.sample_rate, self.frame_rate = int(sample_rate), float(frame_rate)
+        self.supports_jit = False  # XLA cannot compile the noise source.
+
+    def build(self, input_shape: Any) -> None:
+        """No weight depends on a shape, so Keras need not run the layer to find them."""
+
+    def get_controls(self, *args: Any, **kwargs: Any) -> Controls:
+        if args or kwargs:
+            raise NotImplementedError(f"{type(self).__name__} has inputs, but no get_controls")
+        return {}
+
+    def get_signal(self, *args: Any, **kwargs: Any) -> tf.Tensor:
+        raise NotImplementedError(f"{type(self).__name__} has no get_signal")
+
+    def upsample(self, control: tf.Tensor, sample_count: int | None = None) -> tf.Tensor:
+        """[batch, samples] values, on straight lines between the frames.
+
+        Args:
+            control: [batch, frames].
+            sample_count: The length; by default a hop for each frame.
+        """
+        grid, (control,) = self._on_grid(sample_count, control=(control, "batch frames"))
+        return HopLayout(grid).interpolate(control[:, :-1, None], control[:, 1:, None])
+
+    def _on_grid(
+        self, sample_count: int | None, **arguments: tuple[Any, str]
+    ) -> tuple[HopGrid, list[tf.Tensor]]:
+        """`conform`, with the last frame held if the frames stop short of the last sample."""
+        tensors = conform(**arguments)
+        framed = ["frames" in axes.split() for _, axes in arguments.values()]
+        name, first = list(arguments)[framed.index(True)], tensors[framed.index(True)]
+        frames = first.shape[1]
+        hop = Fraction(self.sample_rate / self.frame_rate).limit_denominator(10**6)
+        if sample_count is None:
+            sample_count = math.floor(frames * hop)
+        check_positive("sample_count", sample_count, whole=True)
+        grid = HopGrid(self.sample_rate, int(sample_count), hop=hop)
+        if frames == grid.frame_count:
+            return grid, tensors
+        if frames != grid.frame_count - 1:
+            raise ShapeError(
+                f"{name} must have {grid.frame_count - 1} or {grid.frame_count} frames for "
+                f"{sample_count} samples at {self.sample_rate} Hz and {self.frame_rate:g} frames "
+                f"a second, not {frames}"
+            )
+        return grid, [
+            tf.concat([x, x[:, -1:]], axis=1) if has_frames and x is not None else x
+            for x, has_frames in zip(tensors, framed, strict=True)
+        ]
+
+
+class Synthesizer(Processor):
+    """The base of processors that make a sound. Calling one runs both of its steps.
+
+    `synthesizer(*outputs, sample_count=None)` passes a network's outputs, by position or by name,
+    to `get_controls`. That returns a dictionary of physical controls, which go by name to
+    `get_signal` with `sample_count`. That returns [batch, samples] audio. Write those two methods.
+
+    Args:
+        sample_rate: Of the audio, in hertz.
+        frame_rate: Frames of controls per second, up to the sample rate. Frame i is at
+            i / frame_rate seconds, which may fall between two samples.
+        **kwargs: Those of a Keras layer, such as `name` and `trainable`.
+
+    Example:
+        >>> class Hiss(synth.Synthesizer):
+        ...     def get_controls(self, level):
+        ...         return {"rms": synth.exp_sigmoid(level)}
+        ...
+        ...     def get_signal(self, rms, sample_count=None):
+        ...         envelope = self.upsample(rms, sample_count)
+        ...         return envelope * tf.random.normal(tf.shape(envelope))
+        >>> Hiss(sample_rate=44100, frame_rate=100)(tf.zeros([2, 50])).shape
+        TensorShape([2, 22050])
+    """
+
+    def call(self, *outputs: Any, sample_count: int | None = None, **named: Any) -> tf.Tensor:
+        return self.get_signal(**self.get_controls(*outputs, **named), sample_count=sample_count)
+
+
+class Effect(Processor):
+    """The base of processors that change a sound. Calling one runs both of its steps.
+
+    `effect(audio, *outputs)` passes a network's outputs, by position or by name, to
+    `get_controls`. That returns a dictionary of physical controls, which go by name to
+    `get_signal` after the [batch, samples] audio. That returns audio of the same shape. An effect
+    that takes no outputs needs no `get_controls`.
+
+    Args:
+        sample_rate: Of the audio, in hertz.
+        frame_rate: Frames of controls per second, up to the sample rate.
+        **kwargs: Those of a Keras layer, such as `name` and `trainable`.
+
+    Example:
+        >>> class Clip(synth.Effect):
+        ...     def get_signal(self, audio):
+        ...         return tf.clip_by_value(audio, -0.5, 0.5)
+        >>> Clip()(tf.constant([[0.25, 2.0]])).numpy().tolist()
+        [[0.25, 0.5]]
+    """
+
+    def call(self, audio: tf.Tensor, *outputs: Any, **named: Any) -> tf.Tensor:
+        (audio,) = conform(audio=(audio, "batch samples"))
+        return self.get_signal(audio, **self.get_controls(*outputs, **named))
+
+    def _beside(
+        self, audio: tf.Tensor, **arguments: tuple[Any, str]
+    ) -> tuple[HopGrid, list[tf.Tensor]]:
+        """`_on_grid` for the length of the audio, which comes first among the tensors."""
+        (audio,) = conform(audio=(audio, "batch samples"))
+        return self._on_grid(audio.shape[1], audio=(audio, "batch samples"), **arguments)

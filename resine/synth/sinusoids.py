@@ -1,13 +1,17 @@
 """The sinusoid bank."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
-from resine.synth.hops import HopLayout, to_radians
-from resine.synth.processor import check_frames
+from resine.synth.hops import Glide, HopLayout, both_frames
+from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
+from resine.synth.shapes import check_frames, conform
+
+_LOWEST_HZ = 440 * 2 ** (-69 / 12)  # MIDI note 0
+_AXES = "batch frames sinusoids"
 
 
 class SinusoidControls(NamedTuple):
@@ -18,6 +22,62 @@ class SinusoidControls(NamedTuple):
     phases_rad: tf.Tensor | None = None
 
 
+@serializable
+class SinusoidBank(Synthesizer):
+    """Sinusoids at free frequencies. One at or above Nyquist is silent.
+
+    Args:
+        sample_rate: Of the audio, in hertz.
+        frame_rate: Frames of controls per second.
+        **kwargs: Those of a Keras layer, such as `name`.
+
+    Example:
+        >>> ones = tf.ones([1, 200, 2])
+        >>> sound = synth.SinusoidBank().get_signal(ones * [0.1, 0.3], ones * [440.0, 1234.0])
+        >>> int(np.abs(np.fft.rfft(sound[0])).argmax())
+        1234
+    """
+
+    def get_controls(self, amplitudes: tf.Tensor, frequencies: tf.Tensor) -> Controls:
+        """The arguments of `get_signal`, without phases.
+
+        Args:
+            amplitudes: [batch, frames, sinusoids], any values; scaled by `exp_sigmoid`.
+            frequencies: Like `amplitudes`; a sigmoid spreads them evenly in pitch, from 8.2 Hz to
+                Nyquist.
+        """
+        amplitudes, frequencies = conform(
+            amplitudes=(amplitudes, _AXES), frequencies=(frequencies, _AXES)
+        )
+        span = float(np.log(self.sample_rate / 2 / _LOWEST_HZ))
+        frequencies_hz = _LOWEST_HZ * tf.exp(span * tf.sigmoid(frequencies))
+        return {"amplitudes": exp_sigmoid(amplitudes), "frequencies_hz": frequencies_hz}
+
+    def get_signal(
+        self,
+        amplitudes: tf.Tensor,
+        frequencies_hz: tf.Tensor,
+        phases_rad: tf.Tensor | None = None,
+        sample_count: int | None = None,
+    ) -> tf.Tensor:
+        """[batch, samples] audio.
+
+        Args:
+            amplitudes: [batch, frames, sinusoids], linear peak values.
+            frequencies_hz: Like `amplitudes`, in hertz, from 0 up.
+            phases_rad: Like `amplitudes`: cosine phases at the frames. With them each frame is a
+                steady grain of its own. With None each sinusoid is a sine that runs on from time 0.
+            sample_count: The length; by default a hop for each frame.
+        """
+        grid, (amplitudes, frequencies_hz, phases_rad) = self._on_grid(
+            sample_count,
+            amplitudes=(amplitudes, _AXES),
+            frequencies_hz=(frequencies_hz, _AXES),
+            phases_rad=(phases_rad, _AXES),
+        )
+        return sinusoid_bank(SinusoidControls(frequencies_hz, amplitudes, phases_rad), grid)
+
+
 def sinusoid_bank(controls: SinusoidControls, grid: TimeGrid) -> tf.Tensor:
     """[batch, samples] audio. A sinusoid at or above Nyquist is silent."""
     frequencies_hz, amplitudes, phases_rad = controls
@@ -25,9 +85,10 @@ def sinusoid_bank(controls: SinusoidControls, grid: TimeGrid) -> tf.Tensor:
     amplitudes = tf.where(frequencies_hz < grid.sample_rate / 2, amplitudes, 0.0)
     layout = HopLayout(grid)
     if phases_rad is None:
-        sines = tf.sin(to_radians(layout.cycles(frequencies_hz, grid)[0]))
-        leaving = tf.linalg.matvec(sines, amplitudes[:, :-1])
-        return layout.cross_fade(leaving, tf.linalg.matvec(sines, amplitudes[:, 1:]))
+        # Within one hop float32 is exact enough, and no error outlives its hop.
+        glide = [tf.cast(2 * np.pi * x, tf.float32) for x in layout.running_glide(frequencies_hz)]
+        pair = _gliding_sines(both_frames(amplitudes), Glide(*glide), layout.width)
+        return layout.cross_fade(*tf.unstack(pair, num=2, axis=2))
 
     # Each grain starts one hop before its frame's centre.
     starts = np.append(layout.starts[0] - layout.width, layout.starts)
@@ -42,19 +103,61 @@ def sinusoid_bank(controls: SinusoidControls, grid: TimeGrid) -> tf.Tensor:
     return layout.cross_fade(leaving, grains[:, 1:, : layout.width])
 
 
+def _gliding_sines(amplitudes: tf.Tensor, glide_rad: Glide, width: int) -> tf.Tensor:
+    """[batch, hops, 2, width] sums of sines, under [batch, hops, 2, slots] amplitudes.
+
+    Its gradient is two matrix products, and keeps no samples-by-slots array but the angles.
+    """
+    ramp = np.arange(width, dtype=np.float32)
+
+    @tf.custom_gradient
+    def sums(amplitudes: tf.Tensor, *glide: tf.Tensor) -> Any:
+        angles = Glide(*glide).at(ramp)
+
+        def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            weighted = tf.concat([upstream * ramp**power for power in range(3)], axis=2)
+            moments = tf.split(tf.matmul(weighted, tf.cos(angles), transpose_b=True), 3, axis=2)
+            on_glide = (tf.reduce_sum(amplitudes * moment, axis=2) for moment in moments)
+            return tf.matmul(upstream, tf.sin(angles), transpose_b=True), *on_glide
+
+        return tf.matmul(amplitudes, tf.sin(angles)), gradient
+
+    return sums(amplitudes, *glide_rad)
+
+
 def _steady_grains(
     amplitudes: tf.Tensor, phases_rad: tf.Tensor, steps_rad: tf.Tensor, length: int
 ) -> tf.Tensor:
     """Sums of steady cosines, [batch, frames, at least `length`].
 
     Writing sample n as coarse + fine turns the sum into a matrix product, which needs only
-    4 * sqrt(length) sines and cosines per partial.
+    4 * sqrt(length) sines and cosines per partial. The gradient uses the same ones again.
     """
     side = int(np.ceil(np.sqrt(length)))
     ramp = np.arange(side, dtype=np.float32)[:, None]
-    fine = steps_rad[:, :, None] * ramp
-    coarse = phases_rad[:, :, None] + side * fine
-    scale = amplitudes[:, :, None]
-    square = tf.matmul(scale * tf.cos(coarse), tf.cos(fine), transpose_b=True)
-    square -= tf.matmul(scale * tf.sin(coarse), tf.sin(fine), transpose_b=True)
+    samples = side * ramp + ramp.T
+
+    @tf.custom_gradient
+    def squares(amplitudes: tf.Tensor, phases_rad: tf.Tensor, steps_rad: tf.Tensor) -> Any:
+        fine = steps_rad[:, :, None] * ramp
+        coarse = phases_rad[:, :, None] + side * fine
+        cos_fine, sin_fine, cos, sin = tf.cos(fine), tf.sin(fine), tf.cos(coarse), tf.sin(coarse)
+
+        def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            def on_phase(real: tf.Tensor, imaginary: tf.Tensor) -> tf.Tensor:
+                return -amplitudes * tf.reduce_sum(sin * real + cos * imaginary, axis=2)
+
+            real, imaginary = tf.matmul(upstream, cos_fine), tf.matmul(upstream, sin_fine)
+            timed = upstream * samples
+            return (
+                tf.reduce_sum(cos * real - sin * imaginary, axis=2),
+                on_phase(real, imaginary),
+                on_phase(tf.matmul(timed, cos_fine), tf.matmul(timed, sin_fine)),
+            )
+
+        scale = amplitudes[:, :, None]
+        square = tf.matmul(scale * cos, cos_fine, transpose_b=True)
+        return square - tf.matmul(scale * sin, sin_fine, transpose_b=True), gradient
+
+    square = squares(amplitudes, phases_rad, steps_rad)
     return tf.reshape(square, [tf.shape(square)[0], tf.shape(square)[1], side * side])

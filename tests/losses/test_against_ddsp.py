@@ -7,6 +7,7 @@ from resine.losses.sinusoidal import kernel_density_loss, wasserstein_loss
 from resine.losses.spectral import spectral_loss
 from resine.losses.two_way_mismatch import ddsp_two_way_mismatch_loss
 from tests.reference import import_ddsp
+from tests.signals import error_db
 
 
 def random(*shape, low=0.0, high=1.0, seed):
@@ -29,6 +30,31 @@ def test_spectral(log_weight):
     target, audio = random(2, 4000, low=-1, seed=0), random(2, 4000, low=-0.5, high=0.5, seed=1)
     reference = import_ddsp().losses.SpectralLoss(logmag_weight=log_weight)
     assert same(spectral_loss(target, audio, log_weight=log_weight), reference(target, audio))
+
+
+@pytest.mark.parametrize("norm", ["l1", "l2"])
+@pytest.mark.parametrize(
+    ("term", "ddsps_name"),
+    [
+        ("magnitude", "mag"),
+        ("log", "logmag"),
+        ("delta_time", "delta_time"),
+        ("delta_frequency", "delta_freq"),
+        ("cumulative", "cumsum_freq"),
+        ("loudness", "loudness"),
+    ],
+)
+def test_each_spectral_term_and_its_gradient(term, ddsps_name, norm):
+    target, audio = random(2, 1500, low=-1, seed=0), random(2, 1500, low=-0.5, high=0.5, seed=1)
+    sizes, weights = (512, 64), {"mag_weight": 0.0} | {f"{ddsps_name}_weight": 0.7}
+    reference = import_ddsp().losses.SpectralLoss(sizes, norm, **weights)
+    weights = {"magnitude_weight": 0.0} | {f"{term}_weight": 0.7}
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch([target, audio])
+        own = spectral_loss(target, audio, fft_sizes=sizes, norm=norm, **weights)
+        expected = reference(target, audio)
+    assert same(own, expected)
+    assert error_db(*(tape.gradient(loss, [target, audio]) for loss in (own, expected))) < -60
 
 
 @pytest.mark.parametrize("detune", [1.002, 1.3])

@@ -3,7 +3,7 @@ import pytest
 import scipy.stats
 import tensorflow as tf
 
-from resine import TimeGrid
+from resine import OptionError, TimeGrid, losses
 from resine.core.decoding import bin_cents, hz_to_cents
 from resine.losses.harmonic import harmonic_prior_loss
 from resine.losses.pitch import activation_loss
@@ -14,7 +14,7 @@ from resine.losses.two_way_mismatch import (
     two_way_mismatch_loss,
 )
 from resine.training.objective import training_spectral_loss
-from tests.signals import cents, tone, white_noise
+from tests.signals import cents, error_db, tone, white_noise
 
 NOTES = {
     "pure sine": (220, [1]),
@@ -108,6 +108,51 @@ def test_the_spectral_loss_hears_detuning_and_missing_noise_but_not_polarity():
     assert loss(-tone(220, 0.5) - noise) < 1e-3
     assert loss(tone(220, 0.5) + other_noise) < 0.7 * loss(tone(226, 0.5) + other_noise)
     assert loss(tone(220, 0.5) + other_noise) < 0.3 * loss(tone(220, 0.5))
+
+
+def test_the_cumulative_term_tells_far_from_farther():
+    def loss(hz, **weights):
+        pair = (tone(x, 0.25, harmonics=1)[None] for x in (300, hz))
+        return float(losses.spectral_loss(*pair, fft_sizes=[512], **weights))
+
+    assert loss(3000) < 1.1 * loss(1000)
+    assert loss(3000, cumulative_weight=1) > 2 * loss(1000, cumulative_weight=1)
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_the_loudness_term_is_in_a_weighted_decibels(rate):
+    low, high = (tone(hz, 1, rate, harmonics=1)[None] for hz in (200, 1000))
+    options = {"fft_sizes": [], "loudness_weight": 1, "sample_rate": rate}
+    assert float(losses.spectral_loss(high, high / 10, **options)) == pytest.approx(20, abs=0.2)
+    assert float(losses.spectral_loss(high, low, **options)) == pytest.approx(10.9, abs=0.3)
+
+
+def test_the_spectral_gradient_takes_any_shape_in_a_graph():
+    def gradient(audio):
+        with tf.GradientTape() as tape:
+            tape.watch(audio)
+            loss = losses.spectral_loss(audio[:, ::-1], audio, fft_sizes=[256, 75])
+        return tape.gradient(loss, audio)
+
+    graph = tf.function(gradient, input_signature=[tf.TensorSpec([None, None])], autograph=False)
+    for audio in (white_noise(0.1).reshape(2, -1), white_noise(0.003)[None]):
+        assert error_db(graph(audio), gradient(tf.constant(audio))) < -90
+
+
+def test_a_wrong_shape_is_named():
+    hz, longer = frame([220, 440]), tf.ones([1, 2, 2])
+    for loss, arguments, cause in [
+        (losses.spectral_loss, (hz[0], longer[0]), r"audio .* \[batch=1, samples=2\], not \[2, 2"),
+        (losses.kernel_density_loss, (hz, hz, longer, longer), r"amplitudes_b .*frames=1"),
+        (losses.wasserstein_loss, (hz, frame([1]), hz, hz), r"frequencies_a_hz .*partials=2"),
+        (losses.two_way_mismatch_loss, (hz[0], hz, hz), "candidates_hz must have shape"),
+        (losses.noise_consistency_loss, (hz, longer), "true_magnitudes must have shape"),
+        (losses.harmonic_consistency_loss, (hz,) * 6, r"amplitude .* \[batch, frames\]"),
+    ]:
+        with pytest.raises(OptionError, match=cause):
+            loss(*arguments)
+    with pytest.raises(OptionError, match="frame_weights must have shape"):
+        losses.noise_consistency_loss(hz, hz, frame_weights=hz)
 
 
 def test_the_prior_prefers_f0_to_the_octave_below():

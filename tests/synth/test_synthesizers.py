@@ -13,7 +13,7 @@ from resine.synth import spectra
 from resine.synth.harmonic import HarmonicControls, harmonic_oscillator, normalize_distribution
 from resine.synth.noise import filtered_noise
 from resine.synth.playing import play
-from resine.synth.processor import Reverb, add
+from resine.synth.reverbs import Reverb
 from resine.synth.sinusoids import SinusoidControls, sinusoid_bank
 from tests.reference import import_ddsp
 from tests.signals import error_db, level_db, white_noise
@@ -74,13 +74,12 @@ def test_filtered_noise_follows_ddsp_for_a_moving_filter():
     assert error_db(audio, expected) < -30
 
 
-def test_reverb_and_add_match_ddsp():
+def test_reverb_matches_ddsp():
     ddsp, audio, response = import_ddsp(), random(2, 1600, low=-1), random(700, low=-1, seed=1)
-    reverb = Reverb(700)
-    reverb.impulse_response.assign(response)
+    reverb = Reverb(duration_s=700 / 16000)
+    reverb.impulse_response.assign(response[None])
     expected = ddsp.effects.Reverb().get_signal(audio, np.tile(response, (2, 1)))
     assert error_db(reverb(audio), expected) < -100
-    np.testing.assert_array_equal(add([audio, audio**2]), ddsp.processors.Add()(audio, audio**2))
 
 
 def test_a_two_minute_tone_does_not_drift():
@@ -157,7 +156,7 @@ def test_the_seed_decides_the_noise():
 @pytest.mark.parametrize("kind", ["harmonic", "sinusoidal"])
 def test_every_control_and_the_reverb_get_a_gradient(kind):
     analysis, controls = random_analysis(kind, True, GRID)
-    reverb, magnitudes = Reverb(400), tf.constant(analysis.noise.magnitudes)
+    reverb, magnitudes = Reverb(duration_s=0.025), tf.constant(analysis.noise.magnitudes)
     with tf.GradientTape() as tape:
         tape.watch([*controls, magnitudes])
         loss = tf.reduce_mean(play(controls, magnitudes, GRID, 0, reverb).audio ** 2)

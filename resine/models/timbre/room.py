@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from resine.synth.processor import Reverb
+from resine.synth.reverbs import echoes
 
 LENGTH_S = 1.0
 _BAND_HZ = np.array([125.0, 350.0, 1000.0, 2800.0, 8000.0])
@@ -15,14 +15,14 @@ _FIRST_DECAY_S = 0.5
 _PACE = 50.0  # These few weights have far to go, at the learning rate of the decoder's many.
 
 
-class Room(Reverb):
+class Room(keras.layers.Layer):
     """Fixed noise under a level and a decay time that are learned for each of five bands.
 
-    That is ten weights in place of `Reverb`'s one for every tap.
+    That is ten weights in place of `resine.synth.Reverb`'s one for every tap.
     """
 
     def __init__(self, sample_rate: int) -> None:
-        keras.layers.Layer.__init__(self, name="room")
+        super().__init__(name="room")
         count = round(LENGTH_S * sample_rate)
         self._times_s = (np.arange(count) / sample_rate).astype(np.float32)
         hz = np.maximum(np.fft.rfftfreq(count, 1 / sample_rate), 1.0)
@@ -58,3 +58,7 @@ class Room(Reverb):
         rates = float(np.log(1000)) / self.decay_times_s[:, None]
         envelopes = tf.exp(-rates * self._times_s) * tf.sqrt(2 * rates / self._sample_rate)
         return tf.reduce_sum(self.gains[:, None] * envelopes * self._noises, axis=0)
+
+    def call(self, audio: tf.Tensor) -> tf.Tensor:
+        """[batch, samples] in and out; the tail past the end is cut."""
+        return audio + echoes(audio, self.impulse_response[None])

@@ -1,0 +1,2 @@
+# The one list of public names; lazy_loader reads it.
+from .keras_model import Autoencoder as Autoencoder

@@ -1,0 +1,120 @@
+"""The modulated delay and the mix."""
+
+import math
+from typing import Any
+
+import tensorflow as tf
+
+from resine.core.errors import OptionError
+from resine.synth.processor import Controls, Effect, exp_sigmoid, serializable
+from resine.synth.shapes import conform
+
+
+@serializable
+class ModulatedDelay(Effect):
+    """A copy of the sound whose delay moves: chorus, flanger, or alone, vibrato.
+
+    Args:
+        shortest_s: The least delay that `get_controls` gives, in seconds.
+        longest_s: The greatest.
+        add_dry: Whether the input is added to the copy.
+        **kwargs: `sample_rate`, `frame_rate` and the rest, as for `Effect`.
+
+    Example:
+        >>> ones, delay = tf.ones([1, 200]), synth.ModulatedDelay(add_dry=False)
+        >>> late = delay.get_signal(audio.samples, gain=ones, delay_s=ones / 16)
+        >>> bool(np.allclose(late[:, 1000:], audio.samples[:, :-1000]))
+        True
+    """
+
+    def __init__(
+        self,
+        *,
+        shortest_s: float = 0.015,
+        longest_s: float = 0.025,
+        add_dry: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if not 0 <= shortest_s <= longest_s < math.inf:
+            raise OptionError(
+                f"shortest_s must be from 0 to longest_s, {longest_s}, not {shortest_s}"
+            )
+        self.shortest_s, self.longest_s, self.add_dry = shortest_s, longest_s, add_dry
+
+    def get_controls(self, gain: tf.Tensor, delay: tf.Tensor) -> Controls:
+        """The `gain` and `delay_s` of `get_signal`.
+
+        Args:
+            gain: [batch, frames], any values; scaled by `exp_sigmoid`.
+            delay: [batch, frames], any values; a sigmoid spreads them from `shortest_s` to
+                `longest_s`.
+        """
+        gain, delay = conform(gain=(gain, "batch frames"), delay=(delay, "batch frames"))
+        delay_s = self.shortest_s + (self.longest_s - self.shortest_s) * tf.sigmoid(delay)
+        return {"gain": exp_sigmoid(gain), "delay_s": delay_s}
+
+    def get_signal(self, audio: tf.Tensor, gain: tf.Tensor, delay_s: tf.Tensor) -> tf.Tensor:
+        """The audio with its copy, which is read on straight lines between the samples.
+
+        Args:
+            audio: [batch, samples].
+            gain: [batch, frames], the copy's linear gain.
+            delay_s: [batch, frames], in seconds, from 0 up.
+        """
+        grid, (audio, gain, delay_s) = self._beside(
+            audio, gain=(gain, "batch frames"), delay_s=(delay_s, "batch frames")
+        )
+        count = grid.sample_count
+        delays = self.upsample(delay_s * self.sample_rate, count)
+        whole = tf.stop_gradient(tf.floor(delays))
+        padded = tf.pad(audio, [[0, 0], [1, 1]])  # Every place outside the audio reads a 0.
+        places = tf.range(1, count + 1) - tf.cast(whole, tf.int32)
+        near, far = (
+            tf.gather(padded, tf.clip_by_value(places - i, 0, count + 1), batch_dims=1)
+            for i in (0, 1)
+        )
+        wet = self.upsample(gain, count) * (near + (far - near) * (delays - whole))
+        return audio + wet if self.add_dry else wet
+
+
+@serializable
+class Mix(Effect):
+    """A cross-fade between two sounds, which keeps the power of unrelated ones constant.
+
+    Args:
+        sample_rate: Of the audio, in hertz.
+        frame_rate: Frames of controls per second.
+        **kwargs: Those of a Keras layer, such as `name`.
+
+    Example:
+        >>> ones = tf.ones([1, 16000])
+        >>> float(synth.Mix().get_signal(ones, 0 * ones, share=tf.fill([1, 200], 0.25))[0, 0])
+        0.5
+    """
+
+    def get_controls(self, other: tf.Tensor, share: tf.Tensor) -> Controls:
+        """The `other` and `share` of `get_signal`.
+
+        Args:
+            other: [batch, samples]; passed on as it is.
+            share: [batch, frames], any values; scaled by a sigmoid.
+        """
+        other, share = conform(other=(other, "batch samples"), share=(share, "batch frames"))
+        return {"other": other, "share": tf.sigmoid(share)}
+
+    def get_signal(self, audio: tf.Tensor, other: tf.Tensor, share: tf.Tensor) -> tf.Tensor:
+        """`sqrt(share) * audio + sqrt(1 - share) * other`
+
+        Args:
+            audio: [batch, samples].
+            other: Like `audio`.
+            share: [batch, frames], from 0 for `other` alone to 1 for `audio` alone.
+        """
+        grid, (audio, other, share) = self._beside(
+            audio, other=(other, "batch samples"), share=(share, "batch frames")
+        )
+        share = self.upsample(share, grid.sample_count)
+        # The floor keeps the root's gradient finite at both ends.
+        first, second = (tf.sqrt(tf.maximum(x, 1e-14)) for x in (share, 1 - share))
+        return first * audio + second * other
