@@ -9,6 +9,7 @@ classical sinusoidal stage gets its best peak threshold among those that keep wh
 import argparse
 import tempfile
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,16 @@ def distance_db(clips: list[resine.Audio], model: Model, mode: Mode) -> float:
     )
 
 
+def shared_noise_db(clips: list[resine.Audio], model: Model) -> float:
+    """The harmonic stage's distance when it plays the first stage's noise, as the paper's does."""
+    distances = []
+    for audio in clips:
+        noise = resine.analyze(audio, mode="sinusoidal", model=model).noise
+        copy = resine.render(replace(resine.analyze(audio, model=model), noise=noise))
+        distances.append(mel_distance_db(audio.samples[0], copy.samples[0], audio.sample_rate))
+    return float(np.mean(distances))
+
+
 def white_noise_correlation(model: Model) -> float:
     noise = resine.Audio(np.random.default_rng(0).normal(0, 0.1, 32000), 16000)
     return float(np.corrcoef(noise.samples[0], rebuilt(noise, model, "sinusoidal"))[0, 1])
@@ -99,6 +110,7 @@ def main() -> None:
                     after = distance_db(clips, trained, mode)
                     gain = 1 - after / before
                     print(f"| {name} | {mode} | {before:.2f} | {after:.2f} | {gain:.0%} |")
+                print(f"| {name} | shared noise | | {shared_noise_db(clips, trained):.2f} | |")
 
 
 if __name__ == "__main__":

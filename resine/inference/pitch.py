@@ -111,7 +111,7 @@ def find_pitch(
         )
     narrow = at_pitch_rate(samples, grid.sample_rate)
     logits, voicing_logits = search_pitch(narrow, grid.frame_count, model)
-    track = decode_track(logits, voicing_logits, fmin_hz, fmax_hz)
+    track = decode_track(logits, voicing_logits, fmin_hz, fmax_hz, model.folder.config.decoding)
     shift_cents, voicing_shift = run_network(
         model,
         "refiner",

@@ -15,7 +15,12 @@ from resine.models.harmonic_encoder import HarmonicEncoder
 from resine.models.inputs import PitchInputs, SoundInputs, measure_along_pitch, measure_track
 from resine.models.network import Network
 from resine.models.noise_head import NoiseHead
-from resine.models.pitch_layers import decode_activations, sinusoid_salience, to_activations
+from resine.models.pitch_layers import (
+    decode_activations,
+    decode_path,
+    sinusoid_salience,
+    to_activations,
+)
 from resine.models.sinusoidal_encoder import SinusoidalEncoder
 from resine.synth.harmonic import HarmonicControls
 from resine.synth.playing import Synthesis, play
@@ -43,7 +48,7 @@ class PitchOutputs(NamedTuple):
 
 
 class RefinedPitch(NamedTuple):
-    """One value every 10 ms. Only `confidence` passes a gradient on to the pitch network."""
+    """One value every 10 ms. `voicing_logits` passes no gradient on to the pitch network."""
 
     f0_hz: tf.Tensor
     voicing_logits: tf.Tensor
@@ -135,16 +140,18 @@ class Autoencoder(keras.layers.Layer):
         grid = inputs.peak_salience + salience[:, :, None] * own_channel
         found = self.harmonic_encoder.pitch(grid, inputs.levels)
         activations = to_activations(**found)
-        f0_hz, confidence = decode_activations(activations)
+        f0_hz, confidence = decode_activations(activations, neighbourhood=self.config.decoding)
         return PitchOutputs(activations, **found, f0_hz=f0_hz, confidence=confidence)
 
     def _refine(self, sound: SoundInputs, pitch: PitchOutputs, grid: TimeGrid) -> RefinedPitch:
         assert self.harmonic_encoder is not None
-        track = measure_track(sound.audio, pitch.logits, pitch.voicing_logits, grid)
+        decoding = self.config.decoding
+        track = measure_track(sound.audio, pitch.logits, pitch.voicing_logits, grid, decoding)
+        track_hz = decode_path(pitch.logits, track.bins, decoding)
         found = self.harmonic_encoder.refiner(track.features, track.readings_cents)
         sure = tf.sigmoid(pitch.voicing_logits + found["voicing_shift"])
         return RefinedPitch(
-            track.f0_hz * 2 ** (found["shift_cents"] / 1200),
+            track_hz * 2 ** (found["shift_cents"] / 1200),
             tf.stop_gradient(pitch.voicing_logits) + found["voicing_shift"],
             tf.maximum(sure, tf.minimum(pitch.confidence, HARMONIC_FADE_CONFIDENCE[1])),
         )
@@ -156,19 +163,21 @@ class Autoencoder(keras.layers.Layer):
         measured = measure_along_pitch(
             sound.audio, pitch.f0_hz, pitch.confidence, grid, max_harmonics
         )
-        doubled = tf.repeat(pitch.confidence, FRAMES_PER_PITCH_FRAME, axis=1)
-        confidence = (doubled[:, :-1] + doubled[:, 1:]) / 2
+        # The phases are measured and the oscillator runs from each to the next along f0, so a
+        # wrong f0 makes neighbouring frames cancel. That is the spectral loss's way to the pitch.
+        f0_hz = tf.exp(_every_frame(tf.math.log(pitch.f0_hz), grid))
+        confidence = _every_frame(pitch.confidence, grid)
         gains = self.harmonic_encoder.partials(
             measured.features, tf.gather_nd(confidence, measured.cells[:, :2])
         )["gains"]
         width = tf.maximum(tf.reduce_max(measured.cells[:, 2]), 0) + 1
-        shape = [measured.f0_hz.shape[0], grid.frame_count, width]
+        shape = [f0_hz.shape[0], grid.frame_count, width]
         amplitudes, phases_rad = (
             tf.scatter_nd(measured.cells, values, shape) for values in _polar(measured.bases, gains)
         )
         amplitude = tf.reduce_sum(amplitudes, axis=-1)
         distribution = amplitudes / tf.maximum(amplitude[..., None], 1e-12)
-        return HarmonicControls(measured.f0_hz, amplitude, distribution, phases_rad)
+        return HarmonicControls(f0_hz, amplitude, distribution, phases_rad)
 
     def _play(
         self,
@@ -182,6 +191,12 @@ class Autoencoder(keras.layers.Layer):
             return noise_head(propose_noise(sound.audio - tonal, tonal, grid))["magnitudes"]
 
         return play(voice, noise_magnitudes, grid, seed)
+
+
+def _every_frame(values: tf.Tensor, grid: TimeGrid) -> tf.Tensor:
+    """From 10 ms to 5 ms frames, in straight lines."""
+    doubled = tf.repeat(values, FRAMES_PER_PITCH_FRAME, axis=1)
+    return ((doubled[:, :-1] + doubled[:, 1:]) / 2)[:, : grid.frame_count]
 
 
 def _polar(phasors: tf.Tensor, gains: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from resine.core.decoding import Neighbourhood
 from resine.core.grid import TimeGrid
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.harmonics.features import FEATURE_COUNT, propose_partials
@@ -38,15 +39,14 @@ class SoundInputs(NamedTuple):
 
 
 class MeasuredTrack(NamedTuple):
-    """The decoded track and its `TrackFeatures`, with a batch axis."""
+    """The Viterbi path and its `TrackFeatures`, with a batch axis."""
 
-    f0_hz: tf.Tensor
+    bins: tf.Tensor
     features: tf.Tensor
     readings_cents: tf.Tensor
 
 
 class MeasuredHarmonics(NamedTuple):
-    f0_hz: tf.Tensor  # [batch, frames]: the track that was measured along
     features: tf.Tensor  # [rows, features]
     bases: tf.Tensor  # complex [rows, 3], already faded by confidence
     cells: tf.Tensor  # [rows, 3]: example, frame and harmonic
@@ -73,20 +73,24 @@ def sound_inputs(audio: np.ndarray, grid: TimeGrid, slots: int) -> SoundInputs:
 
 
 def measure_track(
-    audio: tf.Tensor, logits: tf.Tensor, voicing_logits: tf.Tensor, grid: TimeGrid
+    audio: tf.Tensor,
+    logits: tf.Tensor,
+    voicing_logits: tf.Tensor,
+    grid: TimeGrid,
+    decoding: Neighbourhood,
 ) -> MeasuredTrack:
     """Decode the pitch and describe it with the kernels that inference uses."""
 
     def measure(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:
         rows = []
         for samples, *found in zip(*arrays, strict=True):
-            track = decode_track(found[0], found[1])
+            track = decode_track(found[0], found[1], decoding=decoding)
             narrow = at_pitch_rate(samples[None], grid.sample_rate)
-            rows.append((track.f0_hz.astype(np.float32), *describe_track(narrow, track)))
+            rows.append((track.bins.astype(np.int32), *describe_track(narrow, track)))
         return tuple(map(np.stack, zip(*rows, strict=True)))
 
     inputs = [audio, tf.stop_gradient(logits), tf.stop_gradient(voicing_logits)]
-    outputs = tf.numpy_function(measure, inputs, [tf.float32] * 3)
+    outputs = tf.numpy_function(measure, inputs, [tf.int32, tf.float32, tf.float32])
     frames = voicing_logits.shape
     shapes = [frames, (*frames, TRACK_FEATURE_COUNT), (*frames, READING_COUNT)]
     return MeasuredTrack(*map(tf.ensure_shape, outputs, shapes))
@@ -98,7 +102,7 @@ def measure_along_pitch(
     """Measure the harmonics of a 10 ms curve with the kernels that inference uses."""
 
     def measure(audio: np.ndarray, *curves: np.ndarray) -> tuple[np.ndarray, ...]:
-        tracks, rows = [], []
+        rows = []
         for example, samples in enumerate(audio):
             f0_hz, confidence = to_control_frames(
                 curves[0][example], curves[1][example], grid.frame_count
@@ -112,12 +116,11 @@ def measure_along_pitch(
                 measured[None], f0_hz, counts, frame_cycles(f0_hz, grid)
             )
             cells = np.column_stack([np.full_like(frames, example), frames, harmonics])
-            tracks.append(f0_hz)
             rows.append((features, bases[0] * fade[frames, None], cells.astype(np.int32)))
-        return np.stack(tracks), *map(np.concatenate, zip(*rows, strict=True))
+        return tuple(map(np.concatenate, zip(*rows, strict=True)))
 
-    types = [tf.float32, tf.float32, tf.complex64, tf.int32]
-    shapes = [(audio.shape[0], grid.frame_count), (None, FEATURE_COUNT), (None, 3), (None, 3)]
+    types = [tf.float32, tf.complex64, tf.int32]
+    shapes = [(None, FEATURE_COUNT), (None, 3), (None, 3)]
     inputs = [audio, tf.stop_gradient(f0_hz), tf.stop_gradient(confidence)]
     outputs = tf.numpy_function(measure, inputs, types)
     return MeasuredHarmonics(*map(tf.ensure_shape, outputs, shapes))

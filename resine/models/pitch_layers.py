@@ -3,8 +3,9 @@
 import numpy as np
 import tensorflow as tf
 
-from resine.core.decoding import CENTS_PER_BIN, Neighbourhood, bin_cents
+from resine.core.decoding import CENTS_PER_BIN, MAX_F0_HZ, MIN_F0_HZ, Neighbourhood, bin_cents
 from resine.dsp.pitch.salience import GRID_BINS, GRID_FIRST_CENTS, SINUSOID_EXPONENT
+from resine.dsp.pitch.tracking import search_range
 
 
 def sinusoid_salience(
@@ -55,3 +56,11 @@ def decode_activations(
     offsets = moments / tf.maximum(tf.reduce_sum(weights, axis=-1), 1e-12)
     f0_hz = 10 * 2 ** ((tf.gather(cents, centres) + CENTS_PER_BIN * offsets) / 1200)
     return f0_hz, tf.reduce_max(activations, axis=-1)
+
+
+def decode_path(logits: tf.Tensor, bins: tf.Tensor, neighbourhood: Neighbourhood) -> tf.Tensor:
+    """Twin of the f0 of `resine.dsp.pitch.tracking.decode_track`, given its path."""
+    on_path = tf.stop_gradient(tf.gather(logits, bins, batch_dims=2))
+    weights = tf.exp(tf.clip_by_value(logits - on_path[..., None], -40.0, 40.0))
+    f0_hz = decode_activations(weights, centres=bins, neighbourhood=neighbourhood)[0]
+    return tf.clip_by_value(f0_hz, *search_range(MIN_F0_HZ, MAX_F0_HZ))

@@ -95,12 +95,14 @@ class PitchNetwork(Network):
     def _match_templates(self, grid: tf.Tensor) -> tf.Tensor:
         """[batch, cells, steps, width]. With time last, whole rows are copied and multiplied."""
         batch, steps = tf.shape(grid)[0], tf.shape(grid)[1]
-        rows = tf.transpose(tf.reshape(grid, [batch, steps, GRID_CHANNELS * GRID_BINS]), [0, 2, 1])
-        stacked = tf.gather(rows, _template_rows(), axis=1)
+        rows = tf.transpose(tf.reshape(grid, [-1, GRID_CHANNELS * GRID_BINS]))
+        templates = _template_rows().T
+        stacked = tf.reshape(tf.gather(rows, templates), [len(templates), -1])
         kernel = tf.concat([self.first.kernel, self.between], axis=0)
-        states = tf.nn.relu(tf.matmul(tf.transpose(kernel), stacked) + self.first.bias[:, None])
-        states = tf.matmul(tf.transpose(self.second.kernel), states)
-        return tf.transpose(states + (self.register + self.second.bias)[..., None], [0, 1, 3, 2])
+        states = tf.nn.bias_add(tf.matmul(stacked, kernel, transpose_a=True), self.first.bias)
+        states = tf.matmul(tf.nn.relu(states), self.second.kernel)
+        states = tf.reshape(states, [CELLS, batch, steps, self.second.units])
+        return tf.transpose(states, [1, 0, 2, 3]) + (self.register + self.second.bias)[:, None]
 
 
 def _pointwise(layer: keras.layers.Dense, states: tf.Tensor) -> tf.Tensor:

@@ -15,7 +15,7 @@ from resine.core.config import ModelConfig
 from resine.core.errors import ModelError
 from resine.core.timbre_config import TimbreConfig
 
-FORMAT_VERSIONS = {ModelConfig: 2, TimbreConfig: 1}
+FORMAT_VERSIONS = {ModelConfig: (2, 3), TimbreConfig: (1,)}
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.npz"
 TIMBRE_CONFIG_FILE = "timbre.json"
@@ -63,11 +63,11 @@ def checksum(content: bytes) -> str:
 
 def config_json(config: ModelConfig | TimbreConfig, checksums: dict[str, str]) -> str:
     kind = _KINDS[type(config)][0]
-    document = {
-        "format_version": FORMAT_VERSIONS[type(config)],
-        kind: asdict(config),
-        "sha256": checksums,
-    }
+    version, fields = FORMAT_VERSIONS[type(config)][-1], asdict(config)
+    if fields.get("decoding") == "crepe":  # Version 3 adds only this, so keep the fingerprint.
+        version = 2
+        del fields["decoding"]
+    document = {"format_version": version, kind: fields, "sha256": checksums}
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -91,12 +91,12 @@ def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
         raise ModelError(f"{path}: not a {kind}; {reason}")
     try:
         document: dict[str, Any] = json.loads(config_path.read_bytes())
-        version, current = document["format_version"], FORMAT_VERSIONS[config_type]
-        if version != current:
-            remedy = "train it again" if version in range(current) else "upgrade Resine"
+        version, known = document["format_version"], FORMAT_VERSIONS[config_type]
+        if version not in known:
+            remedy = "train it again" if version in range(known[0]) else "upgrade Resine"
             raise ModelError(
                 f"{config_path}: the {kind} has format version {version}, but this Resine reads "
-                f"version {current}; {remedy}"
+                f"version {' or '.join(map(str, known))}; {remedy}"
             )
         folder = Folder(path, config_type(**document[kind]), dict(document["sha256"]))
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -12,6 +12,7 @@ from resine.models.inputs import PitchInputs, SoundInputs, pitch_inputs, sound_i
 from resine.training.data.example import Example
 from resine.training.data.hearing import heard_f0_hz
 from resine.training.data.mixing import at_unit_level
+from resine.training.self_labels import SelfLabels, self_labels
 
 SAMPLED_FRAMES = 12  # per example, for the losses that compare every partial with every other
 TRUE_PARTIALS = 128
@@ -20,10 +21,11 @@ TRUE_PARTIALS = 128
 class Truth(NamedTuple):
     """Labels, with a batch axis. An example without labels has weights of 0."""
 
-    f0_hz: tf.Tensor  # These five have one value every 10 ms.
+    f0_hz: tf.Tensor  # These six have one value every 10 ms.
     heard_f0_hz: tf.Tensor
     voiced: tf.Tensor
     voicing_weights: tf.Tensor
+    tone_weights: tf.Tensor  # the same, less the pauses in which another tone sounds
     pitch_weights: tf.Tensor
     known: tf.Tensor  # 1 if the controls below are known
     partial_hz: tf.Tensor  # [sampled frames, TRUE_PARTIALS]: the strongest of all voices
@@ -39,6 +41,7 @@ class Batch(NamedTuple):
     sound: SoundInputs | None
     sampled_frames: tf.Tensor  # [batch, SAMPLED_FRAMES], counted in 20 ms steps
     truth: Truth
+    own: SelfLabels
 
 
 def make_batch(
@@ -52,21 +55,31 @@ def make_batch(
         grid.frame_count // FRAMES_PER_SEARCH_FRAME, size=(len(examples), SAMPLED_FRAMES)
     )
     pitch_frames = pitch.levels.shape[1] * FRAMES_PER_SEARCH_FRAME // FRAMES_PER_PITCH_FRAME
+    every_10_ms = np.minimum(np.arange(pitch_frames) * FRAMES_PER_PITCH_FRAME, grid.frame_count - 1)
     rows = [
-        _truth(example, frames * FRAMES_PER_SEARCH_FRAME, pitch_frames, grid)
+        _truth(example, frames * FRAMES_PER_SEARCH_FRAME, every_10_ms, grid, refined=bool(slots))
         for example, frames in zip(examples, sampled, strict=True)
     ]
-    truth = Truth(*(np.stack(column).astype(np.float32) for column in zip(*rows, strict=True)))
+    own = SelfLabels(*_stacked([self_labels(example, grid, every_10_ms) for example in examples]))
     sound = None if slots is None else sound_inputs(audio, grid, slots)
-    return Batch(pitch, sound, sampled.astype(np.int32), truth)
+    return Batch(pitch, sound, sampled.astype(np.int32), Truth(*_stacked(rows)), own)
 
 
-def _truth(example: Example, frames: np.ndarray, pitch_frames: int, grid: TimeGrid) -> Truth:
-    every_10_ms = np.minimum(np.arange(pitch_frames) * FRAMES_PER_PITCH_FRAME, grid.frame_count - 1)
-    heard_hz = np.repeat(heard_f0_hz(example, grid), FRAMES_PER_PITCH_FRAME)
-    f0_hz, heard_hz, voiced, voicing_weights, pitch_weights = (
-        label[every_10_ms] for label in (example.f0_hz, heard_hz, *example.voicing())
-    )
+def _stacked(rows: Sequence[tuple[np.ndarray, ...]]) -> list[np.ndarray]:
+    return [np.stack(column).astype(np.float32) for column in zip(*rows, strict=True)]
+
+
+def _truth(
+    example: Example, frames: np.ndarray, every_10_ms: np.ndarray, grid: TimeGrid, *, refined: bool
+) -> Truth:
+    heard_hz = example.f0_hz
+    if refined and example.trust.any():
+        heard_hz = np.repeat(heard_f0_hz(example, grid), FRAMES_PER_PITCH_FRAME)
+    voiced, voicing_weights, pitch_weights = example.voicing()
+    # Whether a tone that sounds is the voice is for the refiner to say. The pitch network's
+    # voicing also decides what is rebuilt as harmonics, and an echo should be.
+    tone_weights = voicing_weights * (voiced | np.logical_not(example.other_tones))
+    labels = example.f0_hz, heard_hz, voiced, voicing_weights, tone_weights, pitch_weights
     controls = example.controls
     voices = controls.voices if controls else ()
     padding = np.zeros((len(frames), TRUE_PARTIALS))
@@ -75,15 +88,13 @@ def _truth(example: Example, frames: np.ndarray, pitch_frames: int, grid: TimeGr
     strongest = np.argsort(-amplitudes, axis=1)[:, :TRUE_PARTIALS]
     harmonics = np.hstack([*(voice.amplitudes[0, frames] for voice in voices[:1]), padding])
     no_noise = np.zeros((len(frames), len(noise_band_hz(grid.sample_rate))))
-    return Truth(
-        f0_hz,
-        heard_hz,
-        voiced,
-        voicing_weights,
-        pitch_weights,
-        np.array(controls is not None),
-        np.take_along_axis(hz, strongest, axis=1),
-        np.take_along_axis(amplitudes, strongest, axis=1),
-        harmonics[:, :TRUE_PARTIALS],
-        controls.noise_magnitudes[frames] if controls else no_noise,
+    return Truth._make(
+        [
+            *(label[every_10_ms] for label in labels),
+            np.array(controls is not None),
+            np.take_along_axis(hz, strongest, axis=1),
+            np.take_along_axis(amplitudes, strongest, axis=1),
+            harmonics[:, :TRUE_PARTIALS],
+            controls.noise_magnitudes[frames] if controls else no_noise,
+        ]
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -50,11 +51,13 @@ class _Feed:
         examples = [draw(rng, kind.grid, self.corpus) for _ in range(size)]
         batch = make_batch(rng, examples, kind.grid, kind.slots)
         # Each second of audio counts the same towards the pitch, however short its batch.
-        share, truth = np.float32(kind.duration_s / PITCH.duration_s), batch.truth
-        pitch_weights, voicing_weights = share * truth.pitch_weights, share * truth.voicing_weights
-        return batch._replace(
-            truth=truth._replace(pitch_weights=pitch_weights, voicing_weights=voicing_weights)
-        )
+        share = np.float32(kind.duration_s / PITCH.duration_s)
+
+        def scaled(labels: Any) -> Any:
+            names = [name for name in labels._fields if name.endswith("_weights")]
+            return labels._replace(**{name: share * getattr(labels, name) for name in names})
+
+        return batch._replace(truth=scaled(batch.truth), own=scaled(batch.own))
 
 
 def _join(*parts: np.ndarray) -> np.ndarray | None:

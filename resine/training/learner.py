@@ -3,7 +3,7 @@
 import json
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import keras
 import numpy as np
@@ -13,15 +13,18 @@ from resine.core.errors import ModelError
 from resine.files.atomic import replacing
 from resine.models.weights import assign_weights, layer_weights, read_arrays
 from resine.training.distribution import Replicas
+from resine.training.soap import Soap
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSIONS = {"adam": 1, "soap": 2}
 _GRADIENT_NORM_LIMIT = 3.0
+_OPTIMIZERS = {"adam": keras.optimizers.Adam, "soap": Soap}
 
+OptimizerName = Literal["adam", "soap"]
 Tensors = dict[str, tf.Tensor]
 
 
 class Learner:
-    """Adam, with its own state for each network because not every batch reaches every network.
+    """Each network has an optimiser of its own, because not every batch reaches every network.
 
     `paces` scales the learning rate of the networks that it names.
     """
@@ -31,11 +34,14 @@ class Learner:
         networks: Sequence[keras.layers.Layer],
         replicas: Replicas | None = None,
         paces: Mapping[str, float] | None = None,
+        optimizer_name: OptimizerName = "adam",
     ) -> None:
-        self.networks, self.paces = networks, paces or {}
+        self.networks, self.paces, self.optimizer_name = networks, paces or {}, optimizer_name
         self.optimizers = {}
         for network in networks:
-            optimizer = keras.optimizers.Adam(beta_2=0.99, global_clipnorm=_GRADIENT_NORM_LIMIT)
+            optimizer = _OPTIMIZERS[optimizer_name](
+                beta_2=0.99, global_clipnorm=_GRADIENT_NORM_LIMIT
+            )
             optimizer.build(network.trainable_weights)
             self.optimizers[network.name] = optimizer
         self._mean_gradients = (replicas or Replicas()).averaging(self._gradients)
@@ -56,6 +62,9 @@ class Learner:
         items = [(batch, tf.constant(seed)) for batch, seed in batches]
         losses, gradients = self._mean_gradients(items, kind)
         skipped = self._compiled_apply(losses["total"], gradients, tf.constant(learning_rate))
+        for name in {name.split("/")[0] for name in gradients}:
+            if isinstance(optimizer := self.optimizers[name], Soap):
+                optimizer.turn_axes()
         return {name: float(value) for name, value in (losses | {"skipped": skipped}).items()}
 
     def _gradients(self, item: tuple[Any, tf.Tensor], kind: Hashable) -> tuple[Tensors, Tensors]:
@@ -79,7 +88,7 @@ class Learner:
 
     def _state(self) -> dict[str, keras.Variable]:
         return layer_weights(self.networks) | {
-            f"adam/{name}/{index}": variable
+            f"{self.optimizer_name}/{name}/{index}": variable
             for name, optimizer in self.optimizers.items()
             for index, variable in enumerate(optimizer.variables)
         }
@@ -87,15 +96,25 @@ class Learner:
     def save_checkpoint(self, path: Path, progress: Mapping[str, Any]) -> None:
         """Write the weights, the optimisers and the caller's JSON-ready `progress`."""
         arrays = {name: variable.numpy() for name, variable in self._state().items()}
-        header = np.array(json.dumps({"format_version": CHECKPOINT_VERSION, "progress": progress}))
+        version = CHECKPOINT_VERSIONS[self.optimizer_name]
+        header = np.array(json.dumps({"format_version": version, "progress": progress}))
         with replacing(path) as partial, partial.open("wb") as file:
             np.savez(file, header=header, **arrays)
 
     def load_checkpoint(self, path: Path) -> dict[str, Any]:
         """Restore what `save_checkpoint` wrote, and return its `progress`."""
-        arrays = read_arrays(path)
-        header = json.loads(str(arrays.pop("header", "{}")))
-        if header.get("format_version") != CHECKPOINT_VERSION:
-            raise ModelError(f"{path}: not a checkpoint that this version of Resine can read")
+        progress, arrays = _read_checkpoint(path)
         assign_weights(self._state(), arrays, path)
-        return dict(header["progress"])
+        return progress
+
+
+def read_progress(path: Path) -> dict[str, Any]:
+    return _read_checkpoint(path)[0]
+
+
+def _read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    arrays = read_arrays(path)
+    header = json.loads(str(arrays.pop("header", "{}")))
+    if header.get("format_version") not in CHECKPOINT_VERSIONS.values():
+        raise ModelError(f"{path}: not a checkpoint that this version of Resine can read")
+    return dict(header["progress"]), arrays

@@ -1,12 +1,13 @@
 """Every loss, by name, for real, synthetic and mixed batches. Audio is at an RMS of 1."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 import tensorflow as tf
 
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME, TimeGrid
 from resine.dsp.spectra import fft_size
 from resine.losses.basics import hz_to_midi, shares
+from resine.losses.expected_mismatch import expected_excess
 from resine.losses.harmonic import (
     harmonic_consistency_loss,
     harmonic_prior_loss,
@@ -22,34 +23,12 @@ from resine.losses.sinusoidal import (
 )
 from resine.losses.spectral import spectral_loss
 from resine.losses.two_way_mismatch import two_way_mismatch_loss
-from resine.models.autoencoder import Outputs, ScoredSinusoids
+from resine.models.autoencoder import Outputs, PitchOutputs, ScoredSinusoids
 from resine.synth.harmonic import HarmonicControls, harmonic_frequencies_hz
 from resine.training.batches import TRUE_PARTIALS, Batch, Truth
 from resine.training.tracks import TrackBatch
 
 Losses = dict[str, tf.Tensor]
-
-# A name is "family/term". Terms that start with "true_" or "pitch/" need labels.
-DEFAULT_WEIGHTS: Mapping[str, float] = {
-    "spectral/sinusoidal": 1.0,
-    "spectral/harmonic": 1.0,
-    "consistency/between_stages": 0.3,
-    "consistency/true_density": 1.0,
-    "consistency/true_transport": 0.002,
-    "consistency/true_presence": 0.5,
-    "consistency/true_absence": 6.0,
-    "consistency/true_sinusoidal_noise": 2.5,
-    "consistency/true_harmonic_noise": 3.0,
-    "consistency/true_amplitude": 0.02,
-    "consistency/true_distribution": 2.0,
-    "consistency/true_f0": 0.02,
-    "mismatch/two_way": 0.05,
-    "prior/harmonic": 0.0,
-    "pitch/activations": 1.0,
-    "pitch/voicing": 1.0,
-    "pitch/refined_f0": 1.0,
-    "pitch/refined_voicing": 1.0,
-}
 
 _SPECTRAL_WINDOWS_S = (0.012, 0.03, 0.064)
 _OUTLIER_DENSITY = 1e-3
@@ -57,16 +36,10 @@ _OWN_CANDIDATES = 8
 _INAUDIBLE_NOISE = 2e-5  # as white noise, about 55 dB below the audio
 
 
-def weights_without(families: Collection[str]) -> dict[str, float]:
-    """The default weights, with whole families of losses left out."""
-    return {
-        name: 0.0 if name.split("/")[0] in families else weight
-        for name, weight in DEFAULT_WEIGHTS.items()
-    }
-
-
 def total_loss(losses: Losses, weights: Mapping[str, float]) -> tf.Tensor:
-    terms = [weights[name] * loss for name, loss in losses.items() if weights[name]]
+    terms = [
+        weights[name] * loss for name, loss in losses.items() if name != "total" and weights[name]
+    ]
     return tf.add_n([tf.constant(0.0), *terms])
 
 
@@ -75,18 +48,15 @@ def compute_losses(batch: Batch, outputs: Outputs, grid: TimeGrid) -> Losses:
     sinusoids = _sample_sinusoids(outputs.sinusoids, batch)
     losses = _sinusoid_losses(batch, sinusoids) | _mismatch_loss(batch, outputs, sinusoids)
     if outputs.pitch:
-        truth = batch.truth
-        losses["pitch/activations"] = activation_loss(
-            outputs.pitch.logits, truth.f0_hz, truth.pitch_weights
-        )
-        losses["pitch/voicing"] = voicing_loss(
-            outputs.pitch.voicing_logits, truth.voiced, truth.voicing_weights
-        )
+        losses |= pitch_losses(batch, outputs.pitch)
     if outputs.refined:
         error_cents = 100 * (
             hz_to_midi(outputs.refined.f0_hz) - hz_to_midi(batch.truth.heard_f0_hz)
         )
         losses |= refiner_losses(error_cents, outputs.refined.voicing_logits, batch.truth)
+        losses["mismatch/voicing"] += voicing_loss(
+            outputs.refined.voicing_logits, batch.own.voiced, batch.own.voicing_weights
+        )
     stages = {"sinusoidal": outputs.sinusoidal_sound, "harmonic": outputs.harmonic_sound}
     for stage, sound in stages.items():
         if sound and batch.sound:
@@ -101,6 +71,17 @@ def compute_losses(batch: Batch, outputs: Outputs, grid: TimeGrid) -> Losses:
     if outputs.harmonics:
         losses |= _harmonic_losses(batch, outputs, outputs.harmonics)
     return losses
+
+
+def pitch_losses(batch: Batch, pitch: PitchOutputs) -> Losses:
+    """The pitch network against the labels, and against what the audio says of itself."""
+    truth, own = batch.truth, batch.own
+    return {
+        "pitch/activations": activation_loss(pitch.logits, truth.f0_hz, truth.pitch_weights),
+        "pitch/voicing": voicing_loss(pitch.voicing_logits, truth.voiced, truth.tone_weights),
+        "mismatch/expected": expected_excess(pitch.logits, own.mismatch, own.pitch_weights),
+        "mismatch/voicing": voicing_loss(pitch.voicing_logits, own.voiced, own.voicing_weights),
+    }
 
 
 def refiner_losses(

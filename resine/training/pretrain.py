@@ -3,12 +3,14 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
+from resine.core.config import ModelConfig
 from resine.core.errors import OptionError
 from resine.inference.model import load_model
 from resine.models.autoencoder import Autoencoder
@@ -19,12 +21,14 @@ from resine.training import tracks
 from resine.training.data import sources
 from resine.training.data.corpus import Corpus
 from resine.training.feed import batches
-from resine.training.objective import weights_without
+from resine.training.learner import OptimizerName, read_progress
 from resine.training.pretrain_config import PretrainConfig
 from resine.training.trainer import Trainer
 
 WORK_FOLDER = "training"
 _CHECKPOINT_STEPS = 120
+_SOAP_PACE = 2.0  # It does best at a higher learning rate than Adam.
+_DEFAULT_RECIPE = json.loads(json.dumps(asdict(PretrainConfig())))
 
 Report = Callable[[int, dict[str, float]], None]
 Note = Callable[[str], None]
@@ -45,7 +49,10 @@ def pretrain(
     run = _Run(work, config, report, note)
     corpus = Corpus(
         notes=sources.notes(config, work / "notes.npz"),
-        textures=sources.textures(config, work / "textures.npz"),
+        textures=sources.sounds(config.textures, config.seed, work / "textures.npz"),
+        recordings=sources.recordings(config, work / "recordings.npz"),
+        rooms=sources.rooms(config, work / "rooms.npz"),
+        backgrounds=sources.sounds(config.backgrounds, config.seed, work / "backgrounds.npz"),
     )
     if config.speech:
         run.train_until(config.warm_up_steps, corpus)
@@ -54,8 +61,25 @@ def pretrain(
         speech = sources.speech(config, work / "speech.npz", labeller=work / "labeller")
         corpus = replace(corpus, speech=speech)
     run.train_until(config.steps, corpus)
-    run.train_refiner(corpus)
+    if run.trainer.model.harmonic_encoder:
+        run.train_refiner(corpus)
     save_model(run.trainer.model, folder)
+
+
+def _trainer(config: PretrainConfig, progress: Mapping[str, Any] | None) -> Trainer:
+    """A run that has begun keeps its networks' sizes and its optimiser."""
+    shape, optimizer = config.switches.applied_to(ModelConfig()), cast(OptimizerName, "soap")
+    if progress:  # Resine 0.1.0 recorded neither.
+        shape = ModelConfig(**progress.get("model", {"pitch_dilations": (1, 1, 2, 4)}))
+        optimizer = progress.get("optimizer", "adam")
+    model = Autoencoder(shape, config.seed)
+    paces = {n.name: _SOAP_PACE for n in model.networks if n.name != "refiner"}
+    return Trainer(
+        model,
+        config.switches.loss_weights(config.without),
+        paces=paces if optimizer == "soap" else None,
+        optimizer_name=optimizer,
+    )
 
 
 class _Run:
@@ -63,19 +87,20 @@ class _Run:
 
     def __init__(self, work: Path, config: PretrainConfig, report: Report, note: Note) -> None:
         self.work, self.config, self.report, self.note = work, config, report, note
-        self.trainer = Trainer(Autoencoder(seed=config.seed), weights_without(config.without))
         self.step, self.refiner_step, self.cpu_s = 0, 0, 0.0
         self.checkpoint, self.stock = work / "checkpoint.npz", work / "tracks.npz"
-        if self.checkpoint.exists():
-            progress = self.trainer.load_checkpoint(self.checkpoint)
+        progress = read_progress(self.checkpoint) if self.checkpoint.exists() else None
+        self.trainer = _trainer(config, progress)
+        if progress:
             for name, value in json.loads(json.dumps(asdict(config))).items():
                 # A run may be lengthened or shortened; the learning rate follows the new length.
-                began = progress["recipe"].get(name, value)
+                began = progress["recipe"].get(name, _DEFAULT_RECIPE[name])
                 if name not in ("steps", "refiner_steps") and began != value:
                     raise OptionError(
                         f"{work.parent}: this run began with {name} = {began}; "
                         "repeat its options or choose another folder"
                     )
+            self.trainer.load_checkpoint(self.checkpoint)
             self.step, self.refiner_step = progress["step"], progress["refiner_step"]
             self.cpu_s = progress["cpu_s"]
         elif config.start_from:
@@ -147,4 +172,9 @@ class _Run:
         self.cpu_s += time.process_time() - self._clock_s
         self._clock_s = time.process_time()
         progress = {"step": self.step, "refiner_step": self.refiner_step, "cpu_s": self.cpu_s}
-        self.trainer.save_checkpoint(self.checkpoint, progress | {"recipe": asdict(self.config)})
+        made_of = {
+            "recipe": asdict(self.config),
+            "model": asdict(self.trainer.model.config),
+            "optimizer": self.trainer.optimizer_name,
+        }
+        self.trainer.save_checkpoint(self.checkpoint, progress | made_of)

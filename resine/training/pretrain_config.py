@@ -1,11 +1,12 @@
 """Everything that decides the outcome of a pretraining run."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
+from resine.training.switches import Switches
 
 LOSS_FAMILIES = ("spectral", "consistency", "mismatch")
 
@@ -44,7 +45,11 @@ class PretrainConfig:
     soundfont: str | None = None
     speech: tuple[str, ...] = ()
     textures: tuple[str, ...] = ()
+    recordings: tuple[str, ...] = ()
+    rooms: tuple[str, ...] = ()
+    backgrounds: tuple[str, ...] = ()
     without: tuple[str, ...] = ()  # families of losses to leave out
+    switches: Switches = field(default_factory=Switches)
 
     def __post_init__(self) -> None:
         if min(self.steps, self.warm_up_steps, self.refiner_steps, self.seed) < 0:
@@ -56,11 +61,17 @@ class PretrainConfig:
                 f"speech joins after {self.warm_up_steps} warm-up steps, "
                 f"so a run of {self.steps} steps would not use it"
             )
+        if self.speech and self.switches.harmonic_encoder is False:
+            raise OptionError("--speech is labelled with the harmonic encoder; use --recordings")
         for family in self.without:
             if family not in LOSS_FAMILIES:
                 raise OptionError(
                     f"no loss family {family!r}; there are {', '.join(LOSS_FAMILIES)}"
                 )
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return *self.speech, *self.textures, *self.recordings, *self.rooms, *self.backgrounds
 
     def batch_kind(self, step: int) -> BatchKind:
         turn, since = divmod(step, self.sound_every)

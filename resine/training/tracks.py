@@ -45,10 +45,11 @@ def find_tracks(model: Model, corpus: Corpus, count: int, seed: int) -> TrackBat
 
 
 def _find_track(model: Model, corpus: Corpus, rng: np.random.Generator) -> list[np.ndarray]:
-    alone, example = long_example(rng, _GRID, corpus)
+    example = long_example(rng, _GRID, corpus)
     narrow = at_unit_level(example).samples[None]
-    track = decode_track(*search_pitch(narrow, _GRID.frame_count, model))
-    f0_hz = heard_f0_hz(alone, _GRID)
+    found = search_pitch(narrow, _GRID.frame_count, model)
+    track = decode_track(*found, decoding=model.folder.config.decoding)
+    f0_hz = heard_f0_hz(example, _GRID)
     labels = (label[::FRAMES_PER_PITCH_FRAME] for label in example.voicing())
     true_shift_cents = 1200 * np.log2(f0_hz / track.f0_hz[: len(f0_hz)])
     parts = (*describe_track(narrow, track), track.voicing_logits, true_shift_cents, *labels)

@@ -8,14 +8,14 @@ from resine.core.grid import TimeGrid
 from resine.models.autoencoder import Autoencoder
 from resine.training.batches import Batch
 from resine.training.distribution import Replicas
-from resine.training.learner import Learner
+from resine.training.learner import Learner, OptimizerName
 from resine.training.objective import (
-    DEFAULT_WEIGHTS,
     Losses,
     compute_losses,
     refiner_losses,
     total_loss,
 )
+from resine.training.switches import DEFAULT_WEIGHTS
 from resine.training.tracks import TrackBatch
 
 
@@ -30,8 +30,9 @@ class Trainer(Learner):
         *,
         replicas: Replicas | None = None,
         paces: Mapping[str, float] | None = None,
+        optimizer_name: OptimizerName = "adam",
     ) -> None:
-        super().__init__(model.networks, replicas, paces)
+        super().__init__(model.networks, replicas, paces, optimizer_name)
         self.model, self.loss_weights, self.max_harmonics = model, loss_weights, max_harmonics
 
     def losses(self, batch: Batch | TrackBatch, kind: TimeGrid | None, seed: tf.Tensor) -> Losses:

@@ -21,7 +21,7 @@ NOISY_TONE = tone(203, 0.5) + white_noise(0.5, rms=0.03)
 
 def steady_track(f0_hz, frames=50):
     ones = np.ones(frames, np.float32)
-    return Track(f0_hz * ones, 3 * ones, 5 * ones, ones)
+    return Track(f0_hz * ones, 3 * ones, 5 * ones, ones, np.zeros(frames, int))
 
 
 def test_short_time_spectra_equal_an_fft_of_each_centred_frame():

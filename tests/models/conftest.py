@@ -25,4 +25,4 @@ def batch(grid):
     rng = np.random.default_rng(3)
     recording = tone(196, grid.duration_s) + white_noise(grid.duration_s, rms=0.01)
     examples = [synthetic.solo(rng, grid), synthetic.noise_only(rng, grid)]
-    return make_batch(rng, [*examples, Example.unlabelled(recording, grid)], grid, slots=48)
+    return make_batch(rng, [*examples, Example.recorded(recording, grid)], grid, slots=48)

@@ -13,11 +13,14 @@ import tensorflow as tf
 
 import resine
 from resine.core.config import ModelConfig
+from resine.core.decoding import decode_activations
 from resine.dsp.dc_offset import remove_offset
 from resine.dsp.pitch.network import PitchSearch
+from resine.dsp.pitch.tracking import decode_track
 from resine.inference.model import open_session
 from resine.models.autoencoder import Autoencoder
 from resine.models.inputs import pitch_inputs, sound_inputs
+from resine.models.pitch_layers import decode_path
 from resine.models.pitch_network import PitchNetwork
 from resine.models.saving import load_autoencoder, save_model
 from resine.models.weights import layer_weights
@@ -59,6 +62,16 @@ def test_the_pitch_kernel_equals_its_keras_twin(width, dilations, steps):
     logits, voicing_logits = PitchSearch(arrays, dilations)(grid, levels)
     assert error_db(logits, expected["logits"][0]) < -100
     assert error_db(voicing_logits, expected["voicing_logits"][0]) < -80
+
+
+@pytest.mark.parametrize("decoding", ["crepe", "ddsp"])
+def test_the_tracks_f0_equals_its_differentiable_twin_and_the_plain_decoding(decoding):
+    peaks = np.array([100.3, 101.7, 103.0, 102.2])[:, None]
+    logits = (-0.02 * np.square(np.arange(450) - peaks)).astype(np.float32)
+    track = decode_track(logits, np.full(4, 5.0), decoding=decoding)
+    twin = decode_path(logits[None], track.bins[None], decoding)[0].numpy()
+    plain = decode_activations(np.exp(logits), centres=track.bins, neighbourhood=decoding)[0]
+    assert np.abs(cents(twin, track.f0_hz)).max() < 0.01 > np.abs(cents(plain, track.f0_hz)).max()
 
 
 def test_inference_equals_the_differentiable_pipeline(shipped):

@@ -9,19 +9,36 @@ import tensorflow as tf
 
 from resine.core.config import ModelConfig
 from resine.models.autoencoder import Autoencoder
+from resine.models.inputs import pitch_inputs, sound_inputs
 from resine.models.weights import named_weights
-from resine.training.objective import DEFAULT_WEIGHTS, compute_losses, total_loss
+from resine.training.objective import compute_losses, total_loss, training_spectral_loss
+from resine.training.switches import DEFAULT_WEIGHTS
+from tests.signals import tone
 
-HARMONIC_STAGE_LOSSES = [
-    "spectral/harmonic",
-    "consistency/between_stages",
-    "consistency/true_harmonic_noise",
-    "consistency/true_amplitude",
-    "consistency/true_distribution",
-    "consistency/true_f0",
-    "prior/harmonic",
-    "pitch/activations",
-]
+NETWORKS = ("sinusoids", "sinusoidal_noise", "pitch", "refiner", "partials", "harmonic_noise")
+# x: always. o: only with the stop-gradient off. A dot: never.
+REACH = {
+    "spectral/sinusoidal": "xx....",
+    "spectral/harmonic": "o.xxxx",
+    "consistency/between_stages": "o.xxx.",
+    "consistency/true_density": "x.....",
+    "consistency/true_transport": "x.....",
+    "consistency/true_presence": "x.....",
+    "consistency/true_absence": "x.....",
+    "consistency/true_sinusoidal_noise": "xx....",
+    "consistency/true_harmonic_noise": "o.xxxx",
+    "consistency/true_amplitude": "o.xxx.",
+    "consistency/true_distribution": "o.xxx.",
+    "consistency/true_f0": "o.x...",
+    "mismatch/two_way": "x.x...",
+    "mismatch/expected": "o.x...",
+    "mismatch/voicing": "o.xx..",
+    "prior/harmonic": "o.xxx.",
+    "pitch/activations": "o.x...",
+    "pitch/voicing": "o.x...",
+    "pitch/refined_f0": "o.xx..",
+    "pitch/refined_voicing": "...x..",
+}
 
 
 class Pass:
@@ -32,9 +49,9 @@ class Pass:
             self.total = total_loss(self.losses, DEFAULT_WEIGHTS)
         self.model = model
 
-    def reaches(self, loss, part):
-        gradients = self.tape.gradient(self.losses[loss], part.trainable_weights)
-        return any(gradient is not None and np.any(gradient) for gradient in gradients)
+    def reached(self, loss):
+        gradients = self.tape.gradient(self.losses[loss], named_weights(self.model))
+        return {name.split("/")[0] for name, g in gradients.items() if g is not None and np.any(g)}
 
 
 @pytest.fixture(scope="module")
@@ -49,33 +66,39 @@ def unbarred(shipped, batch, grid):
     return Pass(model, batch, grid)
 
 
-@pytest.mark.parametrize("loss", HARMONIC_STAGE_LOSSES)
-def test_the_stop_gradient_shields_the_sinusoidal_encoder(barred, unbarred, loss):
-    assert barred.reaches(loss, barred.model.harmonic_encoder)
-    assert not barred.reaches(loss, barred.model.sinusoidal_encoder)
-    assert unbarred.reaches(loss, unbarred.model.sinusoidal_encoder)
+@pytest.mark.parametrize("loss", DEFAULT_WEIGHTS)
+def test_which_loss_reaches_which_network(barred, unbarred, loss):
+    for run, marks in ((barred, "x"), (unbarred, "xo")):
+        assert run.reached(loss) == {
+            n for n, m in zip(NETWORKS, REACH[loss], strict=True) if m in marks
+        }
 
 
-@pytest.mark.parametrize("loss", ["pitch/refined_f0", "pitch/refined_voicing"])
-def test_the_refiners_losses_train_the_refiner_only(unbarred, loss):
-    reached = [n.name for n in unbarred.model.networks if unbarred.reaches(loss, n)]
-    assert reached == ["refiner"]
+@pytest.mark.parametrize("error_cents", [-15, 15])
+def test_the_spectral_loss_pulls_a_wrong_f0_back_through_the_refiner_and_the_logits(
+    shipped, grid, error_cents, monkeypatch
+):
+    refiner = type(shipped.harmonic_encoder.refiner)
+    shift_cents, in_tune = tf.constant(float(error_cents)), refiner.call
 
+    def detuned(self, *inputs):
+        found = in_tune(self, *inputs)
+        return found | {"shift_cents": found["shift_cents"] + shift_cents}
 
-def test_two_way_mismatch_trains_both_stages(barred):
-    assert barred.reaches("mismatch/two_way", barred.model.sinusoidal_encoder)
-    assert barred.reaches("mismatch/two_way", barred.model.harmonic_encoder)
-
-
-def test_the_sinusoidal_spectral_loss_trains_its_own_stage_only(barred):
-    assert barred.reaches("spectral/sinusoidal", barred.model.sinusoidal_encoder.sinusoids)
-    assert barred.reaches("spectral/sinusoidal", barred.model.sinusoidal_encoder.noise)
-    assert not barred.reaches("spectral/sinusoidal", barred.model.harmonic_encoder)
+    monkeypatch.setattr(refiner, "call", detuned)
+    audio = np.stack([tone(hz, grid.duration_s, harmonics=15) for hz in (196, 311)])
+    with tf.GradientTape() as tape:
+        tape.watch(shift_cents)
+        outputs = shipped.run(pitch_inputs(audio, grid), sound_inputs(audio, grid, 48), grid)
+        loss = training_spectral_loss(audio, outputs.harmonic_sound.tonal, grid)
+    by_shift, by_logits = tape.gradient(loss, [shift_cents, outputs.pitch.logits])
+    by_raising_the_bins = np.sum(by_logits * np.arange(by_logits.shape[-1]))
+    assert np.sign(by_shift) == np.sign(by_raising_the_bins) == np.sign(error_cents)
 
 
 def test_no_loss_pushes_all_pitch_logits_the_same_way(barred):
     # A common shift changes no output, so a gradient along it would grow without bound.
-    for loss in ("spectral/harmonic", "mismatch/two_way", "pitch/activations"):
+    for loss in ("spectral/harmonic", "mismatch/two_way", "mismatch/expected", "pitch/activations"):
         gradient = barred.tape.gradient(barred.losses[loss], barred.outputs.pitch.logits).numpy()
         assert np.abs(gradient.sum(axis=-1)).max() < 1e-3 * np.abs(gradient).max() + 1e-9
 
@@ -103,5 +126,4 @@ def test_without_a_harmonic_encoder_the_sinusoids_are_their_own_candidates(batch
     alone = Pass(Autoencoder(ModelConfig(harmonic_encoder=False)), batch, grid)
     assert alone.outputs.pitch is None and alone.outputs.harmonic_sound is None
     assert "spectral/harmonic" not in alone.losses
-    assert alone.reaches("mismatch/two_way", alone.model.sinusoidal_encoder)
-    assert alone.reaches("spectral/sinusoidal", alone.model.sinusoidal_encoder)
+    assert "sinusoids" in alone.reached("mismatch/two_way") & alone.reached("spectral/sinusoidal")

@@ -2,32 +2,39 @@ import json
 from functools import partial
 from pathlib import Path
 
+import keras
 import librosa
 import numpy as np
 import pytest
 import soundfile
+import tensorflow as tf
 
 import resine
 from resine.core.bands import noise_band_hz
 from resine.core.config import ModelConfig
+from resine.core.decoding import bin_cents, cents_to_hz
 from resine.dsp.harmonics.measure import measure_harmonics
 from resine.models.autoencoder import Autoencoder
 from resine.models.weights import adopt_weights, named_weights
 from resine.training import feed, pretrain_config
 from resine.training import pretrain as pretraining
-from resine.training.data import glottis, scenes, synthetic
+from resine.training.data import glottis, rooms, scenes, synthetic
 from resine.training.data.clips import Clip, load_clips, save_clips
 from resine.training.data.corpus import Corpus
 from resine.training.data.example import Example
 from resine.training.data.hearing import heard_f0_hz
-from resine.training.data.mixing import pitch_example, sound_example
+from resine.training.data.mixing import long_example, pitch_example, sound_example
 from resine.training.data.soundfont import label_note
 from resine.training.data.speech import labelled_speech
+from resine.training.learner import Learner
 from resine.training.pretrain_config import PretrainConfig
-from tests.signals import cents, level_db, tone
+from resine.training.self_labels import self_labels
+from tests.signals import cents, level_db, tone, white_noise
 
 GRID = resine.TimeGrid(16000, 16000)
 SPEECH = Path(resine.__file__).parent / "examples" / "speech.flac"
+# 50 ms of silence, the direct sound, and a tail that holds four times its energy
+ROOM = np.r_[np.zeros(800), 1, white_noise(0.5, rms=0.085) * 1000 ** -np.linspace(0, 1, 8000)]
 
 
 class Interrupted(Exception):
@@ -103,7 +110,8 @@ def corpus(tmp_path_factory):
     save_clips(labelled_speech([resine.load_audio(SPEECH)], "base"), path)
     speech = load_clips(path)
     notes = [Clip(label_note(tone(hz, 1.5, 44100), hz), 44100) for hz in (220, 262, 311)]
-    return Corpus(notes, speech, speech[:1])
+    room = Clip(Example.unlabelled(ROOM, resine.TimeGrid(16000, len(ROOM))), 16000)
+    return Corpus(notes, speech, speech[:1], speech[:1], [room], speech[:1])
 
 
 @pytest.mark.parametrize("source", ["phrase", "utterance"])
@@ -117,7 +125,7 @@ def test_labels_follow_the_audio_through_a_change_of_speed(corpus, source):
     assert np.mean(hits) > 0.9
 
 
-@pytest.mark.parametrize("draw", [pitch_example, sound_example])
+@pytest.mark.parametrize("draw", [pitch_example, sound_example, long_example])
 def test_examples_are_finite_and_follow_from_their_seed(corpus, draw):
     for seed in range(25):
         first, again = (draw(np.random.default_rng(seed), GRID, corpus) for _ in range(2))
@@ -178,3 +186,45 @@ def test_a_pause_is_silent_and_labelled_unvoiced():
         assert np.abs(example.samples[centres][~voiced]).max() < 0.04 * whole.samples.max()
         pauses += np.sum(~voiced) / 200
     assert 0.3 < pauses / 8 < 1.6
+
+
+def test_in_a_room_the_labels_stay_with_the_direct_sound_and_the_echo_is_marked(corpus):
+    level = 1.0 * (np.abs(GRID.times_s() - 0.35) < 0.15)
+    samples = tone(220) * np.interp(np.arange(16000), GRID.centres(), level)
+    note = Example(samples.astype(np.float32), 220 + 0 * level, level, 1 + 0 * level)
+    for seed in range(6):
+        heard = rooms.real_room(np.random.default_rng(seed), note, GRID, corpus.rooms)
+        start = np.argmax(np.abs(heard.samples) > 0.02 * np.abs(heard.samples).max())
+        assert abs(start - 3200) < 80 and level_db(heard.samples[8200:9000]) > -50
+        assert heard.other_tones[101:110].all() and not heard.other_tones[:40].any()
+        np.testing.assert_array_equal(heard.voicing(), note.voicing())
+        np.testing.assert_array_equal(heard.alone, note.samples)
+
+
+def test_a_recording_teaches_its_own_pitch_however_noisy_the_network_hears_it():
+    voice = Example.recorded(np.r_[tone(233, 0.5), white_noise(0.5, rms=0.002)], GRID)
+    noisy = scenes.add_background(np.random.default_rng(0), voice, GRID, snr_db=-20)
+    own = self_labels(noisy, GRID, np.arange(0, 200, 2))
+    assert own.voiced[5:45].min() > 0.95 and own.voiced[55:].max() < 0.05
+    assert np.abs(cents(cents_to_hz(bin_cents()[own.mismatch[5:45].argmin(1)]), 233)).max() < 15
+
+
+def test_soap_finds_the_faint_directions_that_adam_is_slow_in():
+    rng = np.random.default_rng(0)
+    mixing = np.logspace(0, -1.5, 12)[:, None] * np.linalg.qr(rng.normal(size=(12, 12)))[0]
+    inputs, true = np.float32(rng.normal(size=(400, 64, 12)) @ mixing), rng.normal(0, 0.5, (12, 4))
+    targets = np.float32(inputs @ true + rng.normal(0, 0.1, (400, 64, 4)))
+
+    class Fit(Learner):
+        def losses(self, batch, kind, seed):
+            return {"total": tf.reduce_mean(tf.square(self.networks[0](batch[0]) - batch[1]))}
+
+    def error(name):
+        layer = keras.layers.Dense(4, kernel_initializer="zeros", name="layer")
+        layer.build((None, 12))
+        fit = Fit([layer], optimizer_name=name)
+        for step, batch in enumerate(zip(inputs, targets, strict=True)):
+            fit.step(batch, None, 0.04 * (1 - step / 400), 0)
+        return np.mean(np.square(layer.kernel.numpy() - true))
+
+    assert error("soap") < 0.5 * error("adam")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from resine.app.cli import switches
 from resine.app.cli.options import output_path
 from resine.app.shell import printable, quoted
 from resine.training.pretrain_config import LOSS_FAMILIES, PretrainConfig
@@ -39,6 +40,16 @@ def pretrain(
     textures: Annotated[
         list[Path] | None, typer.Option(help="A folder of any sounds. May be repeated.")
     ] = None,
+    recordings: Annotated[
+        list[Path] | None,
+        typer.Option(help="A folder of solo playing or singing, without labels. May be repeated."),
+    ] = None,
+    rooms: Annotated[
+        list[Path] | None, typer.Option(help="A folder of impulse responses. May be repeated.")
+    ] = None,
+    backgrounds: Annotated[
+        list[Path] | None, typer.Option(help="A folder of everyday noises. May be repeated.")
+    ] = None,
     without: Annotated[
         list[str] | None,
         typer.Option(metavar="FAMILY", help=f"Leave out losses: {', '.join(LOSS_FAMILIES)}."),
@@ -46,6 +57,10 @@ def pretrain(
     threads: Annotated[
         int | None, typer.Option(min=1, help="TensorFlow's threads; by default every core.")
     ] = None,
+    stop_gradient: switches.StopGradient = None,
+    harmonic_encoder: switches.HarmonicEncoder = None,
+    decoding: switches.Decoding = None,
+    weight: switches.Weights = None,
 ) -> None:
     """Train a base model, as the shipped one was. Run it again to carry on."""
     config = PretrainConfig(
@@ -58,7 +73,11 @@ def pretrain(
         soundfont=str(soundfont.resolve()) if soundfont else None,
         speech=_resolved(speech or ()),
         textures=_resolved(textures or ()),
+        recordings=_resolved(recordings or ()),
+        rooms=_resolved(rooms or ()),
+        backgrounds=_resolved(backgrounds or ()),
         without=tuple(sorted(without or ())),
+        switches=switches.from_flags(stop_gradient, harmonic_encoder, decoding, weight),
     )
     check_tensorflow()
     start_tensorflow(threads)

@@ -11,9 +11,14 @@ from typing import Annotated
 
 import typer
 
-from resine.app.cli import options
+from resine.app.cli import options, switches
 from resine.app.shell import quoted
-from resine.pretrained.folder import CONFIG_FILE, DEFAULT_MODEL, TIMBRE_CONFIG_FILE
+from resine.pretrained.folder import (
+    CONFIG_FILE,
+    DEFAULT_MODEL,
+    TIMBRE_CONFIG_FILE,
+    open_model_folder,
+)
 from resine.training.run.plan import DEFAULT_MINUTES, Listener, Plan
 from resine.training.runtime import check_tensorflow
 
@@ -58,12 +63,25 @@ def train(
     threads: Annotated[
         int | None, typer.Option(metavar="N", help="TensorFlow's threads; by default every core.")
     ] = None,
+    from_scratch: Annotated[
+        bool,
+        typer.Option(
+            "--from-scratch",
+            help="Train only the encoders, from random weights and these recordings alone.",
+        ),
+    ] = False,
+    stop_gradient: switches.StopGradient = None,
+    harmonic_encoder: switches.HarmonicEncoder = None,
+    decoding: switches.Decoding = None,
+    weight: switches.Weights = None,
 ) -> None:
     """Learn an instrument or a voice from recordings. Run it again to carry on."""
     started_at = time.monotonic()
     check_tensorflow()
     stage = only.value if only else None
-    plan = Plan(tuple(inputs), output, stage, minutes, steps, model, seed, batches, threads)
+    chosen = switches.from_flags(stop_gradient, harmonic_encoder, decoding, weight)
+    settings = minutes, steps, model, seed, batches, threads
+    plan = Plan(tuple(inputs), output, stage, *settings, from_scratch, chosen)
     from resine.app.training_display import TrainingDisplay
     from resine.training.run.train import train as run
 
@@ -83,7 +101,8 @@ def _say_what_next(listener: Listener, output: Path, *, interrupted: bool) -> No
     if (output / TIMBRE_CONFIG_FILE).exists():
         listener.noted(f"Play it:      resine convert IN -o OUT --timbre {folder}")
     if (output / CONFIG_FILE).exists():
-        listener.noted(f"Analyse with: resine convert IN -o OUT --model {folder}")
+        mode = "" if open_model_folder(output).config.harmonic_encoder else " --mode sinusoidal"
+        listener.noted(f"Analyse with: resine convert IN -o OUT --model {folder}{mode}")
 
 
 @contextmanager

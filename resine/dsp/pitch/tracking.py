@@ -8,6 +8,7 @@ from resine.core.decoding import (
     CENTS_PER_BIN,
     MAX_F0_HZ,
     MIN_F0_HZ,
+    Neighbourhood,
     bin_cents,
     cents_to_hz,
     hz_to_cents,
@@ -35,6 +36,7 @@ class Track(NamedTuple):
     voicing_logits: np.ndarray
     lead: np.ndarray  # of the track's logit over the best at another pitch
     in_range: np.ndarray  # the share of the confidence that the search range leaves
+    bins: np.ndarray  # the path itself
 
 
 def decode_track(
@@ -42,8 +44,9 @@ def decode_track(
     voicing_logits: np.ndarray,
     fmin_hz: float = MIN_F0_HZ,
     fmax_hz: float = MAX_F0_HZ,
+    decoding: Neighbourhood = "crepe",
 ) -> Track:
-    """CREPE's nine-bin mean along the Viterbi path through [frames, bins] logits."""
+    """The mean of the bins around the Viterbi path through [frames, bins] logits."""
     fmin_hz, fmax_hz = search_range(fmin_hz, fmax_hz)
     edges = [hz_to_cents(fmin_hz) - CENTS_PER_BIN, hz_to_cents(fmax_hz) + CENTS_PER_BIN]
     first, stop = np.searchsorted(bin_cents(), edges)
@@ -54,17 +57,19 @@ def decode_track(
     scores = allowed - best[:, None]
     certainty = np.interp(voicing_logits, _CERTAIN_LOGITS, (1, _CERTAIN_WEIGHT))
     path = viterbi_path(scores, in_range * chance(voicing_logits) * certainty)
-    offsets, lead = _read_path(scores, path)
+    offsets, lead = _read_path(scores, path, _MEAN_REACH_BINS + (decoding == "ddsp"))
     f0_hz = cents_to_hz(bin_cents()[first + path] + CENTS_PER_BIN * offsets)
-    return Track(np.clip(f0_hz, fmin_hz, fmax_hz), voicing_logits, lead, in_range)
+    return Track(np.clip(f0_hz, fmin_hz, fmax_hz), voicing_logits, lead, in_range, first + path)
 
 
 @kernel
-def _read_path(scores: np.ndarray, path: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _read_path(
+    scores: np.ndarray, path: np.ndarray, reach_up: int
+) -> tuple[np.ndarray, np.ndarray]:
     offsets, lead = np.empty(len(path)), np.empty(len(path), np.float32)
     for frame, centre in enumerate(path):
         row = scores[frame]
-        near = row[max(centre - _MEAN_REACH_BINS, 0) : centre + _MEAN_REACH_BINS + 1]
+        near = row[max(centre - _MEAN_REACH_BINS, 0) : centre + reach_up + 1]
         own, moment, total = _highest(near), 0.0, 0.0
         for i in range(len(near)):
             weight = np.exp(near[i] - own)

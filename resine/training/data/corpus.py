@@ -1,6 +1,7 @@
-"""Examples drawn from recorded material: phrases of sampled notes, speech and textures."""
+"""Examples drawn from recorded material: sampled notes, speech, recordings, backgrounds."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,9 +11,13 @@ from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.training.data.clips import Clip
 from resine.training.data.example import Example
-from resine.training.data.randomness import decibels, log_uniform, wander
+from resine.training.data.randomness import decibels, log_uniform, rms, wander
+from resine.training.data.rooms import real_room
 
 _DEEPEST_SPEAKER_HZ = 84.0
+_KEYBOARDS = 3  # The first instruments of a soundfont are its pianos.
+_STOCK_CLIPS = 100
+_STOCK_GRID = TimeGrid(16000, 6 * 16000)
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,9 @@ class Corpus:
     notes: list[Clip] = field(default_factory=list)  # each instrument's from low to high
     speech: list[Clip] = field(default_factory=list)
     textures: list[Clip] = field(default_factory=list)  # unlabelled
+    recordings: list[Clip] = field(default_factory=list)  # one voice at a time, unlabelled
+    rooms: list[Clip] = field(default_factory=list)  # impulse responses
+    backgrounds: list[Clip] = field(default_factory=list)
 
     @cached_property
     def _instruments(self) -> list[list[Clip]]:
@@ -30,9 +38,12 @@ class Corpus:
             by_source[clip.source].append(clip)
         return list(by_source.values())
 
-    def phrase(self, rng: np.random.Generator, grid: TimeGrid) -> Example:
+    def phrase(
+        self, rng: np.random.Generator, grid: TimeGrid, instrument: int | None = None
+    ) -> Example:
         """Neighbouring notes of one instrument. Where they overlap, the louder is the label."""
-        notes = self._instruments[rng.integers(len(self._instruments))]
+        count = len(self._instruments)
+        notes = self._instruments[rng.integers(count) if instrument is None else instrument % count]
         centre, typical_s = rng.integers(len(notes)), log_uniform(rng, 0.2, 2)
         samples = np.zeros(grid.sample_count, np.float32)
         f0_hz = np.full(grid.frame_count, float(notes[centre].example.f0_hz[0]))
@@ -75,6 +86,48 @@ class Corpus:
         clip = self.textures[rng.integers(len(self.textures))]
         excerpt = _random_excerpt(rng, clip, grid, log_uniform(rng, 0.7, 1.4))
         return replace(excerpt, trust=np.zeros(grid.frame_count))
+
+    def recording(self, rng: np.random.Generator, grid: TimeGrid) -> Example:
+        clip = self.recordings[rng.integers(len(self.recordings))]
+        excerpt = _random_excerpt(rng, clip, grid, log_uniform(rng, 0.8, 1.4))
+        return Example.recorded(excerpt.samples, grid)
+
+    def surroundings(self, rng: np.random.Generator, grid: TimeGrid) -> np.ndarray | None:
+        """What else a microphone hears: everyday sounds, people talking, or music."""
+        kinds = [(0.35, self.backgrounds), (0.4, self._crowds), (0.25, self._music)]
+        weights = np.array([weight * bool(clips) for weight, clips in kinds])
+        if not weights.any():
+            return None
+        clips = kinds[rng.choice(len(kinds), p=weights / weights.sum())][1]
+        clip = clips[rng.integers(len(clips))]
+        return _random_excerpt(rng, clip, grid, log_uniform(rng, 0.8, 1.25)).samples
+
+    @cached_property
+    def _crowds(self) -> list[Clip]:
+        def talkers(rng: np.random.Generator) -> list[Example]:
+            return [self.utterance(rng, _STOCK_GRID) for _ in range(rng.integers(3, 10))]
+
+        return self._stock(talkers) if self.speech else []
+
+    @cached_property
+    def _music(self) -> list[Clip]:
+        def players(rng: np.random.Generator) -> list[Example]:
+            keyboard = int(rng.integers(_KEYBOARDS)) if rng.random() < 0.5 else None
+            return [self.phrase(rng, _STOCK_GRID, keyboard) for _ in range(rng.integers(3, 7))]
+
+        return self._stock(players) if self.notes else []
+
+    def _stock(self, parts: Callable[[np.random.Generator], list[Example]]) -> list[Clip]:
+        """Mixtures are costly, so each is made once and heard many times."""
+        clips = []
+        for seed in range(min(_STOCK_CLIPS, len(self.speech) + len(self.notes))):
+            rng = np.random.default_rng([seed, 3])
+            mix = np.sum([part.samples / rms(part.samples) for part in parts(rng)], axis=0)
+            heard = Example.unlabelled(mix, _STOCK_GRID)
+            if rng.random() < 0.5:
+                heard = real_room(rng, heard, _STOCK_GRID, self.rooms)
+            clips.append(Clip(heard, _STOCK_GRID.sample_rate))
+        return clips
 
 
 def _random_excerpt(rng: np.random.Generator, clip: Clip, grid: TimeGrid, speed: float) -> Example:

@@ -1,9 +1,9 @@
 """One piece of training audio, with whatever is known about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from resine.core.analysis import Sinusoids
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
@@ -12,6 +12,7 @@ _VOICED_LEVEL_DB = -30.0  # below the loudest moment nearby
 _UNVOICED_LEVEL_DB = -42.0
 _UNVOICED_WEIGHT = 2.0  # Unvoiced frames are rarer here than in recordings.
 _EDGE_FRAMES = 6
+_LEVEL_WINDOW_S = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,9 @@ class Example:
     controls: KnownControls | None = None
     masked_below: float = 0.0  # the level under which background noise hides the voice
     spoken: bool = False
+    dry: np.ndarray | None = None  # the voice before a room and a background were added
+    other_tones: np.ndarray | bool = False  # frames in which its echo or another pitch sounds
+    self_taught: bool = False  # one real voice, whose pitch is learned from two-way mismatch
 
     @classmethod
     def unlabelled(
@@ -41,10 +45,25 @@ class Example:
         nothing = np.zeros(grid.frame_count)
         return cls(samples, nothing + 220, nothing, nothing, controls)
 
+    @classmethod
+    def recorded(cls, samples: np.ndarray, grid: TimeGrid) -> "Example":
+        """One real voice without labels. Its level is that of the whole sound."""
+        power = uniform_filter1d(np.square(samples), round(_LEVEL_WINDOW_S * grid.sample_rate))
+        level = np.sqrt(np.abs(power.take(grid.nearest_samples(), mode="clip")))
+        return replace(cls.unlabelled(samples, grid), level=level, self_taught=True)
+
+    @property
+    def alone(self) -> np.ndarray:
+        return self.samples if self.dry is None else self.dry
+
+    def level_db(self) -> np.ndarray:
+        """Against the loudest moment nearby."""
+        nearby = maximum_filter1d(self.level, round(1.5 * FRAME_RATE_HZ)) + 1e-12
+        return 20 * np.log10(self.level / nearby + 1e-12)
+
     def voicing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Which frames are voiced, and how much the voicing and the f0 labels count."""
-        nearby = maximum_filter1d(self.level, round(1.5 * FRAME_RATE_HZ)) + 1e-12
-        level_db = 20 * np.log10(self.level / nearby + 1e-12)
+        level_db = self.level_db()
         voiced = level_db > _VOICED_LEVEL_DB
         heard = voiced & (self.level >= self.masked_below)
         sure = heard + _UNVOICED_WEIGHT * (level_db < _UNVOICED_LEVEL_DB)

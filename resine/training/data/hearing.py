@@ -20,7 +20,7 @@ def heard_f0_hz(example: Example, grid: TimeGrid) -> np.ndarray:
     f0_hz = example.f0_hz[::FRAMES_PER_PITCH_FRAME]
     if example.spoken:
         return f0_hz
-    narrow = at_pitch_rate(example.samples[None].astype(np.float32), grid.sample_rate)
+    narrow = at_pitch_rate(example.alone[None].astype(np.float32), grid.sample_rate)
     steady_hz, correlation = best_periods(narrow, f0_hz, PITCH_HOP, PITCH_SAMPLE_RATE)[:, 0].T
     cents = 1200 * np.log2(steady_hz / f0_hz) * (correlation > 0.3) * (f0_hz < _HIGHEST_HZ)
     return f0_hz * 2 ** (cents**3 / (cents**2 + _READING_ERROR_CENTS**2) / 1200)

@@ -1,4 +1,4 @@
-"""What rooms, microphones and surroundings do to a clean sound."""
+"""What microphones and surroundings do to a clean sound."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
-from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+from resine.core.grid import TimeGrid
 from resine.training.data import timbres
 from resine.training.data.example import Example
 from resine.training.data.randomness import colouring, decibels, log_uniform, rms, smooth, wander
@@ -28,19 +28,12 @@ def equalise(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Exam
     return replace(example, samples=filtered[: grid.sample_count], controls=None)
 
 
-def reverberate(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example:
-    """A decaying-noise room. Where only the tail sounds, the labels are no longer trusted."""
-    decay_s, wet = log_uniform(rng, 0.15, 1.6), decibels(rng, -22, -1)
-    times_s = np.arange(int(0.7 * decay_s * grid.sample_rate)) / grid.sample_rate
-    tail = rng.standard_normal(len(times_s)) * 1000 ** (-times_s / decay_s)
-    tail[times_s < rng.uniform(0.003, 0.025)] = 0
-    response = (wet * tail / np.linalg.norm(tail)).astype(np.float32)
-    response[0] = 1
-    samples = scipy.signal.fftconvolve(example.samples, response)[: grid.sample_count]
-    kept = 1e-6 ** (1 / (decay_s * FRAME_RATE_HZ))
-    tail_level = wet * np.sqrt(scipy.signal.lfilter([1 - kept], [1, -kept], example.level**2))
-    ringing = (tail_level > 2 * example.level) & (tail_level > 0.02 * example.level.max())
-    return replace(example, samples=samples, trust=example.trust * ~ringing, controls=None)
+def small_microphone(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example:
+    """A phone's or a laptop's: little bass, and not all of the treble."""
+    band_hz = log_uniform(rng, 70, 320), max(rng.uniform(3500, 7800), example.f0_hz.max() * 1.5)
+    filters = scipy.signal.butter(2, band_hz, "band", fs=grid.sample_rate, output="sos")
+    samples = scipy.signal.sosfilt(filters, example.samples).astype(np.float32)
+    return replace(example, samples=samples, controls=None)
 
 
 def add_background(
@@ -49,14 +42,26 @@ def add_background(
     """Coloured noise that is steady or swells."""
     swell = np.exp(rng.choice([0, 0, 0.4]) * wander(rng, grid.frame_count, 3))
     level = rms(example.samples) * 10 ** (-snr_db / 20)
-    example = replace(example, masked_below=rms(example.level) * 10 ** ((-15 - snr_db) / 20))
+    masked_below = max(example.masked_below, _masking_level(example, snr_db))
+    example = replace(example, masked_below=masked_below, dry=example.alone)
     return add_noise(rng, example, level * swell * timbres.noise_shape(rng, grid.sample_rate), grid)
 
 
 def add_distraction(example: Example, other: np.ndarray, gain: float) -> Example:
     """Mix in a sound whose pitch, if it has one, is to be ignored."""
     samples = example.samples + other * (gain * rms(example.samples) / rms(other))
-    return replace(example, samples=samples, controls=None)
+    return replace(example, samples=samples, controls=None, dry=example.alone)
+
+
+def add_surroundings(example: Example, other: np.ndarray, snr_db: float) -> Example:
+    """Mix in a loud background, in which a pause of the voice is not without tones."""
+    mixed = add_distraction(example, other, 10 ** (-snr_db / 20))
+    masked_below = max(example.masked_below, _masking_level(example, snr_db))
+    return replace(mixed, other_tones=True, masked_below=masked_below)
+
+
+def _masking_level(example: Example, snr_db: float) -> float:
+    return rms(example.level) * 10 ** ((-15 - snr_db) / 20)
 
 
 def mains_hum(rng: np.random.Generator, grid: TimeGrid) -> np.ndarray:

@@ -29,7 +29,7 @@ from resine.training.recordings.collection import (
     Span,
     Take,
 )
-from resine.training.recordings.frames import FRAME, HIGHEST_RATE, to_frames
+from resine.training.recordings.frames import FRAME, HIGHEST_RATE, to_frames, unaided_frames
 
 LEAST_PITCHED_S = 5.0
 _LEAST_VOICED_FRAMES = 12  # in a span
@@ -52,9 +52,12 @@ def find_recordings(inputs: Sequence[Path], without: Path) -> list[Path]:
 
 
 def gather(
-    paths: Sequence[Path], folder: Path, model: Model, may_go_on: Callable[[int, int, float], bool]
+    paths: Sequence[Path],
+    folder: Path,
+    model: Model | None,
+    may_go_on: Callable[[int, int, float], bool],
 ) -> Collection:
-    """Analyse into `folder`, half a minute at a time.
+    """Analyse into `folder`, half a minute at a time. Without a model, no timbre can be learned.
 
     Before each piece, `may_go_on` hears how many files and pieces have been read and how many
     seconds of them had a pitch. The files are shuffled, so an early stop leaves a fair sample.
@@ -102,7 +105,7 @@ def _shortfall(pitched_s: float, skipped: list[str]) -> str:
 
 
 class _Writer:
-    def __init__(self, samples: BinaryIO, frames: BinaryIO, model: Model) -> None:
+    def __init__(self, samples: BinaryIO, frames: BinaryIO, model: Model | None) -> None:
         self._samples, self._frames, self._model = samples, frames, model
         self.takes: list[Take] = []
         self.spans: list[Span] = []
@@ -139,7 +142,8 @@ class _Writer:
             samples, rate = soxr.resample(samples, rate, HIGHEST_RATE), HIGHEST_RATE
         if np.abs(samples).max(initial=0) < _SILENT_PEAK:
             return
-        frames = to_frames(analyze(Audio(samples, rate), model=self._model))
+        audio, model = Audio(samples, rate), self._model
+        frames = to_frames(analyze(audio, model=model)) if model else unaided_frames(audio)
         voiced, power = (
             frames["confidence"] >= VOICED_CONFIDENCE,
             10 ** (frames["loudness_db"] / 10),

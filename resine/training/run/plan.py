@@ -1,12 +1,13 @@
 """What a run has been asked to do, and how it tells of its progress."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from resine.core.errors import OptionError
 from resine.pretrained.folder import DEFAULT_MODEL
+from resine.training.switches import Switches
 
 DEFAULT_MINUTES = 10.0
 # The timbre goes first, so that a run which is cut short has something to play.
@@ -26,6 +27,8 @@ class Plan:
     seed: int = 0
     batches: int | None = None  # averaged in each step; by default one for each device
     threads: int | None = None
+    from_scratch: bool = False  # the encoders, from random weights and the recordings alone
+    switches: Switches = field(default_factory=Switches)
 
     def __post_init__(self) -> None:
         if self.only is not None and self.only not in STAGE_SHARES:
@@ -36,6 +39,15 @@ class Plan:
             value = getattr(self, name)
             if value is not None and not least <= value < 2**31:
                 raise OptionError(f"--{name} must be from {least} to {2**31 - 1}, not {value}")
+        if self.from_scratch and self.model != DEFAULT_MODEL:
+            raise OptionError("--from-scratch starts from random weights, so it takes no --model")
+        if self.only == "timbre" and (self.from_scratch or self.switches.chosen()):
+            raise OptionError(
+                "--from-scratch, --weight and the model's switches are for the encoders, "
+                "which --only timbre leaves out"
+            )
+        if self.from_scratch:
+            object.__setattr__(self, "only", "encoders")
         if self.minutes is None and self.steps is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from resine.core.errors import OptionError, ResineError
 from resine.files.atomic import os_reason, replacing
 from resine.inference.model import Model, load_model
-from resine.pretrained.folder import CONFIG_FILE
+from resine.pretrained.folder import CONFIG_FILE, ModelFolder
 from resine.pretrained.timbres import CARD_FILE
 from resine.training.recordings.collection import INDEX_FILE, Collection
 from resine.training.recordings.gathering import find_recordings, gather
@@ -71,6 +71,18 @@ def train(
     return Outcome(run.stop.is_set(), run.is_chief)
 
 
+def _check_start(start: ModelFolder, plan: Plan) -> None:
+    if start.path.resolve() == plan.output.resolve():
+        raise OptionError(f"{plan.output}: the starting model cannot also be the output")
+    if not start.config.harmonic_encoder and plan.switches.harmonic_encoder:
+        raise OptionError(f"{start.path}: this model has no harmonic encoder; use --from-scratch")
+    if not start.config.harmonic_encoder and "timbre" in plan.stages:
+        raise OptionError(
+            f"{start.path}: this model has no harmonic encoder, so it finds no pitch for a timbre; "
+            "add --only encoders"
+        )
+
+
 class _Run:
     def __init__(
         self, plan: Plan, listener: Listener, stop: threading.Event, started_at: float | None
@@ -79,7 +91,7 @@ class _Run:
         self.started_at = time.monotonic() if started_at is None else started_at
         self.clock = Clock(plan.limit_s, 0.0, self.started_at)
         self.work = plan.output / WORK_FOLDER
-        self.model: Model = load_model(plan.model)
+        self.model: Model | None = None if plan.from_scratch else load_model(plan.model)
         self.ledger = Ledger({})
         self.is_chief = True
 
@@ -95,9 +107,18 @@ class _Run:
             if replicas and not replicas.from_chief(ready)[0] and not self.is_chief:
                 raise ResineError("the first worker could not begin; its output says why")
         if not self.is_chief:
-            self.ledger = Ledger.load(self.work)
+            self._take_up(Ledger.load(self.work))
         if stages := self._open_stages():
             self._train_stages(stages, replicas or self._find_replicas())
+
+    def _take_up(self, ledger: Ledger) -> None:
+        """If the shipped model has changed since the run began, its checkpoints fit the old one."""
+        self.ledger = ledger
+        changed = (
+            self.model and ledger.identity["starting weights"] != self.model.folder.fingerprint
+        )
+        if changed and (self.plan.output / CONFIG_FILE).exists():
+            self.model = load_model(self.plan.output)
 
     def _find_replicas(self) -> "Replicas":
         self.listener.progressed(Status("starting TensorFlow", 0.0))
@@ -117,15 +138,16 @@ class _Run:
 
     def _prepare(self, held: ExitStack) -> None:
         plan = self.plan
-        if self.model.folder.path.resolve() == plan.output.resolve():
-            raise OptionError(f"{plan.output}: the starting model cannot also be the output")
+        if self.model:
+            _check_start(self.model.folder, plan)
         paths = find_recordings(plan.inputs, without=plan.output)
         identity = {
             "recordings": recordings_fingerprint(paths),
-            "starting weights": self.model.folder.fingerprint,
+            "starting weights": self.model.folder.fingerprint if self.model else "random",
             "seed": plan.seed,
+            "switches or loss weights": plan.switches.chosen() or None,
         }
-        self.ledger = held.enter_context(claimed(plan.output, identity))
+        self._take_up(held.enter_context(claimed(plan.output, identity)))
         earlier_s = self.ledger.elapsed_s.get(plan.scope, 0.0)
         self.clock = Clock(plan.limit_s, earlier_s, self.started_at)
         if not self._open_stages():
@@ -156,19 +178,21 @@ class _Run:
             self.ledger.read_everything &= in_time
             return self.ledger.read_everything
 
-        return gather(paths, folder, self.model, may_go_on)
+        finds_pitch = self.model and self.model.folder.config.harmonic_encoder
+        return gather(paths, folder, self.model if finds_pitch else None, may_go_on)
 
     def _train_stages(self, stages: list[str], replicas: "Replicas") -> None:
         from resine.models.saving import copy_model
 
         recordings = Collection.load(self.work / RECORDINGS_FOLDER)
-        if self.is_chief and "encoders" in stages and not (self.plan.output / CONFIG_FILE).exists():
+        unsaved = "encoders" in stages and not (self.plan.output / CONFIG_FILE).exists()
+        if self.is_chief and self.model and unsaved:
             copy_model(self.model.folder, self.plan.output)  # so that --model works come what may
         for index, name in enumerate(stages):
             allowance_s = self.clock.allowance_s(stages[index:], self.ledger.stage_s)
             # Encoders that were begun still have their best weights to save.
             needed = allowance_s > 0 or name == "timbre" or (self.work / f"{name}.npz").exists()
-            if replicas.from_chief(needed)[0]:
+            if replicas.from_chief(needed or self.plan.from_scratch)[0]:
                 self._train_stage(name, recordings, replicas, allowance_s)
             else:
                 self.listener.noted(
@@ -209,7 +233,8 @@ class _Run:
 
         if name == "timbre":
             return TimbreStage(recordings, self.plan.seed, replicas)
-        return EncoderStage(recordings, self.model.folder, replicas)
+        start = self.model.folder if self.model else None
+        return EncoderStage(recordings, start, replicas, self.plan.switches, self.plan.seed)
 
     def _write_reports(self, recordings: Collection) -> None:
         if self.ledger.results:

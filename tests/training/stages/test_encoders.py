@@ -54,9 +54,12 @@ def test_batches_mix_recordings_with_synthetic_audio_and_forgetting_is_noticed(
     base = resine.load_model()
     collection = gather(sorted(recordings.iterdir()), tmp_path / "work", base, lambda *_: True)
     stage = EncoderStage(collection, base.folder, Replicas())
-    truths = [stage.batch(stage.phases[0], np.random.default_rng(i)).truth for i in range(4)]
+    batches = [stage.batch(stage.phases[0], np.random.default_rng(i)) for i in range(4)]
+    truths = [batch.sound.truth for batch in batches]
     assert not any(t.known[:-1].any() or t.voicing_weights[:-1].any() for t in truths)
     assert any(t.known[-1] for t in truths) and any(t.pitch_weights[-1].any() for t in truths)
+    for batch in batches:  # Recordings teach their own pitch, and synthetic audio by its labels.
+        assert batch.pitch.own.pitch_weights.any(axis=1).tolist() == [True, False] * 2
 
     assert stage.fault() is None
     weight = stage.model.harmonic_encoder.pitch.bins.kernel
