@@ -4,8 +4,9 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.decoding import BIN_COUNT, CREPE_BIN_COUNT
+from resine.core.errors import OptionError
 from resine.dsp.pitch.mismatch import mismatch_table
-from resine.losses.basics import frame_mean
+from resine.losses.basics import alike, frame_mean
 
 TEMPERATURE = 0.05
 
@@ -38,25 +39,20 @@ def expected_mismatch_loss(
         >>> logits = tf.zeros([1, 1, 360])
         >>> with tf.GradientTape() as tape:
         ...     tape.watch(logits)
-        ...     loss = resine.losses.expected_mismatch_loss(logits, hz, amplitudes)
+        ...     loss = losses.expected_mismatch_loss(logits, hz, amplitudes)
         >>> round(31.7 * 2 ** (int(tf.argmin(tape.gradient(loss, logits)[0, 0])) / 60), -1)
         220.0
     """
-    logits, frequencies_hz, amplitudes = (
-        tf.cast(values, tf.float32) for values in (logits, frequencies_hz, amplitudes)
-    )
-    if len(logits.shape) != 3 or logits.shape[-1] not in (CREPE_BIN_COUNT, BIN_COUNT):
-        raise ValueError(
-            f"logits must be [batch, frames, {CREPE_BIN_COUNT} or {BIN_COUNT}], not {logits.shape}"
+    (logits,) = alike("batch frames bins", logits=logits)
+    if logits.shape[-1] not in (CREPE_BIN_COUNT, BIN_COUNT):
+        raise OptionError(
+            f"logits must have {CREPE_BIN_COUNT} or {BIN_COUNT} bins, not {logits.shape[-1]}"
         )
-    wanted = logits.shape[:2].concatenate(frequencies_hz.shape[-1:])
-    for name, values in (("frequencies_hz", frequencies_hz), ("amplitudes", amplitudes)):
-        if not values.shape.is_compatible_with(wanted):
-            raise ValueError(
-                f"{name} must be [batch, frames, partials] {wanted}, not {values.shape}"
-            )
+    frequencies_hz, amplitudes = alike(
+        "batch frames partials", logits, frequencies_hz=frequencies_hz, amplitudes=amplitudes
+    )
     if not temperature > 0:
-        raise ValueError(f"temperature must be above 0, not {temperature}")
+        raise OptionError(f"temperature must be above 0, not {temperature}")
 
     def tabulate(hz: np.ndarray, amplitudes: np.ndarray) -> np.ndarray:
         return mismatch_table(hz, amplitudes, logits.shape[-1])

@@ -8,11 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.errors import OptionError
+from resine.dsp.pitch.mismatch import AUDIBLE_SHARE, CHECKED_HARMONICS, TOOTH_WIDTH
 from resine.losses.basics import alike, frame_mean, hz_to_midi, mixture_log_density, shares
-
-_CHECKED_HARMONICS = 10
-_TOOTH_WIDTH = 0.2  # in harmonic numbers
-_AUDIBLE_SHARE = 0.01
 
 
 def mismatch_per_candidate(
@@ -28,12 +25,12 @@ def mismatch_per_candidate(
     off_comb = 1 - _tooth(ratios - tf.maximum(tf.round(ratios), 1.0))
     stray = tf.reduce_sum(weights * off_comb, axis=-1)
 
-    numbers = np.arange(1, _CHECKED_HARMONICS + 1, dtype=np.float32)
+    numbers = np.arange(1, CHECKED_HARMONICS + 1, dtype=np.float32)
     offsets, weights = ratios[..., None, :] - numbers[:, None], weights[..., None, :]
     found = tf.reduce_sum(weights * _tooth(offsets), axis=-1)
     reached = tf.reduce_sum(weights * tf.cast(offsets > -0.5, tf.float32), axis=-1)
-    expected = tf.stop_gradient(reached / (reached + 10 * _AUDIBLE_SHARE)) / np.sqrt(numbers)
-    missing = _AUDIBLE_SHARE / (found + _AUDIBLE_SHARE)
+    expected = tf.stop_gradient(reached / (reached + 10 * AUDIBLE_SHARE)) / np.sqrt(numbers)
+    missing = AUDIBLE_SHARE / (found + AUDIBLE_SHARE)
     return stray + tf.reduce_sum(shares(expected) * missing, axis=-1)
 
 
@@ -98,14 +95,14 @@ def ddsp_two_way_mismatch_loss(
     candidates_hz, frequencies_hz, amplitudes = _checked(candidates_hz, frequencies_hz, amplitudes)
     teeth = tf.range(1.0, 31.0)
     ratios = frequencies_hz[:, :, None, :] / tf.maximum(candidates_hz[..., None], 1e-7)
-    on_comb = mixture_log_density(ratios, teeth, tf.ones_like(teeth), _TOOTH_WIDTH)
+    on_comb = mixture_log_density(ratios, teeth, tf.ones_like(teeth), TOOTH_WIDTH)
     stray = -tf.reduce_sum(shares(amplitudes)[:, :, None, :] * on_comb, axis=-1)
 
-    harmonics_hz = candidates_hz[..., None] * teeth[:_CHECKED_HARMONICS]
+    harmonics_hz = candidates_hz[..., None] * teeth[:CHECKED_HARMONICS]
     notes, weights = hz_to_midi(frequencies_hz)[:, :, None], amplitudes[:, :, None]
     on_sinusoid = mixture_log_density(hz_to_midi(harmonics_hz), notes, weights, width=0.5)
     below_nyquist = shares(tf.cast(harmonics_hz < sample_rate / 2, tf.float32))
-    importance = tf.linspace(1.0, 1 / _CHECKED_HARMONICS, _CHECKED_HARMONICS)
+    importance = tf.linspace(1.0, 1 / CHECKED_HARMONICS, CHECKED_HARMONICS)
     mismatch = stray - tf.reduce_sum(below_nyquist * importance * on_sinusoid, axis=-1)
     return tf.reduce_mean(mismatch * tf.nn.softmax(-mismatch))
 
@@ -116,4 +113,4 @@ def _checked(candidates_hz: tf.Tensor, hz: tf.Tensor, amplitudes: tf.Tensor) -> 
 
 
 def _tooth(offsets: tf.Tensor) -> tf.Tensor:
-    return tf.exp(-0.5 * tf.minimum(tf.square(offsets / _TOOTH_WIDTH), 100.0))
+    return tf.exp(-0.5 * tf.minimum(tf.square(offsets / TOOTH_WIDTH), 100.0))

@@ -171,7 +171,7 @@ class Autoencoder(keras.layers.Layer):
             measured.features, tf.gather_nd(confidence, measured.cells[:, :2])
         )["gains"]
         width = tf.maximum(tf.reduce_max(measured.cells[:, 2]), 0) + 1
-        shape = [f0_hz.shape[0], grid.frame_count, width]
+        shape = [tf.shape(f0_hz)[0], grid.frame_count, width]
         amplitudes, phases_rad = (
             tf.scatter_nd(measured.cells, values, shape) for values in _polar(measured.bases, gains)
         )

@@ -130,21 +130,12 @@ class Autoencoder(keras.Model):
         A model without a harmonic encoder gives only the first stage's keys.
 
         Args:
-            audio: [batch, samples], at any level. A batch of unknown size is run row by row,
-                which is slower.
+            audio: [batch, samples], at any level.
             training: True draws new noise for each call, and False plays that of seed 0.
             synthesize: False gives only the keys that have steps, at a fraction of the cost.
         """
         (audio,) = conform(audio=(audio, "batch samples"))
-        run = partial(self._run, training=training, synthesize=synthesize)
-        if audio.shape[0] is not None:
-            return run(audio)
-        # The stages need the batch size when they are traced.
-        spec = tf.TensorSpec([1, audio.shape[1]])
-        one_row = tf.function(run, autograph=False).get_concrete_function(spec)
-        specs = tf.nest.map_structure(tf.TensorSpec.from_tensor, one_row.structured_outputs)
-        rows = tf.map_fn(one_row, audio[:, None], fn_output_signature=specs)
-        return {name: values[:, 0] for name, values in rows.items()}
+        return self._run(audio, training, synthesize)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {

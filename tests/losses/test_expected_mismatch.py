@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+import resine
 from resine.core.decoding import bin_cents, cents_to_hz, decode_activations
 from resine.dsp.pitch.mismatch import mismatch_table
 from resine.losses.expected_mismatch import expected_mismatch_loss
@@ -44,11 +45,11 @@ def test_descent_finds_the_pitch_from_a_belief_in_the_wrong_octave(bins):
 @pytest.mark.parametrize(
     ("shapes", "cause"),
     [
-        (((1, 3, 100), (1, 3, 7), (1, 3, 7)), "logits must be"),
-        (((1, 3, 450), (1, 4, 7), (1, 4, 7)), "frequencies_hz must be"),
-        (((1, 3, 450), (1, 3, 7), (1, 3, 6)), "amplitudes must be"),
+        (((1, 3, 100), (1, 3, 7), (1, 3, 7)), "logits must have"),
+        (((1, 3, 450), (1, 4, 7), (1, 4, 7)), "frequencies_hz must have"),
+        (((1, 3, 450), (1, 3, 7), (1, 3, 6)), "amplitudes must have"),
     ],
 )
 def test_a_wrong_shape_is_named(shapes, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(resine.OptionError, match=cause):
         expected_mismatch_loss(*map(tf.ones, shapes))
