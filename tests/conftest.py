@@ -9,7 +9,13 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 _IMPORTING_TENSORFLOW = [
     *("core/test_decoding.py", "losses", "models", "pretrained/test_version_2.py", "synth"),
     *("training/recordings", "training/run/test_loop.py", "training/run/test_timbre_run.py"),
-    *("training/stages", "training/test_pretrain.py", "test_library.py", "test_tutorials.py"),
+    *(
+        "pretrained/test_version_3.py",
+        "training/stages",
+        "training/test_pretrain.py",
+        "test_library.py",
+        "test_tutorials.py",
+    ),
 ]
 collect_ignore = [] if HAS_TENSORFLOW else _IMPORTING_TENSORFLOW
 

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -23,6 +24,7 @@ DEFAULT_MODEL = "base"
 
 SHIPPED = Path(__file__).parent
 _KINDS = {ModelConfig: ("model", CONFIG_FILE), TimbreConfig: ("timbre", TIMBRE_CONFIG_FILE)}
+_RELEASED_MODELS = ("32fa820fc86417cfba82363f34603b676f2ad2cd17f3087d5713b3b7441348ed",)  # 0.1.0
 
 Config = TypeVar("Config", ModelConfig, TimbreConfig)
 
@@ -81,6 +83,16 @@ def open_model_folder(name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> M
     """Find the shipped model by name or any model by path, and check every file in it."""
     path = SHIPPED / DEFAULT_MODEL if name_or_path == DEFAULT_MODEL else Path(name_or_path)
     return open_folder(path, ModelConfig)
+
+
+def predecessors(fingerprint: str) -> tuple[str, ...]:
+    """For the shipped model, those of earlier releases: work that began with them carries on."""
+    return _RELEASED_MODELS if fingerprint == _shipped_fingerprint() else ()
+
+
+@cache
+def _shipped_fingerprint() -> str:
+    return open_model_folder().fingerprint
 
 
 def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:

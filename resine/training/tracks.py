@@ -50,7 +50,7 @@ def _find_track(model: Model, corpus: Corpus, rng: np.random.Generator) -> list[
     found = search_pitch(narrow, _GRID.frame_count, model)
     track = decode_track(*found, decoding=model.folder.config.decoding)
     f0_hz = heard_f0_hz(example, _GRID)
-    labels = (label[::FRAMES_PER_PITCH_FRAME] for label in example.voicing())
+    labels = (label[::FRAMES_PER_PITCH_FRAME] for label in example.refiner_voicing())
     true_shift_cents = 1200 * np.log2(f0_hz / track.f0_hz[: len(f0_hz)])
     parts = (*describe_track(narrow, track), track.voicing_logits, true_shift_cents, *labels)
     return [part[: len(f0_hz)].astype(np.float16) for part in parts]

@@ -20,6 +20,7 @@ from tests.signals import cents, error_db, level_db
 from tests.systems import needs_tensorflow
 
 STORED = Path(__file__).with_name("0.1.0")
+SHIPPED_FINGERPRINT = "32fa820fc86417cfba82363f34603b676f2ad2cd17f3087d5713b3b7441348ed"
 INTERFACE = json.loads((STORED / "interface.json").read_text())
 
 
@@ -58,7 +59,8 @@ def test_a_pitch_curve_opens(name):
 
 def test_a_preset_with_every_edit_gives_the_sound_that_it_gave(run):
     assert len(resine.load_preset("every-edit.toml").changes()) == 15
-    assert run("resine convert takes/a.wav -o again.wav --preset every-edit.toml").code == 0
+    # From the stored analysis, since each release's model analyses a little differently.
+    assert run("resine convert analysed/a.resine -o again.wav --preset every-edit.toml").code == 0
     assert error_db(resine.load_audio("again.wav").samples, samples_of("converted/a.wav")) < -50
 
 
@@ -75,6 +77,11 @@ def test_batch_records_spare_the_work_and_a_report_is_still_known_as_one(line, r
     assert "2 skipped" in run(f"resine {line} --report report.json").output
     after = json.loads(Path("report.json").read_text())
     assert after.keys() == before.keys() and after["files"][0].keys() == before["files"][0].keys()
+
+
+def test_overwrite_has_todays_model_make_them_again(run):
+    assert "2 skipped" not in run("resine pitch takes -o pitch --overwrite").output
+    assert "2 skipped" in run("resine pitch takes -o pitch --overwrite").output
 
 
 def test_a_trained_model_and_timbre_play():
@@ -105,6 +112,21 @@ def test_a_training_run_carries_on_from_its_checkpoints(run, tmp_path):
         output, errors = process.communicate()
     assert process.returncode == 0, errors
     assert "timbre: carrying on from step 2" in output
+
+
+@needs_tensorflow
+def test_a_run_that_began_with_that_releases_shipped_model_carries_on(run, tmp_path):
+    from resine.training.run.plan import Plan
+    from resine.training.run.train import train
+
+    ledger = Path("run/checkpoints/run.json")
+    stored = json.loads(ledger.read_text())
+    stored["identity"]["starting weights"] = SHIPPED_FINGERPRINT
+    ledger.write_text(json.dumps(stored))
+    train(Plan((instrument.record(tmp_path / "in"),), Path("run"), "encoders", steps=3))
+    history = json.loads(ledger.read_text())["results"]["encoders"]["history"]
+    assert [row[0] for row in history] == [0, 2, 3]
+    assert history[-1][-1] == pytest.approx(history[-2][-1], abs=0.2)
 
 
 @pytest.mark.parametrize("name", INTERFACE["python"])

@@ -29,6 +29,7 @@ from resine.training.data.speech import labelled_speech
 from resine.training.learner import Learner
 from resine.training.pretrain_config import PretrainConfig
 from resine.training.self_labels import self_labels
+from resine.training.trainer import Trainer
 from tests.signals import cents, level_db, tone, white_noise
 
 GRID = resine.TimeGrid(16000, 16000)
@@ -51,6 +52,7 @@ def test_a_resumed_run_ends_with_the_same_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(
         PretrainConfig, "batch_kind", lambda *_: pretrain_config.PITCH._replace(grid=GRID, size=3)
     )
+    monkeypatch.setattr(pretraining, "ModelConfig", partial(ModelConfig, pitch_dilations=(1,)))
     monkeypatch.setattr(feed, "_REPLAY_STEPS", (0, 1, 2))
     monkeypatch.setattr(pretraining, "_CHECKPOINT_STEPS", 2)
     straight, resumed = tmp_path / "straight", tmp_path / "resumed"
@@ -72,6 +74,20 @@ def test_a_resumed_run_ends_with_the_same_weights(tmp_path, monkeypatch):
     assert [row["step"] for row in log] == [2, 4, 6, 8]
     assert log[0]["mismatch/two_way"] > 0 and log[-1]["pitch/refined_f0"] > 0
     assert len(resine.track_pitch(resine.Audio(tone(220), 16000), model=resumed).f0_hz) == 101
+
+
+def test_a_run_of_the_first_release_keeps_its_shape_and_its_optimiser(tmp_path):
+    old = Trainer(Autoencoder(ModelConfig(pitch_dilations=(1, 1, 2, 4)), seed=5))
+    recipe = {"steps": 9, "refiner_steps": 0, "seed": 0, "speech": [], "without": []}
+    progress = {"step": 4, "refiner_step": 0, "cpu_s": 1.0, "recipe": recipe}
+    old.save_checkpoint(tmp_path / "checkpoint.npz", progress)
+    for _ in range(2):  # the second time from the checkpoint that it has written itself
+        run = pretraining._Run(tmp_path, PretrainConfig(), print, print)
+        assert (run.step, run.trainer.optimizer_name) == (4, "adam")
+        for weight, expected in zip(run.trainer.model.weights, old.model.weights, strict=True):
+            np.testing.assert_array_equal(weight, expected)
+    with pytest.raises(resine.OptionError, match="began with rooms"):
+        pretraining._Run(tmp_path, PretrainConfig(rooms=("halls",)), print, print)
 
 
 def test_an_unrelated_folder_is_left_alone(tmp_path):

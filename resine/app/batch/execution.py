@@ -23,7 +23,9 @@ def run_job(
     error_type: type[ResineError] = ResineError
     try:
         # Checked again here: a cluster repeats a job whose worker died before it could answer.
-        if outcome := records.settled(job, records.signature(task), overwrite=overwrite):
+        if outcome := records.settled(
+            job, records.signatures(task, overwrite=overwrite), overwrite=overwrite
+        ):
             return outcome
         with _emptied(job):
             return _make_outputs(task, job, staged, overwrite, progress)
@@ -70,14 +72,14 @@ def _make_outputs(
 ) -> Outcome:
     before = _version(job.source)
     warnings = task.run(job.source, staged, progress)
-    source, made_by = records.describe(job.source), records.signature(task)
+    source, made_by = records.describe(job.source), records.signatures(task, overwrite=overwrite)
     if _version(job.source) != before:
         raise AudioError(f"{job.source}: the file changed while it was being read")
     if outcome := records.settled(job, made_by, overwrite=overwrite):
         return outcome  # Something else took the name meanwhile.
     for path, target in zip(staged, job.targets, strict=True):
         flush_to_disk(path)
-        records.write_record(target, made_by, source, path)
+        records.write_record(target, made_by[0], source, path)
         path.replace(target)
     return Outcome(job, "done", warnings=tuple(warnings))
 

@@ -14,15 +14,24 @@ from typing import Any
 from resine import __version__
 from resine.app.batch.task import Job, Outcome, Task
 from resine.files.atomic import replacing
+from resine.pretrained.folder import predecessors
 
 FORMAT_VERSION = 1
 FOLDER = ".resine-batch"
 
 
-def signature(task: Task) -> str:
-    """Equal for two tasks that make the same outputs from the same input."""
-    text = json.dumps([__version__, task.identity()], sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()
+def signatures(task: Task, *, overwrite: bool) -> list[str]:
+    """Those of outputs that are up to date. The first is the task's own.
+
+    An upgrade does not make a batch begin again: unless asked to overwrite, it keeps what an
+    earlier shipped model made.
+    """
+    own = task.identity()
+    identities = [own]
+    if isinstance(own, dict) and "model" in own and not overwrite:
+        identities += [own | {"model": earlier} for earlier in predecessors(own["model"])]
+    texts = (json.dumps([__version__, each], sort_keys=True) for each in identities)
+    return [hashlib.sha256(text.encode()).hexdigest() for text in texts]
 
 
 def record_path(target: Path) -> Path:
@@ -49,7 +58,7 @@ def write_record(target: Path, made_by: str, source: dict[str, Any], staged: Pat
         partial.write_text(json.dumps(record))
 
 
-def settled(job: Job, made_by: str, *, overwrite: bool) -> Outcome | None:
+def settled(job: Job, made_by: Sequence[str], *, overwrite: bool) -> Outcome | None:
     """The outcome of a job that need not or must not run; None if it is to run."""
     if job.refusal:
         return Outcome(job, "failed", job.refusal)
@@ -66,13 +75,13 @@ def settled(job: Job, made_by: str, *, overwrite: bool) -> Outcome | None:
     return Outcome(job, "skipped") if len(present) == len(job.targets) else None
 
 
-def _mismatch(source: Path, target: Path, made_by: str) -> str | None:
+def _mismatch(source: Path, target: Path, made_by: Sequence[str]) -> str | None:
     record = _read(target)
     if record is None:
         return ", with no record of what made it"
     if not _matches(target, record.get("output")):
         return " and has changed since it was made"
-    if record.get("task") != made_by:
+    if record.get("task") not in made_by:
         return ", made with other options, another model or another version"
     if not _matches(source, record.get("input")):
         return ", made from another input"

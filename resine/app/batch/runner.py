@@ -44,7 +44,7 @@ def run_batch(
     interrupted, error = False, None
     to_run = []
     try:
-        made_by = records.signature(task)
+        made_by = records.signatures(task, overwrite=overwrite)
         for job in jobs:
             if outcome := records.settled(job, made_by, overwrite=overwrite):
                 tally.finished(outcome)

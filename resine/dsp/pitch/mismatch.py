@@ -18,11 +18,11 @@ def mismatch_table(
 ) -> np.ndarray:
     """[..., partials] sinusoids to [..., bins], from 0 for a perfect fit to 2."""
     shares = amplitudes / np.maximum(amplitudes.sum(axis=-1, keepdims=True), 1e-12)
-    rows = (
+    hz, shares = (
         np.ascontiguousarray(x, np.float32).reshape(-1, x.shape[-1])
         for x in (frequencies_hz, shares)
     )
-    table = _tabulate(*rows, cents_to_hz(bin_cents(bin_count)), _TOOTH)
+    table = _tabulate(hz, shares, cents_to_hz(bin_cents(bin_count)), _TOOTH)
     return table.reshape(*amplitudes.shape[:-1], bin_count)
 
 

@@ -25,7 +25,7 @@ class Corpus:
     """Any of the lists may be empty; synthetic audio then takes its place."""
 
     notes: list[Clip] = field(default_factory=list)  # each instrument's from low to high
-    speech: list[Clip] = field(default_factory=list)
+    speech: list[Clip] = field(default_factory=list)  # each, then a copy with exact labels
     textures: list[Clip] = field(default_factory=list)  # unlabelled
     recordings: list[Clip] = field(default_factory=list)  # one voice at a time, unlabelled
     rooms: list[Clip] = field(default_factory=list)  # impulse responses
@@ -70,9 +70,10 @@ class Corpus:
         phrases = [self.phrase(rng, grid).samples for _ in range(rng.integers(2, 6))]
         return Example.unlabelled(np.sum(phrases, axis=0), grid)
 
-    def utterance(self, rng: np.random.Generator, grid: TimeGrid) -> Example:
+    def utterance(self, rng: np.random.Generator, grid: TimeGrid, exact: bool = False) -> Example:
         """Speech, sped up or slowed down so that a few speakers stand for many."""
-        clip = self.speech[rng.integers(len(self.speech))]
+        clips = self.speech[1::2] if exact else self.speech
+        clip = clips[rng.integers(len(clips))]
         slowest = np.clip(_DEEPEST_SPEAKER_HZ / np.median(clip.example.f0_hz), 0.72, 1)
         speed = slowest * (1.45 / slowest) ** rng.beta(1, 1.6)
         excerpt = _random_excerpt(rng, clip, grid, speed)

@@ -10,6 +10,7 @@ from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 
 _VOICED_LEVEL_DB = -30.0  # below the loudest moment nearby
 _UNVOICED_LEVEL_DB = -42.0
+_SPOKEN_LEVELS_DB = (-22.0, -28.0)
 _UNVOICED_WEIGHT = 2.0  # Unvoiced frames are rarer here than in recordings.
 _EDGE_FRAMES = 6
 _LEVEL_WINDOW_S = 0.02
@@ -60,6 +61,18 @@ class Example:
         """Against the loudest moment nearby."""
         nearby = maximum_filter1d(self.level, round(1.5 * FRAME_RATE_HZ)) + 1e-12
         return 20 * np.log10(self.level / nearby + 1e-12)
+
+    def refiner_voicing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`voicing`, but speech ends sooner, as its pulses do, and pauses count for less."""
+        _, _, pitch_weights = self.voicing()
+        voiced_db, unvoiced_db = (
+            _SPOKEN_LEVELS_DB if self.spoken else (_VOICED_LEVEL_DB, _UNVOICED_LEVEL_DB)
+        )
+        level_db = self.level_db()
+        voiced = level_db > voiced_db
+        pauses = (level_db < unvoiced_db) * np.where(self.other_tones, 1, 1.5)
+        sure = (voiced & (self.level >= self.masked_below)) + pauses
+        return voiced, sure * self.trust, pitch_weights
 
     def voicing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Which frames are voiced, and how much the voicing and the f0 labels count."""

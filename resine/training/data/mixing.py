@@ -33,8 +33,17 @@ def pitch_example(rng: np.random.Generator, grid: TimeGrid, corpus: Corpus) -> E
 def long_example(rng: np.random.Generator, grid: TimeGrid, corpus: Corpus) -> Example:
     """A labelled voice, often with a pause or a soft passage, at home or amid noise and hum."""
     usual = partial(_one_voice, corpus=corpus)
-    alone = _draw(rng, grid, (0.86, usual), (0.1, glottis.singer), (0.04, synthetic.plain_tone))
-    at_home = rng.random() < _AT_HOME_SHARE
+    at_home = rng.random() < 0.75 * _AT_HOME_SHARE
+    alone = _draw(
+        rng,
+        grid,
+        (0.86, usual),
+        (0.1, glottis.singer),
+        (0.05, synthetic.plain_tone),
+        # Only exact labels show how a syllable's first and last cycles stray.
+        (0.3 * bool(corpus.speech and not at_home), partial(corpus.utterance, exact=True)),
+        (0.12 * (not at_home), glottis.pulsed_voice),
+    )
     pauses = alone.level.any() and rng.random() < 0.5
     if not pauses and not at_home and rng.random() < 0.5:
         alone = scenes.soften(rng, alone, grid, decibels(rng, -27, -10))

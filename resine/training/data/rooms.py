@@ -1,6 +1,5 @@
 """Rooms, measured or made up. The labels stay those of the direct sound."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +25,7 @@ def studio(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Exampl
 
 
 def real_room(
-    rng: np.random.Generator, example: Example, grid: TimeGrid, measured: Sequence[Clip]
+    rng: np.random.Generator, example: Example, grid: TimeGrid, measured: list[Clip]
 ) -> Example:
     """A microphone anywhere in the room."""
     if measured and rng.random() < _MEASURED_SHARE:

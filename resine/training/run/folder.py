@@ -12,14 +12,12 @@ from filelock import FileLock, Timeout
 
 from resine.core.errors import OptionError
 from resine.files.atomic import replacing
-from resine.pretrained.folder import checksum, open_model_folder
+from resine.pretrained.folder import checksum, predecessors
 
 WORK_FOLDER = "checkpoints"
 RECORDINGS_FOLDER = "recordings"  # in the work folder, until the run has finished
 RUN_FILE = "run.json"
 RUN_VERSION = 1
-# A run that began with the shipped model carries on after an upgrade has replaced that.
-_EARLIER_SHIPPED_MODELS = ("32fa820fc86417cfba82363f34603b676f2ad2cd17f3087d5713b3b7441348ed",)
 _LOCK_FILE = ".lock"
 _CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -117,7 +115,7 @@ def _matching_ledger(work: Path, identity: dict[str, Any]) -> Ledger:
     ledger = Ledger.load(work)
     for name, value in identity.items():
         stored = ledger.identity.get(name)
-        if stored in _EARLIER_SHIPPED_MODELS and value == open_model_folder().fingerprint:
+        if name == "starting weights" and stored in predecessors(value):
             continue
         if stored != value:
             began = f"--seed {stored}" if name == "seed" else f"different {name}"

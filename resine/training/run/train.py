@@ -186,13 +186,16 @@ class _Run:
 
         recordings = Collection.load(self.work / RECORDINGS_FOLDER)
         unsaved = "encoders" in stages and not (self.plan.output / CONFIG_FILE).exists()
-        if self.is_chief and self.model and unsaved:
-            copy_model(self.model.folder, self.plan.output)  # so that --model works come what may
+        start = self.model.folder if self.model else None
+        # Saving a model of another kind would leave some of a copy's files behind.
+        as_it_is = start and self.plan.switches.applied_to(start.config) == start.config
+        if self.is_chief and start and as_it_is and unsaved:
+            copy_model(start, self.plan.output)  # so that --model works come what may
         for index, name in enumerate(stages):
             allowance_s = self.clock.allowance_s(stages[index:], self.ledger.stage_s)
             # Encoders that were begun still have their best weights to save.
             needed = allowance_s > 0 or name == "timbre" or (self.work / f"{name}.npz").exists()
-            if replicas.from_chief(needed or self.plan.from_scratch)[0]:
+            if replicas.from_chief(needed or not as_it_is)[0]:
                 self._train_stage(name, recordings, replicas, allowance_s)
             else:
                 self.listener.noted(

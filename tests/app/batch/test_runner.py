@@ -192,7 +192,7 @@ def test_a_version_1_record_is_understood():
     record.parent.mkdir()
     shutil.copy(FIXTURES / "record-v1.json", record)
     (job,) = plan_jobs(CopyTask(), [Path("in")], "out")
-    assert records.settled(job, "the task's signature", overwrite=False).status == "skipped"
+    assert records.settled(job, ["the task's signature"], overwrite=False).status == "skipped"
 
 
 def test_the_report_keeps_its_version_1_form():

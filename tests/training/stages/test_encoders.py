@@ -1,14 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import resine
+from resine.core.config import ModelConfig
 from resine.dsp.describe.distance import mel_distance_db
 from resine.pretrained.folder import open_model_folder
 from resine.training.distribution import Replicas
 from resine.training.recordings.gathering import gather
 from resine.training.run.plan import Listener, Plan
 from resine.training.run.train import train
+from resine.training.stages import encoders
 from resine.training.stages.encoders import EncoderStage
+from resine.training.switches import Switches
 from tests.instrument import RATE, melody, record
 from tests.signals import cents, error_db, tone
 
@@ -80,3 +85,37 @@ def test_each_of_an_odd_number_of_held_out_spans_is_scored_against_its_own_copy(
     for original, copy in zip(originals, copies, strict=True):
         assert error_db(copy, original) < -15
     assert error_db(originals[1], originals[0]) > -3
+
+
+def test_from_scratch_learns_pitch_from_the_recordings_alone(recordings, tmp_path, monkeypatch):
+    def forbidden(*_, **__):
+        raise AssertionError("a shipped model or a synthetic sound was used")
+
+    with monkeypatch.context() as patch:
+        for name in ("run.train.load_model", "recordings.gathering.analyze", "data.mixing._draw"):
+            patch.setattr(f"resine.training.{name}", forbidden)
+        patch.setattr(encoders, "ModelConfig", lambda: ModelConfig(pitch_dilations=(1, 2)))
+        switches = Switches(stop_gradient=False, decoding="ddsp", weights=("prior=0.1",))
+        train(Plan((recordings,), tmp_path, steps=40, from_scratch=True, switches=switches))
+    config = open_model_folder(tmp_path).config
+    assert (config.stop_gradient, config.decoding) == (False, "ddsp")
+
+    true_hz = 233 * 2 ** np.linspace(
+        0, 0.7, RATE
+    )  # another timbre, between the notes that it heard
+    pitch = resine.track_pitch(resine.Audio(tone(true_hz), RATE), model=tmp_path)
+    assert np.mean(np.abs(cents(pitch.f0_hz[:100], true_hz[::160])) < 50) > 0.9
+    for other in ({"from_scratch": True}, {"only": "encoders", "switches": switches}):
+        with pytest.raises(resine.OptionError, match="began with different"):
+            train(Plan((recordings,), tmp_path, steps=41, **other))
+
+
+def test_the_harmonic_encoder_can_be_left_out(recordings, tmp_path):
+    plan = Plan((recordings,), tmp_path / "a", "encoders", steps=2)
+    train(replace(plan, switches=Switches(harmonic_encoder=False)))
+    audio = resine.Audio(melody(1), RATE)
+    copy = resine.render(resine.analyze(audio, mode="sinusoidal", model=plan.output))
+    assert error_db(copy.samples, audio.samples) < -15
+    assert not (plan.output / "pitch.onnx").exists()
+    with pytest.raises(resine.OptionError, match="add --only encoders"):
+        train(Plan((recordings,), tmp_path / "b", model=str(plan.output)))
