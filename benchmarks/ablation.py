@@ -47,7 +47,7 @@ class Learner(encoders.EncoderLearner):
     """The weights of the losses are variables, so that every run shares one compiled step."""
 
     def __init__(self) -> None:
-        super().__init__(Autoencoder(SHAPE), paces=encoders.LEARNING_PACES, optimizer_name="soap")
+        super().__init__(Autoencoder(SHAPE), paces={"refiner": 0.1}, optimizer_name="soap")
         self.scales = {name: tf.Variable(0.0) for name in DEFAULT_WEIGHTS}
         self.fresh = [(v, v.numpy()) for o in self.optimizers.values() for v in o.variables]
 

@@ -1,4 +1,4 @@
-"""Training a base model, resumably: first every network together, then the refiner alone."""
+"""Training a base model, resumably: every network, then the refiner, then those that follow it."""
 
 import json
 import time
@@ -63,6 +63,7 @@ def pretrain(
     run.train_until(config.steps, corpus)
     if run.trainer.model.harmonic_encoder:
         run.train_refiner(corpus)
+    run.finish(corpus)
     save_model(run.trainer.model, folder)
 
 
@@ -82,12 +83,20 @@ def _trainer(config: PretrainConfig, progress: Mapping[str, Any] | None) -> Trai
     )
 
 
+def _finisher(trainer: Trainer) -> Trainer:
+    """It leaves the pitch alone, and gives up a little of the noise part for a closer sound."""
+    weights = dict(trainer.loss_weights)
+    weights["consistency/true_harmonic_noise"] *= 2 / 3
+    paces = {**trainer.paces, "sinusoids": 0.0, "pitch": 0.0, "refiner": 0.0}
+    return Trainer(trainer.model, weights, paces=paces, optimizer_name=trainer.optimizer_name)
+
+
 class _Run:
     """A trainer, and how far it has come."""
 
     def __init__(self, work: Path, config: PretrainConfig, report: Report, note: Note) -> None:
         self.work, self.config, self.report, self.note = work, config, report, note
-        self.step, self.refiner_step, self.cpu_s = 0, 0, 0.0
+        self.step, self.refiner_step, self.finishing_step, self.cpu_s = 0, 0, 0, 0.0
         self.checkpoint, self.stock = work / "checkpoint.npz", work / "tracks.npz"
         progress = read_progress(self.checkpoint) if self.checkpoint.exists() else None
         self.trainer = _trainer(config, progress)
@@ -95,14 +104,14 @@ class _Run:
             for name, value in json.loads(json.dumps(asdict(config))).items():
                 # A run may be lengthened or shortened; the learning rate follows the new length.
                 began = progress["recipe"].get(name, _DEFAULT_RECIPE[name])
-                if name not in ("steps", "refiner_steps") and began != value:
+                if name not in ("steps", "refiner_steps", "finishing_steps") and began != value:
                     raise OptionError(
                         f"{work.parent}: this run began with {name} = {began}; "
                         "repeat its options or choose another folder"
                     )
             self.trainer.load_checkpoint(self.checkpoint)
             self.step, self.refiner_step = progress["step"], progress["refiner_step"]
-            self.cpu_s = progress["cpu_s"]
+            self.finishing_step, self.cpu_s = progress.get("finishing_step", 0), progress["cpu_s"]
         elif config.start_from:
             start = Path(config.start_from).resolve()
             if work.parent.resolve() == (start.parent if start.is_file() else start):
@@ -129,7 +138,7 @@ class _Run:
                 yield losses
 
         if self.step < last_step:  # The tracks found so far will no longer be this network's.
-            self.refiner_step = 0
+            self.refiner_step = self.finishing_step = 0
             self.stock.unlink(missing_ok=True)
             self._log(steps(), last_step)
 
@@ -152,14 +161,33 @@ class _Run:
             tracker = load_model(self.work / "tracker")
             stock = tracks.find_tracks(tracker, corpus, config.track_count, config.seed)
             tracks.save_tracks(stock, self.stock)
+        self.finishing_step = 0
         self._log(steps(stock), self.step + config.refiner_steps)
+
+    def finish(self, corpus: Corpus) -> None:
+        """Fit the harmonics and the noise to the pitch that the model has ended up with."""
+        config = self.config
+
+        def steps() -> Iterable[dict[str, float]]:
+            numbers = range(config.steps, config.steps + config.finishing_steps)
+            for batch in batches(config, numbers[self.finishing_step :], corpus):
+                step = numbers[self.finishing_step]
+                rate = config.finishing_learning_rate(self.finishing_step)
+                losses = self.trainer.step(batch, config.batch_kind(step).grid, rate, step)
+                self.finishing_step += 1
+                yield losses
+
+        if self.finishing_step < config.finishing_steps:
+            self.trainer = _finisher(self.trainer)
+            self.trainer.load_checkpoint(self.checkpoint)
+            self._log(steps(), self.step + self.refiner_step + config.finishing_steps)
 
     def _log(self, steps: Iterable[dict[str, float]], last_step: int) -> None:
         history = defaultdict(list)
         for step_losses in steps:
             for name, loss in step_losses.items():
                 history[name].append(loss)
-            step = self.step + self.refiner_step
+            step = self.step + self.refiner_step + self.finishing_step
             if step % _CHECKPOINT_STEPS == 0 or step == last_step:
                 self._save()
                 losses = {name: float(np.nanmean(values)) for name, values in history.items()}
@@ -171,10 +199,13 @@ class _Run:
     def _save(self) -> None:
         self.cpu_s += time.process_time() - self._clock_s
         self._clock_s = time.process_time()
-        progress = {"step": self.step, "refiner_step": self.refiner_step, "cpu_s": self.cpu_s}
-        made_of = {
+        progress = {
+            "step": self.step,
+            "refiner_step": self.refiner_step,
+            "finishing_step": self.finishing_step,
+            "cpu_s": self.cpu_s,
             "recipe": asdict(self.config),
             "model": asdict(self.trainer.model.config),
             "optimizer": self.trainer.optimizer_name,
         }
-        self.trainer.save_checkpoint(self.checkpoint, progress | made_of)
+        self.trainer.save_checkpoint(self.checkpoint, progress)

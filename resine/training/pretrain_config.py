@@ -40,6 +40,7 @@ class PretrainConfig:
     # Pitch needs far more audio than the small correcting networks do, and costs far less.
     sound_every: int = 4
     refiner_steps: int = 4800
+    finishing_steps: int = 0
     seed: int = 0
     start_from: str | None = None  # a model's folder or weights file
     soundfont: str | None = None
@@ -52,7 +53,10 @@ class PretrainConfig:
     switches: Switches = field(default_factory=Switches)
 
     def __post_init__(self) -> None:
-        if min(self.steps, self.warm_up_steps, self.refiner_steps, self.seed) < 0:
+        if (
+            min(self.steps, self.warm_up_steps, self.refiner_steps, self.finishing_steps, self.seed)
+            < 0
+        ):
             raise OptionError("the numbers of steps and the seed must be at least 0")
         if self.sound_every < 1 or (self.steps < 1 and not self.start_from):
             raise OptionError("--sound-every must be at least 1, and --steps too in a new model")
@@ -74,7 +78,8 @@ class PretrainConfig:
         return *self.speech, *self.textures, *self.recordings, *self.rooms, *self.backgrounds
 
     def batch_kind(self, step: int) -> BatchKind:
-        turn, since = divmod(step, self.sound_every)
+        """Finishing steps are numbered on from the others."""
+        turn, since = divmod(step, self.sound_every if step < self.steps else 1)
         return PITCH if since else _SOUND_CYCLE[turn % len(_SOUND_CYCLE)]
 
     def learning_rate(self, step: int) -> float:
@@ -85,6 +90,9 @@ class PretrainConfig:
 
     def refiner_learning_rate(self, step: int) -> float:
         return _learning_rate(step, step / self.refiner_steps)
+
+    def finishing_learning_rate(self, step: int) -> float:
+        return 0.4 * _learning_rate(step, step / self.finishing_steps)
 
     @property
     def track_count(self) -> int:

@@ -15,6 +15,7 @@ from resine.core.config import ModelConfig
 from resine.core.decoding import bin_cents, cents_to_hz
 from resine.dsp.harmonics.measure import measure_harmonics
 from resine.models.autoencoder import Autoencoder
+from resine.models.saving import load_autoencoder
 from resine.models.weights import adopt_weights, named_weights
 from resine.training import feed, pretrain_config
 from resine.training import pretrain as pretraining
@@ -74,6 +75,18 @@ def test_a_resumed_run_ends_with_the_same_weights(tmp_path, monkeypatch):
     assert [row["step"] for row in log] == [2, 4, 6, 8]
     assert log[0]["mismatch/two_way"] > 0 and log[-1]["pitch/refined_f0"] > 0
     assert len(resine.track_pitch(resine.Audio(tone(220), 16000), model=resumed).f0_hz) == 101
+
+
+def test_finishing_changes_the_sound_and_leaves_the_pitch_exactly(tmp_path, monkeypatch):
+    small = pretrain_config.BatchKind(resine.TimeGrid(16000, 3200), size=2, slots=32)
+    monkeypatch.setattr(pretrain_config, "_SOUND_CYCLE", (small,))
+    monkeypatch.setattr(pretraining, "_trainer", lambda *_: Trainer(load_autoencoder()))
+    run = pretraining._Run(tmp_path, PretrainConfig(finishing_steps=2), print, print)
+    run.finish(Corpus())
+    before, after = named_weights(load_autoencoder()), named_weights(run.trainer.model)
+    changed = {n.split("/")[0] for n in before if not np.array_equal(before[n], after[n])}
+    assert changed == {"partials", "harmonic_noise", "sinusoidal_noise"}
+    assert pretraining._Run(tmp_path, run.config, print, print).finishing_step == 2
 
 
 def test_a_run_of_the_first_release_keeps_its_shape_and_its_optimiser(tmp_path):

@@ -21,6 +21,9 @@ def pretrain(
     refiner_steps: Annotated[
         int, typer.Option(help="Further, much cheaper steps for the refiner alone.")
     ] = PretrainConfig.refiner_steps,
+    finishing_steps: Annotated[
+        int, typer.Option(help="Last steps that leave the pitch alone and fit the sound to it.")
+    ] = PretrainConfig.finishing_steps,
     warm_up_steps: Annotated[
         int, typer.Option(help="Steps before the model labels the speech.")
     ] = PretrainConfig.warm_up_steps,
@@ -66,6 +69,7 @@ def pretrain(
     config = PretrainConfig(
         steps=steps,
         refiner_steps=refiner_steps,
+        finishing_steps=finishing_steps,
         warm_up_steps=warm_up_steps,
         sound_every=sound_every,
         start_from=str(start_from.resolve()) if start_from else None,
@@ -84,7 +88,8 @@ def pretrain(
     from resine.training.pretrain import pretrain as run
 
     def report(step: int, losses: dict[str, float]) -> None:
-        print(f"step {step} of {steps + refiner_steps}: loss {losses['total']:.3f}", flush=True)
+        last_step = steps + refiner_steps + finishing_steps
+        print(f"step {step} of {last_step}: loss {losses['total']:.3f}", flush=True)
 
     def say(text: str) -> None:
         print(printable(text), flush=True)

@@ -36,7 +36,9 @@ _PITCH_FRAMES, _PITCH_EXAMPLES = 200, 4
 PITCH_GRID = frames_grid(_PITCH_FRAMES, PITCH_SAMPLE_RATE)
 # The pitch rests on these three networks, and on training material that is not at hand here.
 _ADAPTING_PACES = {"pitch": 0.1, "refiner": 0.01, "sinusoids": 0.2}
-LEARNING_RATE, LEARNING_PACES = 8e-3, {"refiner": 0.1}
+# The spectral loss draws the refiner to each cycle's own pitch, which wavers in song and noise.
+_LEARNING_PACES = {"refiner": 0.02}
+LEARNING_RATE = 8e-3
 _PITCH_CHECK_EXAMPLES = 16
 _PITCH_TOLERANCE = 0.01
 
@@ -79,7 +81,7 @@ class EncoderStage:
             self.model,
             switches.loss_weights(),
             replicas=replicas,
-            paces=_ADAPTING_PACES if start else LEARNING_PACES,
+            paces=_ADAPTING_PACES if start else _LEARNING_PACES,
             optimizer_name="adam" if start else "soap",
         )
         name, learning_rate = ("adapting", 1e-3) if start else ("learning", LEARNING_RATE)
