@@ -80,7 +80,7 @@ def _one_voice(rng: np.random.Generator, grid: TimeGrid, corpus: Corpus) -> Exam
         (0.12, glottis.singer),
         (0.025, synthetic.noise_only),
         (0.19 * bool(corpus.notes), corpus.phrase),
-        (0.45 * bool(corpus.speech), corpus.utterance),
+        (0.6 * bool(corpus.speech), corpus.utterance),
     )
 
 
