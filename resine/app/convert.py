@@ -9,7 +9,7 @@ from typing import Any
 from resine.app.batch.planning import output_format, plan_jobs
 from resine.app.batch.runner import run_batch
 from resine.app.batch.tasks import ConvertTask
-from resine.core.analysis import Mode
+from resine.core.analysis import ModeChoice
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
 from resine.edit.recipe import SETTINGS, Recipe
@@ -25,7 +25,7 @@ def convert(
     destination: str | os.PathLike[str],
     *,
     recipe: Recipe | None = None,
-    mode: Mode = "harmonic",
+    mode: ModeChoice = "harmonic",
     fmin_hz: float = MIN_F0_HZ,
     fmax_hz: float = MAX_F0_HZ,
     model: ModelSource = DEFAULT_MODEL,
@@ -47,7 +47,8 @@ def convert(
         source: A recording, a `.resine` file, or a folder of them.
         destination: A folder or, for one file, a name that ends in .wav, .flac, .mp3 or .ogg.
         recipe: The edits to make.
-        mode: "harmonic" for one note at a time, "sinusoidal" for chords.
+        mode: "harmonic" for one note at a time, "sinusoidal" for chords, or "auto" to choose for
+            each file; a warning then says which.
         fmin_hz: The lowest pitch to look for, in hertz.
         fmax_hz: The highest pitch to look for, in hertz.
         model: A model, or its folder.

@@ -16,6 +16,8 @@ from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
 
 Mode = Literal["harmonic", "sinusoidal"]
+ModeChoice = Literal[Mode, "auto"]
+Residual = Literal["synth", "keep"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,6 +161,12 @@ class Analysis:
         voices: `Harmonics` or `Sinusoids`.
         noise: What the voices leave.
         room: A mono impulse response, whose echoes are added to every channel.
+        residual: The recording minus its voices, if it was kept. It plays in place of the noise
+            and the subharmonics; set None to hear those.
+        attacks: [frames, 2], zero except at sharp attacks: how many frames after the frame's
+            centre it falls, from -0.5 to 0.5, and how many dB it rises above its lead-in.
+        subharmonics: [frames, partials], of a rough voice. Partial k sounds at (k - 0.5) * f0,
+            with this share of the mean of the harmonics around it.
 
     Example:
         >>> only_noise = replace(analysis, voices=())
@@ -172,6 +180,9 @@ class Analysis:
     voices: tuple[Voice, ...]
     noise: Noise
     room: Audio | None = None
+    residual: Audio | None = None
+    attacks: np.ndarray | None = None
+    subharmonics: np.ndarray | None = None
 
     @property
     def channel_count(self) -> int:
@@ -202,5 +213,10 @@ def pad_partials(values: np.ndarray, width: int) -> np.ndarray:
 
 
 def check_mode(mode: str) -> None:
-    if mode not in get_args(Mode):
-        raise OptionError(f"the mode must be harmonic or sinusoidal, not {mode!r}")
+    if mode not in get_args(ModeChoice):
+        raise OptionError(f"the mode must be harmonic or sinusoidal, or auto, not {mode!r}")
+
+
+def check_residual(residual: str) -> None:
+    if residual not in get_args(Residual):
+        raise OptionError(f"the residual must be synth or keep, not {residual!r}")

@@ -6,7 +6,7 @@ keeps the piece's own frames. Consecutive chunks of an analysis overlap by their
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -111,12 +111,23 @@ def section_grid(grid: TimeGrid, start_frame: int, stop_frame: int | None = None
     return TimeGrid(grid.sample_rate, sample_count, start_frame)
 
 
-def section(analysis: Analysis, start_frame: int, stop_frame: int | None = None) -> Analysis:
+def section(
+    analysis: Analysis,
+    start_frame: int,
+    stop_frame: int | None = None,
+    *,
+    sample_count: int | None = None,
+) -> Analysis:
     """The samples from `start_frame` up to `stop_frame`, or to the end, with their frames."""
     grid = section_grid(analysis.grid, start_frame, stop_frame)
+    grid = replace(grid, sample_count=sample_count or grid.sample_count)
     first = start_frame - analysis.grid.start_frame
     frames = slice(first, first + grid.frame_count)
-    return _combine([analysis], grid, lambda arrays, axis: _frames(arrays[0], frames, axis))
+    cut = _combine([analysis], grid, lambda arrays, axis: _frames(arrays[0], frames, axis))
+    if analysis.residual is None:
+        return cut
+    samples = analysis.residual.samples[:, grid.start_sample - analysis.grid.start_sample :]
+    return replace(cut, residual=Audio(samples[:, : grid.sample_count], grid.sample_rate))
 
 
 def concatenate(chunks: Sequence[Analysis]) -> Analysis:
@@ -134,7 +145,10 @@ def concatenate(chunks: Sequence[Analysis]) -> Analysis:
         return np.concatenate(parts, axis)
 
     sample_count = sum(chunk.grid.sample_count for chunk in chunks)
-    return _combine(chunks, replace(chunks[0].grid, sample_count=sample_count), join)
+    joined = _combine(chunks, replace(chunks[0].grid, sample_count=sample_count), join)
+    if residuals := [chunk.residual.samples for chunk in chunks if chunk.residual]:
+        return replace(joined, residual=Audio(np.hstack(residuals), joined.grid.sample_rate))
+    return joined
 
 
 def with_context(chunks: Iterable[Analysis], margin_frames: int) -> Iterator[Padded]:
@@ -192,6 +206,9 @@ def _combine(chunks: Sequence[Analysis], grid: TimeGrid, combine: Combine) -> An
             },
         )
 
+    def optional(arrays: list[Any]) -> np.ndarray | None:
+        return None if arrays[0] is None else combine(arrays, 0)
+
     return Analysis(
         grid,
         combine([chunk.f0_hz for chunk in chunks], 0),
@@ -199,4 +216,6 @@ def _combine(chunks: Sequence[Analysis], grid: TimeGrid, combine: Combine) -> An
         tuple(controls(same) for same in zip(*(chunk.voices for chunk in chunks), strict=True)),
         controls([chunk.noise for chunk in chunks]),
         chunks[0].room,
+        attacks=optional([chunk.attacks for chunk in chunks]),
+        subharmonics=optional([chunk.subharmonics for chunk in chunks]),
     )

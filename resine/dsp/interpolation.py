@@ -14,3 +14,8 @@ def rows_at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
 def curve_at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """`rows_at` for one value per frame."""
     return np.interp(positions, np.arange(len(values)), values).astype(np.float32)
+
+
+def ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
+    """0 at the first end and beyond it, 1 at the second."""
+    return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1, dtype=np.float32)

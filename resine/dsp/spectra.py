@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from resine.dsp.jit import kernel
-from resine.dsp.simd.fft import FftPlan, fft_plan, rfft
+from resine.dsp.jit import kernel, subroutine
+from resine.dsp.simd.fft import FftPlan, fft_plan, irfft, rfft
 from resine.dsp.simd.frames import cut_frames, lane_buffer, transpose
 from resine.dsp.simd.lanes import LANES, load, padded, store
 
@@ -29,10 +29,28 @@ def short_time_spectra(
     samples: np.ndarray, centres: np.ndarray, window: np.ndarray, size: int
 ) -> np.ndarray:
     """Complex [frames, bins] spectra of mono samples, with phases read at each centre."""
-    import scipy.fft  # slow to load, and not needed for pitch or harmonics
+    parts = np.empty((padded(len(centres)), size + LANES), np.float32)
+    source, turns = np.ascontiguousarray(samples, np.float32), _centring(len(window), size)
+    _spectra(source, centres, window, turns, fft_plan(size), parts)
+    return parts.view(np.complex64)[: len(centres), : size // 2 + 1]
 
-    frames = _zero_phase_frames(np.ascontiguousarray(samples), centres, window, size)
-    return scipy.fft.rfft(frames, overwrite_x=True)
+
+def add_spectra(
+    spectra: np.ndarray, centres: np.ndarray, window: np.ndarray, samples: np.ndarray
+) -> None:
+    """The way back from `short_time_spectra`: add each frame to `samples`, under the window."""
+    size = 2 * (spectra.shape[1] - 1)
+    parts = np.zeros((padded(len(centres)), size + LANES), np.float32)
+    parts.view(np.complex64)[: len(centres), : size // 2 + 1] = spectra
+    _add_frames(
+        parts, centres, window / size, _centring(len(window), size), fft_plan(size), samples
+    )
+
+
+@cache
+def _centring(length: int, size: int) -> np.ndarray:
+    """Turns that move time 0 from a window's first sample to its middle."""
+    return np.exp(2j * np.pi * np.arange(size // 2 + 1) * (length // 2) / size).astype(np.complex64)
 
 
 def power(spectra: np.ndarray) -> np.ndarray:
@@ -71,19 +89,53 @@ def _mean_powers(
 
 
 @kernel
-def _zero_phase_frames(
-    samples: np.ndarray, centres: np.ndarray, window: np.ndarray, size: int
-) -> np.ndarray:
-    half = len(window) // 2
-    frames = np.zeros((len(centres), size), np.float32)
-    for frame, centre in enumerate(centres):
-        # The later half goes first and the earlier half wraps round to the end.
-        for first, stop, shift in ((0, half + 1, 0), (-half, 0, size)):
-            low, high = max(first, -centre), min(stop, len(samples) - centre)
+def _spectra(
+    samples: np.ndarray,
+    centres: np.ndarray,
+    window: np.ndarray,
+    turns: np.ndarray,
+    plan: FftPlan,
+    parts: np.ndarray,
+) -> None:
+    rows = np.zeros((LANES, padded(len(window))), np.float32)
+    frames, spectra = lane_buffer(plan.size), lane_buffer(plan.size + LANES)
+    for start in range(0, len(centres), LANES):
+        cut_frames(samples, centres[start : start + LANES], window, rows, frames)
+        rfft(frames, spectra, plan)
+        _turn(spectra, turns, 1.0)
+        transpose(spectra, parts[start:], plan.size + 2, LANES)
+
+
+@kernel
+def _add_frames(
+    parts: np.ndarray,
+    centres: np.ndarray,
+    window: np.ndarray,
+    turns: np.ndarray,
+    plan: FftPlan,
+    samples: np.ndarray,
+) -> None:
+    rows = np.zeros((LANES, plan.size), np.float32)
+    frames, spectra = lane_buffer(plan.size), lane_buffer(plan.size + LANES)
+    for start in range(0, len(centres), LANES):
+        transpose(parts[start:], spectra, LANES, plan.size + 2)
+        _turn(spectra, turns, -1.0)
+        irfft(spectra, frames, plan)
+        transpose(frames, rows, plan.size, LANES)
+        for lane, centre in enumerate(centres[start : start + LANES]):
+            first = centre - len(window) // 2
+            low, high = max(-first, 0), min(len(window), len(samples) - first)
             if high > low:
-                source = samples[centre + low : centre + high]
-                weights = window[half + low : half + high]
-                target = frames[frame, shift + low : shift + high]
+                source, weights = rows[lane, low:high], window[low:high]
+                target = samples[first + low : first + high]
                 for i in range(high - low):
-                    target[i] = source[i] * weights[i]
-    return frames
+                    target[i] += source[i] * weights[i]
+
+
+@subroutine
+def _turn(spectra: np.ndarray, turns: np.ndarray, way: float) -> None:
+    for k in range(len(turns)):
+        cos, sin = turns[k].real, way * turns[k].imag
+        real, imaginary = load(spectra, 2 * k), load(spectra, 2 * k + 1)
+        store(spectra, 2 * k, real * cos - imaginary * sin)
+        store(spectra, 2 * k + 1, real * sin + imaginary * cos)

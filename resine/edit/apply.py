@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from resine.core.analysis import Analysis
+from resine.core.analysis import Analysis, Pitch
 from resine.core.chunks import concatenate
+from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.sinusoids.tracks import relinked
 from resine.edit import time_map
-from resine.edit.levels import change_levels
+from resine.edit.levels import change_gains, change_levels
 from resine.edit.melody import CENTRE_REACH_FRAMES
-from resine.edit.pitch import VOICE_REACH_FRAMES, change_pitch
+from resine.edit.pitch import VOICE_REACH_FRAMES, change_pitch, needs_notes
 from resine.edit.recipe import Recipe, stages_of
 from resine.edit.seams import across_seams
 from resine.edit.timing import change_length
+from resine.edit.vibrato import VibratoKeeper
 from resine.files.pitch_import import load_pitch
 
 CHUNK_S = 15
@@ -21,36 +23,53 @@ CHUNK_S = 15
 _NOTES_MARGIN_FRAMES = CENTRE_REACH_FRAMES + 200
 
 
-def edit_analysis(analysis: Analysis, recipe: Recipe) -> Analysis:
+def edit_analysis(analysis: Analysis, recipe: Recipe, curve: Pitch | None = None) -> Analysis:
     """Make a recipe's edits. Its timbre needs a network, so `apply_recipe` adds that."""
-    return concatenate(list(edit_chunks([analysis], recipe)))
+    return concatenate(list(edit_chunks([analysis], recipe, curve=curve)))
 
 
 def edit_chunks(
-    chunks: Iterable[Analysis], recipe: Recipe, *, chunk_s: float = CHUNK_S
+    chunks: Iterable[Analysis],
+    recipe: Recipe,
+    *,
+    curve: Pitch | None = None,
+    chunk_s: float = CHUNK_S,
 ) -> Iterator[Analysis]:
     """`edit_analysis` over consecutive chunks, in bounded memory and without seams."""
-    stages = stages_of(recipe)
+    if recipe.pitch_from:
+        curve = load_pitch(recipe.pitch_from, voiced_needed=True)
+    stages = stages_of(recipe) | ({"melody"} if curve else set())
+    if recipe.residual == "keep":
+        chunks = map(_check_residual, chunks)
+    if "level" in stages:
+        # First, since a later pass may hand some partials to the residual.
+        chunks = (change_gains(chunk, recipe) for chunk in chunks)
     chunk_frames = chunk_s * FRAME_RATE_HZ / (1 + len(recipe.harmony) / 2)
     if stages & {"melody", "voices", "time"}:
         chunks = relinked(chunks)
     if stages & {"melody", "voices"}:
-        curve = load_pitch(recipe.pitch_from, voiced_needed=True) if recipe.pitch_from else None
-        by_note = recipe.tune or recipe.vibrato != 1
         chunks = across_seams(
             chunks,
-            partial(change_pitch, recipe=recipe, curve=curve),
-            margin_frames=_NOTES_MARGIN_FRAMES if by_note else VOICE_REACH_FRAMES,
+            partial(change_pitch, recipe=recipe, curve=curve, keeper=VibratoKeeper()),
+            margin_frames=_NOTES_MARGIN_FRAMES if needs_notes(recipe) else VOICE_REACH_FRAMES,
             chunk_frames=round(chunk_frames),
         )
     if "time" in stages:
         chunks = across_seams(
             chunks,
-            partial(change_length, factor=recipe.stretch),
+            partial(change_length, factor=recipe.stretch, hurried=recipe.keep_vibrato),
             margin_frames=time_map.REACH_FRAMES,
             chunk_frames=round(chunk_frames / max(recipe.stretch / 2, 1)),
             factor=recipe.stretch,
         )
     if "level" in stages:
-        chunks = (change_levels(chunk, recipe) for chunk in chunks)
+        chunks = change_levels(chunks, recipe)
     return iter(chunks)
+
+
+def _check_residual(chunk: Analysis) -> Analysis:
+    if chunk.residual is None:
+        raise OptionError(
+            'this analysis has no residual to keep; make one with resine.analyze(residual="keep")'
+        )
+    return chunk

@@ -3,30 +3,29 @@
 from collections.abc import Sequence
 
 from resine.core.analysis import Analysis, Pitch
-from resine.core.chunks import Padded
 from resine.edit.apply import edit_analysis
-from resine.edit.pitch import change_pitch
 from resine.edit.recipe import Recipe
 from resine.edit.scales import CHROMATIC
 
 
-def transpose(analysis: Analysis, semitones: float) -> Analysis:
+def transpose(analysis: Analysis, semitones: float, *, keep_formants: bool = False) -> Analysis:
     """Move the pitch. The formants stay in harmonic mode, and move along in sinusoidal mode.
 
     Args:
         analysis: The sound to change; it is left as it is.
         semitones: From -24 to 24.
+        keep_formants: Hold the formants in sinusoidal mode too.
 
     Example:
         >>> higher = resine.transpose(analysis, 12)
         >>> round(float(np.median(higher.f0_hz)))
         440
     """
-    return edit_analysis(analysis, Recipe(transpose=semitones))
+    return edit_analysis(analysis, Recipe(transpose=semitones, keep_formants=keep_formants))
 
 
 def shift_formants(analysis: Analysis, semitones: float) -> Analysis:
-    """Move the formants, of the noise too, and keep the pitch. For harmonic mode.
+    """Move the formants, of the noise too, and keep the pitch.
 
     Args:
         analysis: The sound to change; it is left as it is.
@@ -40,18 +39,19 @@ def shift_formants(analysis: Analysis, semitones: float) -> Analysis:
     return edit_analysis(analysis, Recipe(formant=semitones))
 
 
-def stretch(analysis: Analysis, factor: float) -> Analysis:
+def stretch(analysis: Analysis, factor: float, *, keep_vibrato: bool = False) -> Analysis:
     """Multiply the length. The pitch stays, and attacks keep their own length.
 
     Args:
         analysis: The sound to change; it is left as it is.
         factor: From 0.25 to 8.
+        keep_vibrato: Keep the vibrato's rate. For harmonic mode.
 
     Example:
         >>> resine.stretch(analysis, 1.5).grid.duration_s
         1.5
     """
-    return edit_analysis(analysis, Recipe(stretch=factor))
+    return edit_analysis(analysis, Recipe(stretch=factor, keep_vibrato=keep_vibrato))
 
 
 def tune(analysis: Analysis, strength: float = 1.0, *, scale: str = CHROMATIC) -> Analysis:
@@ -111,7 +111,7 @@ def impose_pitch(analysis: Analysis, curve: Pitch) -> Analysis:
         >>> round(float(np.median(resine.impose_pitch(analysis, curve).f0_hz)))
         300
     """
-    return change_pitch(Padded(analysis, analysis.grid.start_frame, None), Recipe(), curve)
+    return edit_analysis(analysis, Recipe(), curve)
 
 
 def balance(analysis: Analysis, *, harmonic_db: float = 0.0, noise_db: float = 0.0) -> Analysis:

@@ -53,7 +53,3 @@ def partials_as_noise(voice: Voice, share: np.ndarray, sample_rate: int) -> Nois
     added = np.stack([np.bincount(cells, row.ravel(), frames * bands) for row in powers])
     density = added.reshape(-1, frames, bands) / np.gradient(band_hz)
     return Noise(np.sqrt(density).astype(np.float32))
-
-
-def ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
-    return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1, dtype=np.float32)

@@ -4,57 +4,99 @@ from dataclasses import replace
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Pitch, Voice
+from resine.core.analysis import Analysis, Pitch
 from resine.core.chunks import Padded, section
 from resine.core.errors import OptionError
 from resine.core.semitones import hz_to_semitones
 from resine.dsp.describe.notes import find_notes
 from resine.dsp.pitch.tracking import harmonic_fade
+from resine.edit.formants import formant_gains, gains_at
 from resine.edit.melody import tuning_shift, vibrato_of
 from resine.edit.noise import blur_noise, shift_noise
-from resine.edit.recipe import Recipe
-from resine.edit.voices import kind_of
+from resine.edit.recipe import SETTINGS, Recipe
+from resine.edit.residual.following import Move
+from resine.edit.residual.handing import handed_back
+from resine.edit.time_map import stretched_frames
+from resine.edit.vibrato import VibratoKeeper
+from resine.edit.voices import kind_of, with_tracked_voices
 from resine.edit.voices.phases import settle_f0
 
 HARMONY_GAIN_DB = -3.0
 VOICE_REACH_FRAMES = 100
 
+_MOVING_THE_LEAD = {"formant", *(name for name, s in SETTINGS.items() if s.stage == "melody")}
 
-def change_pitch(padded: Padded, recipe: Recipe, curve: Pitch | None = None) -> Analysis:
+
+def change_pitch(
+    padded: Padded, recipe: Recipe, curve: Pitch | None, keeper: VibratoKeeper
+) -> tuple[Analysis, Move | None]:
     """The chunk's own part, following `curve` and then tuned, transposed and harmonized."""
     analysis, start, stop = padded
     if analysis.mode == "sinusoidal":
         (recipe if curve is None else replace(recipe, pitch_from="a curve")).check_sinusoidal()
     settled = settle_f0(analysis)
-    shift = _melody_shift(settled, recipe, curve) + recipe.transpose
+    shift = _melody_shift(padded._replace(analysis=settled), recipe, curve, keeper)
     # Finding the notes needs a wider margin than moving the voices does.
     first = max(start - VOICE_REACH_FRAMES, analysis.grid.start_frame)
-    source = section(settled, first, stop and stop + VOICE_REACH_FRAMES)
-    grid = source.grid
-    shift = shift[first - analysis.grid.start_frame :][: grid.frame_count]
-    formant_ratio = 2 ** (recipe.formant / 12)
-    movable = [kind_of(voice).tracked(voice) for voice in source.voices]
-
-    def moved(interval: float) -> list[Voice]:
-        ratio = 2 ** ((shift + interval) / 12)
-        return [kind_of(voice).moved(voice, grid, ratio, formant_ratio) for voice in movable]
-
-    voices = moved(0)
-    for interval in recipe.harmony:
-        voices += [voice.scaled(10 ** (HARMONY_GAIN_DB / 20)) for voice in moved(interval)]
-    if analysis.mode == "sinusoidal":
-        noise = shift_noise(source.noise, grid.sample_rate, 2 ** (recipe.transpose / 12))
+    source = with_tracked_voices(section(settled, first, stop and stop + VOICE_REACH_FRAMES))
+    shift = shift[first - analysis.grid.start_frame :][: source.grid.frame_count] + recipe.transpose
+    move_voices = _move_chords if analysis.mode == "sinusoidal" else _move_line
+    if source.residual is None or recipe.changes().keys() & _MOVING_THE_LEAD or curve:
+        lead, move = move_voices(source, shift, recipe, handed=True)
     else:
-        amount = harmonic_fade(source.confidence) * np.minimum(
-            np.abs(shift) + abs(recipe.formant), 1
-        )
-        noise = blur_noise(source.noise, grid.sample_rate, source.f0_hz, amount)
-        noise = shift_noise(noise, grid.sample_rate, formant_ratio)
+        lead = section(analysis, first, stop and stop + VOICE_REACH_FRAMES)
+        move = None
+    gain = 10 ** (HARMONY_GAIN_DB / 20)
+    added = [
+        voice.scaled(gain)
+        for interval in recipe.harmony
+        for voice in move_voices(source, shift + interval, recipe, handed=False)[0].voices
+    ]
     f0_hz = (source.f0_hz * 2 ** (shift / 12)).astype(np.float32)
-    return section(replace(source, f0_hz=f0_hz, voices=tuple(voices), noise=noise), start, stop)
+    moved = section(replace(lead, f0_hz=f0_hz, voices=(*lead.voices, *added)), start, stop)
+    own = slice(start - first, start - first + moved.grid.frame_count)
+    return moved, move and move.within(own)
 
 
-def _melody_shift(analysis: Analysis, recipe: Recipe, curve: Pitch | None) -> np.ndarray:
+def _move_line(
+    source: Analysis, shift: np.ndarray, recipe: Recipe, *, handed: bool
+) -> tuple[Analysis, Move]:
+    grid, ratio, formant_ratio = source.grid, 2 ** (shift / 12), 2 ** (recipe.formant / 12)
+    voices = tuple(kind_of(v).moved(v, grid, ratio, formant_ratio) for v in source.voices)
+    noise = source.noise
+    if handed:
+        amount = np.minimum(np.abs(shift) + abs(recipe.formant), 1)
+        amount *= harmonic_fade(source.confidence)
+        noise = blur_noise(noise, grid.sample_rate, source.f0_hz, amount)
+        noise = shift_noise(noise, grid.sample_rate, formant_ratio)
+    move = Move(source, np.arange(float(grid.frame_count)), ratio, formant_ratio)
+    return replace(source, voices=voices, noise=noise), move
+
+
+def _move_chords(
+    source: Analysis, shift: np.ndarray, recipe: Recipe, *, handed: bool
+) -> tuple[Analysis, Move]:
+    """The formants move with the pitch, unless the recipe keeps them."""
+    grid, ratio = source.grid, 2 ** (shift / 12)
+    reshaping = 2 ** (recipe.formant / 12) / (ratio[0] if recipe.keep_formants else 1)
+    gains = None if reshaping == 1 else formant_gains(source, reshaping)
+    source = handed_back(source) if handed else source
+    voices, noise = source.voices, source.noise
+    if gains is not None:
+        voices = tuple(
+            v.scaled(gains_at(gains, grid.sample_rate, v.frequencies_hz)) for v in voices
+        )
+        noise = replace(noise, magnitudes=noise.magnitudes * gains)
+    voices = tuple(kind_of(voice).moved(voice, grid, ratio, 1.0) for voice in voices)
+    noise = shift_noise(noise, grid.sample_rate, ratio[0])
+    move = Move(source, np.arange(float(grid.frame_count)), ratio, None, gains)
+    return replace(source, voices=voices, noise=noise), move
+
+
+def _melody_shift(
+    padded: Padded, recipe: Recipe, curve: Pitch | None, keeper: VibratoKeeper
+) -> np.ndarray:
+    analysis, start, stop = padded
     sung = semitones = hz_to_semitones(analysis.f0_hz)
     if curve is not None:
         points = curve.voiced & (curve.f0_hz > 0)
@@ -63,8 +105,17 @@ def _melody_shift(analysis: Analysis, recipe: Recipe, curve: Pitch | None) -> np
         wanted = hz_to_semitones(curve.f0_hz[points])
         semitones = np.interp(analysis.grid.times_s(), curve.times_s[points], wanted)
     shift = semitones - sung
-    if recipe.tune or recipe.vibrato != 1:
+    if needs_notes(recipe):
         notes = find_notes(semitones, analysis.pitch.voiced)
         shift += recipe.tune * tuning_shift(semitones, notes, recipe.scale)
-        shift += (recipe.vibrato - 1) * vibrato_of(semitones, notes)
+        wanted = vibrato = vibrato_of(semitones, notes)
+        if recipe.keep_vibrato and recipe.stretch != 1:
+            first = analysis.grid.start_frame
+            paces = np.gradient(stretched_frames(analysis, recipe.stretch))
+            wanted = keeper.hurried(vibrato, paces, slice(start - first, stop and stop - first))
+        shift += recipe.vibrato * wanted - vibrato
     return shift
+
+
+def needs_notes(recipe: Recipe) -> bool:
+    return bool(recipe.tune or recipe.vibrato != 1 or (recipe.keep_vibrato and recipe.stretch != 1))

@@ -12,7 +12,8 @@ from resine.edit.scales import CHROMATIC, scale_name
 
 MOST_HARMONY_VOICES = 6
 
-Stage = Literal["melody", "voices", "time", "level", "timbre"]  # which pass makes the edit
+Stage = Literal["melody", "voices", "time", "level", "timbre", "none"]  # the pass that edits
+Kind = Literal["number", "integer", "intervals", "scale", "path", "timbre", "switch", "choice"]
 COMMON, TUNING, TONE, INSTRUMENT = "", "Tuning and harmony", "Tone and noise", "Instrument options"
 
 
@@ -26,12 +27,13 @@ class Setting:
     group: str  # on the app's page
     label: str
     help: str
-    kind: Literal["number", "integer", "intervals", "scale", "path", "timbre", "switch"] = "number"
+    kind: Kind = "number"
     unit: str = ""
     metavar: str = ""  # in --help; by default the unit
     low: float = 0.0  # The range and the step are for numbers and intervals.
     high: float = 0.0
     step: float = 0.05  # suits a slider; any value in the range is allowed
+    choices: tuple[str, ...] = ()
     sinusoidal: bool = True  # whether it also works in sinusoidal mode
     needs: str | None = None  # the setting without which it has no effect
 
@@ -63,6 +65,10 @@ class Setting:
             return value
         if value is None:
             return self.default
+        if self.kind == "choice":
+            if str(value).lower() not in self.choices:
+                raise OptionError(f"{self.key} must be {' or '.join(self.choices)}, not {value!r}")
+            return str(value).lower()
         if self.kind in ("path", "timbre"):
             if not isinstance(value, str | os.PathLike):
                 raise OptionError(
@@ -143,13 +149,25 @@ class Recipe:
     formant: float = _edit(
         0.0, "voices", COMMON, "Formant",
         "A smaller or larger voice, at the same pitch.",
-        unit="semitones", low=-12, high=12, step=0.1, sinusoidal=False)
+        unit="semitones", low=-12, high=12, step=0.1)
+    keep_formants: bool = _edit(
+        False, "none", TUNING, "Keep the formants of chords",
+        "Hold the formants under a change of pitch in sinusoidal mode, as harmonic mode does.",
+        kind="switch")
     harmony: tuple[float, ...] = _edit(
         (), "voices", TUNING, "Harmony",
         "Add a voice at each interval in semitones, such as 4,7.", kind="intervals", **_INTERVAL)
     stretch: float = _edit(
         1.0, "time", COMMON, "Stretch",
         "2 is twice as long, at the same pitch.", metavar="FACTOR", low=0.25, high=8)
+    keep_vibrato: bool = _edit(
+        False, "melody", TUNING, "Keep the vibrato's rate when stretching",
+        "Keep the rate of the vibrato under a stretch.",
+        kind="switch", sinusoidal=False, needs="stretch")
+    residual: Literal["synth", "keep"] = _edit(
+        "synth", "none", TONE, "Breath, room and bleed",
+        "synth rebuilds what the partials leave as noise; keep carries the recording's own along.",
+        kind="choice", choices=("synth", "keep"))
     harmonic_gain: float = _edit(
         0.0, "level", TONE, "Tone level",
         "Raise or lower the tonal part.", **_GAIN)
@@ -193,7 +211,7 @@ class Recipe:
 
     def check_sinusoidal(self) -> None:
         """Refuse the edits that need a single pitch."""
-        if names := [SETTINGS[n].key for n in self.changes() if not SETTINGS[n].sinusoidal]:
+        if names := needing_pitch(self):
             raise OptionError(
                 f"{' and '.join(names)} cannot work in sinusoidal mode, which follows no single "
                 "pitch; analyse in harmonic mode"
@@ -213,6 +231,11 @@ def effective(recipe: Recipe) -> list[Setting]:
     """The settings that change the sound."""
     changes = recipe.changes()
     return [SETTINGS[name] for name in changes if (SETTINGS[name].needs or name) in changes]
+
+
+def needing_pitch(recipe: Recipe) -> list[str]:
+    """The keys of the settings that cannot work in sinusoidal mode."""
+    return [SETTINGS[name].key for name in recipe.changes() if not SETTINGS[name].sinusoidal]
 
 
 def stages_of(recipe: Recipe) -> set[Stage]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from resine.core.analysis import Analysis, Voice
 from resine.core.chunks import Padded, recut, with_context
+from resine.edit.residual.following import Move, following
 from resine.edit.timing import stretched_span
 from resine.edit.voices import kind_of
 from resine.edit.voices.phases import wrapped
@@ -14,7 +15,7 @@ from resine.edit.voices.phases import wrapped
 
 def across_seams(
     chunks: Iterable[Analysis],
-    edit: Callable[[Padded], Analysis],
+    edit: Callable[[Padded], tuple[Analysis, Move | None]],
     *,
     margin_frames: int,
     chunk_frames: int,
@@ -22,20 +23,30 @@ def across_seams(
 ) -> Iterator[Analysis]:
     """Edit each chunk with a margin, and turn its phases to run on from the chunk before.
 
-    `edit` returns the chunk's own part, with its times multiplied by `factor`.
+    `edit` returns the chunk's own part, with its times multiplied by `factor`, and the move
+    that a residual has to follow, if any.
     """
-    previous = None
-    for padded in with_context(recut(chunks, chunk_frames), margin_frames):
-        first, end = stretched_span(padded, factor)
-        if first == end:
-            continue
-        chunk = edit(padded)
-        if previous is not None:
-            seam = first - previous.grid.start_frame
-            pairs = zip(chunk.voices, previous.voices, strict=True)
-            chunk = replace(chunk, voices=tuple(_run_on(*pair, seam) for pair in pairs))
-        yield chunk
-        previous = chunk
+
+    def edited() -> Iterator[tuple[Analysis, Move | None]]:
+        previous = None
+        for padded in with_context(recut(chunks, chunk_frames), margin_frames):
+            first, end = stretched_span(padded, factor)
+            if first == end:
+                continue
+            chunk, move = edit(padded)
+            if previous is not None:
+                seam = first - previous.grid.start_frame
+                pairs = zip(chunk.voices, previous.voices, strict=True)
+                voices = [_run_on(*pair, seam) for pair in pairs]
+                if move is None:  # The lead was left as it was.
+                    voices[: len(padded.analysis.voices)] = chunk.voices[
+                        : len(padded.analysis.voices)
+                    ]
+                chunk = replace(chunk, voices=tuple(voices))
+            yield chunk, move
+            previous = chunk
+
+    return following(edited(), factor)
 
 
 def _run_on(voice: Voice, before: Voice, seam: int) -> Voice:

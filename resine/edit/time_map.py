@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from resine.core.analysis import Analysis
 from resine.core.bands import noise_band_hz
+from resine.dsp.attacks import attack_positions
 from resine.dsp.describe.powers import noise_band_power, tonal_power
 
 REACH_FRAMES = 300  # A frame's place depends on nothing further away.
@@ -19,20 +20,22 @@ _RISE_FRAMES = 2  # to either side of an attack
 _ATTACK_RISE = 10 ** (8 / 10)
 _AUDIBLE = 10 ** (-40 / 10)  # of the loudest power around
 _ATTACK_FRAMES = (4, 8)  # that keep their pace, before and after
+_LATENESS_SPREAD = np.minimum(2 - np.abs(np.arange(-15, 16)) / 8, 1)
 _HISS_HZ = 1500.0
 _CONSONANT_GIVE = 0.3
 _LONGEST_CONSONANT_FRAMES = 40
 _MOST_UNEVEN = 3.0  # No frame is stretched more, or squeezed more, than this beyond the factor.
+# With a kept residual, before and after an attack:
+_HELD_FRAMES = (4, 6)
+_MAKING_UP_FRAMES = (12, 24)
+_MOST_HELD = 0.6  # of the time between two attacks
 
 
 def stretched_frames(analysis: Analysis, factor: float) -> np.ndarray:
     """Each frame's new place, in fractional frames from the start of the recording."""
-    noise_power = noise_band_power(analysis)
-    noise = noise_power.sum(axis=1)
-    total = noise + tonal_power(analysis)
-    hiss = noise_power[:, noise_band_hz(analysis.grid.sample_rate) > _HISS_HZ].sum(axis=1)
-    floor = _AUDIBLE * maximum_filter1d(total, _SURROUNDING_FRAMES) + 1e-30
-    attacks = _find_attacks(np.stack([total, hiss]) + floor)
+    if analysis.residual is not None:
+        return _holding_attacks(analysis, factor)
+    noise, total, floor, attacks, places = _measure(analysis)
 
     give = 1 - (1 - _CONSONANT_GIVE) * noise / (total + 10 * floor)
     for offset in range(-_ATTACK_FRAMES[0] - 1, _ATTACK_FRAMES[1] + 1):
@@ -47,7 +50,60 @@ def stretched_frames(analysis: Analysis, factor: float) -> np.ndarray:
         is_anchor[_leading_consonants(attacks, noise > total / 2)] = False
     is_anchor[0] = True
     lengths = _share_out(give, np.flatnonzero(is_anchor[:-1]), factor)
-    return factor * frames[0] + np.concatenate([[0], np.cumsum(lengths)])
+    stretched = factor * frames[0] + np.concatenate([[0], np.cumsum(lengths)])
+    # An attack that falls between two frames lands at its own stretched time too.
+    late = np.zeros(len(total))
+    late[attacks] = (factor - 1) * (places - attacks) * is_anchor[attacks] * (attacks > 0)
+    stretched += np.convolve(late, _LATENESS_SPREAD)[len(_LATENESS_SPREAD) // 2 :][: len(late)]
+    return np.maximum.accumulate(stretched - 1e-3 * frames) + 1e-3 * frames
+
+
+def attack_places(analysis: Analysis) -> np.ndarray:
+    """The attacks that a kept residual holds whole, in fractional frames.
+
+    In a single line only the sharp ones count: an even pace serves its syllables better.
+    """
+    if analysis.mode == "harmonic" and analysis.attacks is not None:
+        return attack_positions(analysis.attacks)[1]
+    return np.unique(np.clip(_measure(analysis)[-1], 0, analysis.grid.frame_count - 1))
+
+
+def _holding_attacks(analysis: Analysis, factor: float) -> np.ndarray:
+    """An even pace, except that each attack keeps its own and its surroundings make up for it."""
+    frames, attacks = np.arange(analysis.grid.frame_count), attack_places(analysis)
+    shorter = min(factor, 1)  # Spans are set in the shorter sound, so the way back is the same.
+    gaps = np.diff(attacks, prepend=0, append=frames[-1])
+    holds = np.minimum(_MOST_HELD * shorter * gaps / sum(_HELD_FRAMES), 1)
+    before, after = holds[:-1] * _HELD_FRAMES[0], holds[1:] * _HELD_FRAMES[1]
+    early, late = np.array(_MAKING_UP_FRAMES) / shorter
+    apart, none = gaps > early + late, np.zeros(len(attacks))
+    knots = [
+        (attacks - early, none, apart[:-1]),
+        (attacks - before, before, none + 1),
+        (attacks + after, -after, none + 1),
+        (attacks + late, none, apart[1:]),
+    ]
+    places, leads, used = np.transpose(knots, (1, 2, 0)).reshape(3, -1)
+    lead = np.interp(frames, [0, *places[used > 0], frames[-1]], [0, *leads[used > 0], 0])
+    return factor * (analysis.grid.start_frame + frames) + (factor - 1) * lead
+
+
+def _measure(analysis: Analysis) -> tuple[np.ndarray, ...]:
+    """The powers of noise, of all and of the just audible; each attack's frame and exact place."""
+    noise_power = noise_band_power(analysis)
+    noise = noise_power.sum(axis=1)
+    total = noise + tonal_power(analysis)
+    hiss = noise_power[:, noise_band_hz(analysis.grid.sample_rate) > _HISS_HZ].sum(axis=1)
+    floor = _AUDIBLE * maximum_filter1d(total, _SURROUNDING_FRAMES) + 1e-30
+    attacks = _find_attacks(np.stack([total, hiss]) + floor)
+    if analysis.attacks is None:
+        return noise, total, floor, attacks, attacks
+    frames, sharp = attack_positions(analysis.attacks)  # These were found in the samples.
+    sharp = sharp[maximum_filter1d(total / floor, 2 * _RISE_FRAMES + 1)[frames] > 1]
+    apart = np.abs(attacks[:, None] - sharp).min(axis=1, initial=np.inf) > _ATTACK_FRAMES[1]
+    following = np.minimum(sharp.astype(np.int64) + 1, len(total) - 1)
+    attacks, places = (np.sort(np.append(attacks[apart], x)) for x in (following, sharp))
+    return noise, total, floor, attacks, places
 
 
 def _find_attacks(powers: np.ndarray) -> np.ndarray:

@@ -8,9 +8,12 @@ import numpy as np
 from resine.core.analysis import Analysis, Noise
 from resine.core.chunks import Padded
 from resine.core.grid import TimeGrid, first_sample
+from resine.dsp.attacks import RISE_DB, attack_positions
 from resine.dsp.interpolation import curve_at, rows_at
+from resine.edit.residual.following import Move
+from resine.edit.residual.handing import handed_back
 from resine.edit.time_map import stretched_frames
-from resine.edit.voices import kind_of
+from resine.edit.voices import kind_of, with_tracked_voices
 from resine.edit.voices.phases import settle_f0
 
 
@@ -20,9 +23,14 @@ def stretched_span(padded: Padded, factor: float) -> tuple[int, int | None]:
     return math.ceil(start * factor), None if stop is None else math.ceil(stop * factor)
 
 
-def change_length(padded: Padded, factor: float) -> Analysis:
-    """The chunk's own part, stretched; in all, `factor` times the samples, to the nearest."""
-    source, old = settle_f0(padded.analysis), padded.analysis.grid
+def change_length(padded: Padded, factor: float, *, hurried: bool = False) -> tuple[Analysis, Move]:
+    """The chunk's own part, stretched; in all, `factor` times the samples, to the nearest.
+
+    A `hurried` vibrato is too fast for the vocoder, which then stretches the residual alone.
+    """
+    source, old = padded.analysis, padded.analysis.grid
+    places, frames = stretched_frames(source, factor), np.arange(old.frame_count)
+    source = settle_f0(handed_back(with_tracked_voices(source)))
     start_frame, stop_frame = stretched_span(padded, factor)
     if stop_frame is None:
         end_sample = round((old.start_sample + old.sample_count) * factor)
@@ -31,7 +39,6 @@ def change_length(padded: Padded, factor: float) -> Analysis:
     sample_count = max(end_sample - first_sample(start_frame, old.sample_rate), 1)
     grid = TimeGrid(old.sample_rate, sample_count, start_frame)
 
-    places, frames = stretched_frames(source, factor), np.arange(old.frame_count)
     wanted = start_frame + np.arange(grid.frame_count)
     positions = np.interp(wanted, places, frames) + np.maximum(wanted - places[-1], 0) / factor
     narrowing = np.maximum(1 - 1 / np.gradient(places), 0).astype(np.float32)[:, None]
@@ -39,19 +46,39 @@ def change_length(padded: Padded, factor: float) -> Analysis:
     noise, voices = source.noise, []
     for voice in source.voices:
         kind = kind_of(voice)
-        voice = kind.tracked(voice)
-        if factor > 1 and voice.phases_rad is not None:
+        if factor > 1 and voice.phases_rad is not None and source.residual is None:
             # Partials carry some of the noise around them. Slowed down, it would whistle.
             share, carried = kind.noise_in(voice, source, narrowing)
             voice = voice.scaled(np.sqrt(1 - share))
             noise = replace(noise, magnitudes=np.hypot(noise.magnitudes, carried.magnitudes))
         voices.append(kind.replayed(voice, old, grid, positions))
     correlation = None if noise.correlation is None else rows_at(noise.correlation, positions)
-    return replace(
+    shares = source.subharmonics
+    stretched = replace(
         source,
         grid=grid,
         f0_hz=curve_at(source.f0_hz, positions),
         confidence=curve_at(source.confidence, positions),
         voices=tuple(voices),
         noise=Noise(np.sqrt(rows_at(np.square(noise.magnitudes), positions)), correlation),
+        residual=None,
+        attacks=_moved_attacks(source.attacks, places - start_frame, grid),
+        subharmonics=None if shares is None else rows_at(shares, positions),
     )
+    return stretched, Move(source, positions, whole=source.mode == "harmonic" and not hurried)
+
+
+def _moved_attacks(
+    attacks: np.ndarray | None, places: np.ndarray, grid: TimeGrid
+) -> np.ndarray | None:
+    if attacks is None:
+        return None
+    frames, positions = attack_positions(attacks)
+    positions = np.interp(positions, np.arange(len(places)), places)
+    nearest = np.rint(positions).astype(np.int64)
+    inside = (nearest >= 0) & (nearest < grid.frame_count)
+    moved = np.zeros((grid.frame_count, 2), np.float32)
+    moved[nearest[inside]] = np.column_stack([positions - nearest, attacks[frames, RISE_DB]])[
+        inside
+    ]
+    return moved

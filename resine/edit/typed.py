@@ -15,7 +15,7 @@ from resine.files.text import STRAIGHT_QUOTES, parse_number, plain
 _TYPED_LINE = re.compile(
     r"""[\s"';,|-]*([\w -]*?\w)["']?\s*(?:([=:;,|\t])|\s(?=[-+.\d"'])|$)(.*)"""
 )
-_SPACED_KEY = re.compile(r"(?i)^\W*(scale|timbre|reverb|pitch.from) +(?![ =:])")
+_SPACED_KEY = re.compile(r"(?i)^\W*(scale|timbre|reverb|residual|pitch.from|keep.\w+) +(?![ =:])")
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _UNITS = {"dB": r"db", "semitones": r"semitones?|st", "": r"x"}
@@ -35,7 +35,7 @@ def parse_setting(setting: Setting, text: str) -> Any:
         text = text.strip("[]() ")
         words = re.split(r"[;|\s]+|,\s" if re.search(r"\d([;|]|,?\s+[-+\d])", text) else ",", text)
         return setting.checked([_number(setting, word.strip(", ")) for word in words if word])
-    return setting.checked(text if setting.kind == "scale" else _number(setting, text))
+    return setting.checked(text if setting.kind in ("scale", "choice") else _number(setting, text))
 
 
 def _number(setting: Setting, text: str) -> float | str:

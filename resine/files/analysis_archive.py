@@ -19,6 +19,7 @@ from resine.files.npz import read_header
 _MOST_HEADER_BYTES = 2**26
 _MOST_CHUNK_BYTES = 2**30
 _MOST_PARTIALS = 2**14
+_MOST_SUBHARMONICS = 64
 # Past this size a chunk may not be packed more tightly than Resine packs silence, about 230 to 1.
 _LARGE_CHUNK_BYTES, _TIGHTEST_PACKING = 2**26, 300
 _RANGES = {  # The kernels trust their input, so a file's values are checked against these.
@@ -28,6 +29,9 @@ _RANGES = {  # The kernels trust their input, so a file's values are checked aga
     "correlation": (-1.001, 1.001),
     "phases_rad": (-1e6, 1e6),
     "room": (-1e6, 1e6),
+    "residual": (-1e15, 1e15),
+    "attacks": (-0.5, 200),
+    "subharmonics": (0, 1.001),
 }
 _AMPLITUDE_RANGE = (0, 1e15)
 
@@ -88,6 +92,10 @@ def read_array(file: zipfile.ZipFile, name: str, shape: tuple[int | None, ...]) 
     low, high = _RANGES.get(name.rpartition("/")[2], _AMPLITUDE_RANGE)
     if not low <= values.min() <= values.max() <= high:
         raise ValueError(f"{name} has values that are not from {low:g} to {high:g}")
+    if name.endswith("/attacks") and (values[:, 0].max() > 0.5 or values[:, 1].min() < 0):
+        raise ValueError(f"{name} has an attack outside its frame, or one that falls")
+    if name.endswith("/subharmonics") and values.shape[1] > _MOST_SUBHARMONICS:
+        raise ValueError(f"{name} has over {_MOST_SUBHARMONICS} partials")
     return np.ascontiguousarray(values, np.float32)
 
 

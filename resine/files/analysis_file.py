@@ -31,7 +31,7 @@ from resine.files.metadata.riff import packed, read_chunks, unpacked, write_chun
 from resine.files.metadata.values import SPEAKERS, Metadata
 from resine.files.npz import add_array, open_member
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".resine"
 
 _HEADER = "header.json"
@@ -115,6 +115,9 @@ def write_analysis(
 
 def _arrays(chunk: Analysis) -> Iterator[tuple[str, np.ndarray]]:
     yield from (("f0_hz", chunk.f0_hz), ("confidence", chunk.confidence))
+    residual = chunk.residual.samples if chunk.residual else None
+    extras = {"attacks": chunk.attacks, "subharmonics": chunk.subharmonics, "residual": residual}
+    yield from ((name, values) for name, values in extras.items() if values is not None)
     parts = {f"voice{index}": voice for index, voice in enumerate(chunk.voices)}
     for folder, part in {**parts, "noise": chunk.noise}.items():
         for field in fields(part):
@@ -132,6 +135,7 @@ class AnalysisFile:
     grids: tuple[TimeGrid, ...]
     room: Audio | None
     metadata: Metadata
+    has_residual: bool
 
     @property
     def sample_rate(self) -> int:
@@ -157,14 +161,14 @@ class AnalysisFile:
         def read(name: str, *shape: int | None) -> np.ndarray:
             return read_array(file, f"{index}/{name}", shape)
 
-        def optional(name: str, like: np.ndarray) -> np.ndarray | None:
+        def optional(name: str, *shape: int | None) -> np.ndarray | None:
             """The first chunk decides whether all have it."""
-            return read(name, *like.shape) if f"0/{name}.npy" in file.NameToInfo else None
+            return read(name, *shape) if f"0/{name}.npy" in file.NameToInfo else None
 
         def voice(folder: str, kind: type[Voice]) -> Voice:
             name = "distribution" if kind is Harmonics else "amplitudes"
             values = read(f"{folder}/{name}", *cells, None)
-            phases_rad = optional(f"{folder}/phases_rad", values)
+            phases_rad = optional(f"{folder}/phases_rad", *values.shape)
             if kind is Harmonics:
                 f0_hz, total = read(f"{folder}/f0_hz", *frames), read(f"{folder}/amplitude", *cells)
                 return Harmonics(f0_hz, total, values, phases_rad)
@@ -173,13 +177,17 @@ class AnalysisFile:
             )
 
         magnitudes = read("noise/magnitudes", *cells, len(noise_band_hz(grid.sample_rate)))
+        residual = optional("residual", self.channel_count, grid.sample_count)
         return Analysis(
             grid,
             read("f0_hz", *frames),
             read("confidence", *frames),
             tuple(voice(f"voice{number}", kind) for number, kind in enumerate(self.voice_kinds)),
-            Noise(magnitudes, optional("noise/correlation", magnitudes)),
+            Noise(magnitudes, optional("noise/correlation", *magnitudes.shape)),
             self.room,
+            None if residual is None else Audio(residual, grid.sample_rate),
+            optional("attacks", *frames, 2),
+            optional("subharmonics", *frames, None),
         )
 
 
@@ -192,10 +200,10 @@ def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
     path = Path(path)
     with reading(path) as file:
         header = json.loads(read_small(file, _HEADER))
-        if (version := header["format_version"]) != FORMAT_VERSION:
+        if (version := header["format_version"]) not in range(1, FORMAT_VERSION + 1):
             raise AudioError(
                 f"{path}: the analysis has format version {version!r}, but this Resine reads "
-                f"version {FORMAT_VERSION}; upgrade Resine"
+                f"versions 1 to {FORMAT_VERSION}; upgrade Resine"
             )
         rate, channel_count = _whole(header, "sample_rate", 1), _whole(header, "channel_count", 1)
         grids = tuple(
@@ -217,7 +225,8 @@ def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
             raise ValueError(f"a chunk is longer than {_CHUNK_FRAMES // FRAME_RATE_HZ} s")
         check_chunks(path, file)
         metadata = _metadata(file, header, rate, channel_count)
-    return AnalysisFile(path, channel_count, kinds, grids, room, metadata)
+        has_residual = "0/residual.npy" in file.NameToInfo
+    return AnalysisFile(path, channel_count, kinds, grids, room, metadata, has_residual)
 
 
 def _metadata(file: zipfile.ZipFile, header: dict[str, Any], rate: int, channels: int) -> Metadata:

@@ -1,18 +1,23 @@
 """One window's voices and noise: measured by the kernels, corrected by the networks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from resine.core.analysis import Harmonics, Noise, Sinusoids
+from resine.core.analysis import Harmonics, Noise, Sinusoids, Voice
 from resine.core.chunks import spans
+from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.grid import TimeGrid
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.harmonics.features import CONTEXT_FRAMES, correct_partials, propose_partials
 from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics
+from resine.dsp.harmonics.subharmonics import find_subharmonics
 from resine.dsp.phasors import to_polar
 from resine.dsp.pitch.tracking import harmonic_fade
 from resine.dsp.render.oscillators import render_grains, render_harmonics
 from resine.dsp.sinusoids.noise_bands import channel_correlation, propose_noise
 from resine.dsp.sinusoids.proposals import propose_sinusoids
+from resine.dsp.sinusoids.refit import refit, settled
 from resine.inference.model import Model, run_network
 from resine.inference.pitch import score_sinusoids
 
@@ -23,9 +28,16 @@ _SILENT_MAGNITUDE = 1e-14  # The noise networks' floor, which stands for silence
 _FAINT_GAIN = 0.01  # Below this a proposal counts as dropped.
 
 
+class Parts(NamedTuple):
+    voice: Voice
+    noise: Noise
+    tonal: np.ndarray  # the voice's [channels, samples]
+    subharmonics: np.ndarray | None = None
+
+
 def find_harmonics(
     samples: np.ndarray, f0_hz: np.ndarray, confidence: np.ndarray, grid: TimeGrid, model: Model
-) -> tuple[Harmonics, Noise]:
+) -> Parts:
     """The harmonic stage for [channels, samples], along a pitch curve on the 5 ms frames."""
     fade = harmonic_fade(confidence)
     counts = harmonic_counts(f0_hz, grid.sample_rate) * (fade > 0)
@@ -49,10 +61,12 @@ def find_harmonics(
                 correct_partials(bases[channel, own], gains, frames, harmonics, fade, row)
     tonal = np.stack([render_harmonics(f0_hz, row, grid) for row in phasors])
     voice = Harmonics.from_amplitudes(f0_hz, *to_polar(phasors))
-    return voice, _find_noise(samples, tonal, grid, model, "harmonic_noise")
+    shares, rough = find_subharmonics(samples - tonal, voice, confidence > VOICED_CONFIDENCE, grid)
+    played = tonal if rough is None else tonal + rough
+    return Parts(voice, _find_noise(samples, played, grid, model, "harmonic_noise"), tonal, shares)
 
 
-def find_sinusoids(samples: np.ndarray, grid: TimeGrid, model: Model) -> tuple[Sinusoids, Noise]:
+def find_sinusoids(samples: np.ndarray, grid: TimeGrid, model: Model) -> Parts:
     """The sinusoidal stage for [channels, samples]."""
     slots = min(model.folder.config.sinusoid_slots, grid.sample_rate // 2 // _HZ_PER_SLOT)
     proposals = propose_sinusoids(samples, grid, slots, phasors=True)
@@ -61,9 +75,11 @@ def find_sinusoids(samples: np.ndarray, grid: TimeGrid, model: Model) -> tuple[S
     )
     kept = amplitudes > _FAINT_GAIN * _weighted_sum(proposals.peak_amplitudes, np.full(3, 1 / 3))
     phasors = _weighted_sum(proposals.phasors, gains) * (kept & (hz < grid.sample_rate / 2))
+    hz, trust = settled(proposals, hz, amplitudes * kept)
+    refit(samples, grid, hz, phasors, trust)
     tonal = np.stack([render_grains(hz, row, grid) for row in phasors])
     voice = Sinusoids(hz, *to_polar(phasors))
-    return voice, _find_noise(samples, tonal, grid, model, "sinusoidal_noise")
+    return Parts(voice, _find_noise(samples, tonal, grid, model, "sinusoidal_noise"), tonal)
 
 
 def _weighted_sum(values: np.ndarray, gains: np.ndarray) -> np.ndarray:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from resine.core.analysis import Analysis, Mode, check_mode
+from resine.core.analysis import Analysis, Mode, ModeChoice, Residual, check_mode
 from resine.core.audio import Audio
 from resine.core.chunks import fitting_frames, recut
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import OptionError
-from resine.edit.recipe import Recipe
+from resine.edit.recipe import Recipe, needing_pitch
 from resine.files.analysis_file import is_analysis, open_analysis
 from resine.files.encoding import Encoding
 from resine.files.metadata.reading import read_metadata
@@ -24,6 +24,12 @@ from resine.files.reading import OnProgress, open_audio
 from resine.files.writing import write_audio
 from resine.inference.pinned import ModelChoice, RecipeFiles
 from resine.pretrained.folder import DEFAULT_MODEL
+
+CHOSE = "chose "  # begins a remark that is no warning
+_CHOICES = {
+    "harmonic": "harmonic mode, for one note at a time",
+    "sinusoidal": "sinusoidal mode, for several notes at once",
+}
 
 
 class Analysed(NamedTuple):
@@ -40,12 +46,17 @@ class Analyzer:
     model: ModelChoice = field(default_factory=ModelChoice.find)
     fmin_hz: float = MIN_F0_HZ
     fmax_hz: float = MAX_F0_HZ
-    mode: Mode = "harmonic"
+    mode: ModeChoice = "harmonic"
     mono: bool = False
+    residual: Residual = "synth"
 
     def __post_init__(self) -> None:
         check_mode(self.mode)
         check_range(self.fmin_hz, self.fmax_hz)
+
+    @property
+    def needs_one_pitch(self) -> bool:
+        return False
 
     def analyze(self, source: Path, progress: OnProgress = lambda share: None) -> Analysed:
         """Open a recording or a saved analysis."""
@@ -55,30 +66,44 @@ class Analyzer:
         return found._replace(chunks=warning_of_chords(found.chunks, found.warnings))
 
     def _recorded(self, source: Path, progress: OnProgress) -> Analysed:
-        from resine.inference.analyze import analyze_chunks
+        from resine.inference.analyze import analyze_chunks, in_fitting_mode
 
         file = open_audio(source)
         metadata = read_metadata(file)
         if self.mono and file.channel_count > 1:
             file, metadata = mixed_down(file), replace(metadata, speakers=())
-        chunks = analyze_chunks(
-            file.blocks(progress),
-            mode=self.mode,
-            fmin_hz=self.fmin_hz,
-            fmax_hz=self.fmax_hz,
-            model=self.model.load(),
-            chunk_s=file.chunk_s,
-        )
-        return Analysed(chunks, file.channel_count, metadata, list(file.warnings))
+
+        def chunks(mode: Mode) -> Iterator[Analysis]:
+            return analyze_chunks(
+                file.blocks(progress),
+                mode=mode,
+                fmin_hz=self.fmin_hz,
+                fmax_hz=self.fmax_hz,
+                model=self.model.load(),
+                residual=self.residual,
+                chunk_s=file.chunk_s,
+            )
+
+        if self.mode != "auto":
+            return Analysed(chunks(self.mode), file.channel_count, metadata, list(file.warnings))
+        if self.needs_one_pitch:
+            found, choice = chunks("harmonic"), "harmonic mode, since the edits need a single pitch"
+        else:
+            mode, found = in_fitting_mode(chunks, self.model.load())
+            choice = _CHOICES[mode]
+        return Analysed(found, file.channel_count, metadata, [*file.warnings, CHOSE + choice])
 
     def _saved(self, source: Path, progress: OnProgress) -> Analysed:
         file, warnings = open_analysis(source), []
         unmet = {
             "--mode sinusoidal": self.mode == "sinusoidal" and file.mode != self.mode,
             "--mono": self.mono and file.channel_count > 1,
+            "--residual keep": self.residual == "keep" and not file.has_residual,
         }
         for flag in filter(unmet.get, unmet):
-            raise OptionError(f"it was analysed without {flag}; analyse the recording again")
+            raise OptionError(
+                f"it was analysed without {flag}; analyse the recording again with it"
+            )
         choices = (self.fmin_hz, self.fmax_hz, self.model.location)
         if choices != (MIN_F0_HZ, MAX_F0_HZ, DEFAULT_MODEL):
             warnings.append("--fmin, --fmax and --model have no effect on a saved analysis")
@@ -86,6 +111,8 @@ class Analyzer:
         def chunks() -> Iterator[Analysis]:
             for done, chunk in enumerate(file):
                 progress(done / len(file.grids))
+                if self.residual == "synth":
+                    chunk = replace(chunk, residual=None)
                 yield from recut([chunk], fitting_frames(chunk))
 
         return Analysed(chunks(), file.channel_count, file.metadata, warnings)
@@ -105,6 +132,11 @@ class Conversion(Analyzer):
         if self.mode == "sinusoidal":
             self.recipe.check_sinusoidal()
         object.__setattr__(self, "files", RecipeFiles.find(self.recipe))
+        object.__setattr__(self, "residual", self.recipe.residual)
+
+    @property
+    def needs_one_pitch(self) -> bool:
+        return bool(self.recipe.timbre or needing_pitch(self.recipe))
 
     @property
     def suffixes(self) -> tuple[str, ...]:

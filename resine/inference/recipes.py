@@ -15,7 +15,8 @@ from resine.files.analysis_file import open_analysis, write_analysis
 from resine.inference.timbre import Timbre, load_timbre
 from resine.inference.transfer import find_register, transfer_chunks
 
-_BEFORE_TIMBRE = {name for name, edit in SETTINGS.items() if edit.stage in ("melody", "time")}
+_LATER_STAGES = ("voices", "level", "timbre")
+_BEFORE_TIMBRE = {name for name, edit in SETTINGS.items() if edit.stage not in _LATER_STAGES}
 _CHUNKS_IN_MEMORY = 3
 
 
@@ -43,6 +44,8 @@ def recipe_chunks(
         yield from edit_chunks(chunks, recipe)
         return
     timbre = timbre or load_timbre(recipe.timbre)
+    # The instrument brings its own noise.
+    chunks, recipe = (replace(c, residual=None) for c in chunks), replace(recipe, residual="synth")
     with _repeatable(edit_chunks(chunks, recipe.only(_BEFORE_TIMBRE))) as melody:
         if register := find_register(melody):
             # Or else matching the instrument's octave could undo the transposition.

@@ -41,8 +41,8 @@ def phase_drift() -> None:
 
 
 def harmonics() -> None:
-    voice, noise = find_harmonics(_SAMPLES, 250 * _ONES, _ONES, _GRID, load_model())
-    PolyphonyCheck().add(Analysis(_GRID, voice.f0_hz, _ONES, (voice,), noise))
+    voice, noise, *_ = find_harmonics(_SAMPLES, 250 * _ONES, _ONES, _GRID, load_model())
+    PolyphonyCheck().add(Analysis(_GRID, 250 * _ONES, _ONES, (voice,), noise))
 
 
 def noise() -> None:

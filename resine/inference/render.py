@@ -1,4 +1,4 @@
-"""From an analysis to audio. Only the controls are used."""
+"""From an analysis to audio. Only the controls are used, unless it holds a residual."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -8,21 +8,18 @@ import numpy as np
 from resine.core.analysis import Analysis, Harmonics, Noise, Voice, pad_partials
 from resine.core.audio import Audio
 from resine.core.chunks import section_grid, with_context
+from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
+from resine.dsp.attacks import sharpen_attacks
 from resine.dsp.harmonics.carrier import frame_cycles
-from resine.dsp.phasors import to_phasors
+from resine.dsp.harmonics.subharmonics import subharmonics_of
 from resine.dsp.render.excitation import excitation
 from resine.dsp.render.noise_filter import filter_noise
-from resine.dsp.render.oscillators import (
-    render_grains,
-    render_harmonics,
-    render_running,
-    running_harmonic_phases,
-)
 from resine.dsp.render.room import Reverberator
+from resine.dsp.render.voices import render_voice
 from resine.dsp.sinusoids.tracks import relinked
 
-_MARGIN_FRAMES = 8  # longer than a filtered grain of noise reaches
+_MARGIN_FRAMES = 20  # longer than a filtered grain of noise, or an attack's lead-in, reaches
 
 
 class Stems(NamedTuple):
@@ -36,7 +33,7 @@ class Stems(NamedTuple):
 
 
 def render(analysis: Analysis, *, seed: int = 0) -> Audio:
-    """Synthesize the sound from its controls alone.
+    """Synthesize the sound from its controls alone, and its residual if one was kept.
 
     Args:
         analysis: The controls.
@@ -56,7 +53,7 @@ def render_chunks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Stem
     for analysis, start_frame, stop_frame in with_context(relinked(chunks), _MARGIN_FRAMES):
         grid = analysis.grid
         tonal = np.zeros((analysis.channel_count, grid.sample_count), np.float32)
-        for index, voice in enumerate(analysis.voices):
+        for index, voice in enumerate(_sounding_voices(analysis)):
             start_cycles = np.zeros(1)
             if voice.phases_rad is None:
                 cycles = _running_cycles(voice, grid)
@@ -66,10 +63,15 @@ def render_chunks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Stem
                     start_cycles = start_cycles - cycles[start_frame - grid.start_frame]
                 if stop_frame is not None:
                     reached[index] = (start_cycles + cycles[stop_frame - grid.start_frame]) % 1
-            tonal += _render_voice(voice, grid, start_cycles)
+            tonal += render_voice(voice, grid, start_cycles)
         own = section_grid(grid, start_frame, stop_frame)
         first = own.start_sample - grid.start_sample
-        noise = _render_noise(analysis.noise, grid, seed)
+        if analysis.residual is None:
+            noise = _render_noise(analysis.noise, grid, seed)
+        elif (noise := analysis.residual.samples.copy()).shape != tonal.shape:
+            raise OptionError(f"the residual must have shape {tonal.shape}, not {noise.shape}")
+        if analysis.attacks is not None:
+            sharpen_attacks([tonal, noise], analysis.attacks, grid)
         parts = [part[:, first : first + own.sample_count] for part in (tonal, noise)]
         if analysis.room is not None:
             reverbs = reverbs or [Reverberator(analysis.room, grid.sample_rate) for _ in parts]
@@ -83,18 +85,11 @@ def _running_cycles(voice: Voice, grid: TimeGrid) -> np.ndarray:
     return np.column_stack([frame_cycles(track, grid) for track in tracks])
 
 
-def _render_voice(voice: Voice, grid: TimeGrid, start_cycles: np.ndarray) -> np.ndarray:
-    amplitudes, phases_rad = voice.amplitudes, voice.phases_rad
-    if isinstance(voice, Harmonics):
-        if phases_rad is None:
-            count = amplitudes.shape[-1]
-            phases_rad = running_harmonic_phases(voice.f0_hz, count, grid, start_cycles[0])
-        phasors = to_phasors(amplitudes, phases_rad)
-        return np.stack([render_harmonics(voice.f0_hz, row, grid) for row in phasors])
-    hz = voice.frequencies_hz
-    if phases_rad is None:
-        return np.stack([render_running(hz, row, grid, start_cycles) for row in amplitudes])
-    return np.stack([render_grains(hz, row, grid) for row in to_phasors(amplitudes, phases_rad)])
+def _sounding_voices(analysis: Analysis) -> list[Voice]:
+    voices, shares = list(analysis.voices), analysis.subharmonics
+    if analysis.residual is None and shares is not None and shares.any():
+        voices += [subharmonics_of(each, shares) for each in voices if isinstance(each, Harmonics)]
+    return voices
 
 
 def _render_noise(noise: Noise, grid: TimeGrid, seed: int) -> np.ndarray:

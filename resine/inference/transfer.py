@@ -139,6 +139,9 @@ def _decode(
             analysis.noise, magnitudes=gains * pad_partials(magnitudes[:, :bands], bands)
         ),
         room=timbre.room if reverb else None,
+        residual=None,
+        attacks=None,
+        subharmonics=None,
     )
 
 

@@ -31,7 +31,8 @@ def from_analysis(analysis: Analysis, *, seed: int = 0) -> tuple[ProcessorGroup,
 
     The controls are under "voice_0", "voice_1" and so on, then "noise", and "room" if there is
     one. Each holds the arguments of its processor's `get_signal`. The channels are the batch;
-    frequencies and the room, which they share, have a batch of one.
+    frequencies and the room, which they share, have a batch of one. The analysis's `attacks`,
+    `subharmonics` and `residual` are not played; `to_analysis` takes them from `like`.
 
     Args:
         analysis: The sound.

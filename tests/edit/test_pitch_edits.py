@@ -169,7 +169,7 @@ def test_sinusoidal_mode_transposes_a_vibrato_on_pitch():
 @pytest.mark.parametrize(
     ("name", "edit"),
     [
-        ("formant", lambda a: edits.shift_formants(a, 2)),
+        ("keep-vibrato", lambda a: edits.stretch(a, 2, keep_vibrato=True)),
         ("tune", edits.tune),
         ("vibrato", lambda a: edits.scale_vibrato(a, 0)),
         ("pitch-from", lambda a: edits.impose_pitch(a, a.pitch)),

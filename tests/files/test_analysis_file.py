@@ -72,7 +72,7 @@ def test_numpy_alone_reads_it_and_finds_only_controls(tmp_path):
     with np.load(tmp_path / "a.resine", allow_pickle=False) as file:
         header = json.loads(file["header.json"])
         arrays = {name: file[name] for name in file if name.startswith("0/")}
-    assert (header["format_version"], header["voices"]) == (1, ["harmonics"])
+    assert (header["format_version"], header["voices"]) == (2, ["harmonics"])
     assert header["chunks"] == [{"start_frame": 0, "sample_count": 16000}]
     assert np.median(arrays["0/f0_hz"]) == pytest.approx(440, abs=1)
     assert all(201 in values.shape[:2] for values in arrays.values())
@@ -88,7 +88,7 @@ def test_equal_analyses_give_equal_files(tmp_path):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("header.json", {"format_version": 2}, "version 2, but this Resine reads version 1"),
+        ("header.json", {"format_version": 3}, "version 3, but this Resine reads versions 1 to 2"),
         ("header.json", {"sample_rate": 0}, "sample_rate is 0"),
         ("header.json", {"channel_count": 900}, "over the limit"),
         ("header.json", {"chunks": []}, "chunks do not follow"),

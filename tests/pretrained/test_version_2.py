@@ -23,7 +23,7 @@ def results():
     model, grid = resine.load_model(FIXTURE / "model"), resine.TimeGrid(16000, 1600)
     samples = (tone(220, 0.1) + white_noise(0.1, rms=0.02))[None]
     steady = np.ones(grid.frame_count, np.float32)
-    voice, noise = find_harmonics(samples, 220 * steady, steady, grid, model)
+    voice, noise, *_ = find_harmonics(samples, 220 * steady, steady, grid, model)
     free = resine.analyze(resine.Audio(samples, 16000), mode="sinusoidal", model=model)
     pitch = find_pitch(samples, grid, model, 27.5, 4186)
     return {

@@ -19,6 +19,15 @@ from resine.inference.pinned import ModelChoice
 
 _PITCH_STAGES = ("pitch_network", "periodicity", "phase_drift")
 _STAGES = {"harmonic": (*_PITCH_STAGES, "harmonics"), "sinusoidal": _PITCH_STAGES}
+_STAGES["auto"] = _STAGES["harmonic"]
+
+
+def _options(task: Any) -> dict[str, object]:
+    """Resine 0.1.0's records do not mention the residual."""
+    options = {**asdict(task), "model": task.model.fingerprint}
+    return {
+        name: value for name, value in options.items() if (name, value) != ("residual", "synth")
+    }
 
 
 class ConvertTask(Conversion):
@@ -28,15 +37,15 @@ class ConvertTask(Conversion):
 
     def identity(self) -> dict[str, object]:
         recipe = {**self.recipe.changes(), **self.files.fingerprints}
-        return {**asdict(self), "model": self.model.fingerprint, "recipe": recipe, "files": None}
+        return {**_options(self), "recipe": recipe, "files": None}
 
     def accepts(self, path: Path) -> bool:
         return is_analysis(path) or is_audio(path)
 
 
 class _RecordingTask:
-    def identity(self: Any) -> dict[str, object]:
-        return {**asdict(self), "model": self.model.fingerprint}
+    def identity(self) -> dict[str, object]:
+        return _options(self)
 
     def accepts(self, path: Path) -> bool:
         return is_audio(path)

@@ -28,6 +28,7 @@ def analyze(
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
+    residual: options.Residual = options.ResidualName.synth,
     mono: options.Mono = False,
     overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
@@ -51,6 +52,7 @@ def analyze(
         fmax_hz=fmax,
         mode=mode.value,
         mono=mono,
+        residual=residual.value,
         exports=export_names(export or []),
     )
     run_task(

@@ -48,9 +48,10 @@ def with_edit_flags(command: Callable[..., None]) -> Callable[..., None]:
 def _parameter(setting: Setting) -> inspect.Parameter:
     """Values are read as text, by the parser that reads presets. None leaves the preset's."""
     switch = setting.kind == "switch"
+    metavar = setting.metavar or setting.unit.upper() or "|".join(setting.choices)
     option = typer.Option(
         f"{setting.flag}/--no-{setting.key}" if switch else setting.flag,
-        metavar=_METAVARS.get(setting.kind, setting.metavar or setting.unit.upper()) or None,
+        metavar=_METAVARS.get(setting.kind, metavar) or None,
         help=setting.description,
         rich_help_panel="Timbre" if setting.stage == "timbre" else _EDITS,
     )

@@ -51,6 +51,8 @@ def evaluate(
     from resine.inference.model import load_model
     from resine.training.evaluation import mean_scores, score_recording
 
+    if (one_mode := mode.value) == "auto":
+        raise OptionError("scores are of one mode; choose harmonic or sinusoidal")
     recordings, loaded = _find_recordings(inputs, labels), load_model(model)
     width = max(len(f"mean of {recording.name}") for recording in recordings)
     columns = list(_HEADINGS)[: None if labels else 2]
@@ -63,7 +65,7 @@ def evaluate(
             scores = score_recording(
                 file.blocks(),
                 loaded,
-                mode=mode.value,
+                mode=one_mode,
                 labels=load_pitch(recording.labels) if recording.labels else None,
                 chunk_s=file.chunk_s,
             )

@@ -12,6 +12,12 @@ from resine.files.atomic import NO_STANDARD_OUTPUT
 class ModeName(StrEnum):
     harmonic = "harmonic"
     sinusoidal = "sinusoidal"
+    auto = "auto"
+
+
+class ResidualName(StrEnum):
+    synth = "synth"
+    keep = "keep"
 
 
 class FormatName(StrEnum):
@@ -60,7 +66,14 @@ OutputOrBeside = Annotated[
 ]
 Mode = Annotated[
     ModeName,
-    typer.Option(help="harmonic for one note at a time; sinusoidal for chords and bells."),
+    typer.Option(
+        help="harmonic for one note at a time; sinusoidal for chords and bells; "
+        "auto chooses for each file."
+    ),
+]
+Residual = Annotated[
+    ResidualName,
+    typer.Option(help="keep also stores what the partials leave, for convert --residual keep."),
 ]
 Fmin = Annotated[float, typer.Option(metavar="HZ", help="The lowest pitch to look for.")]
 Fmax = Annotated[float, typer.Option(metavar="HZ", help="The highest pitch to look for.")]

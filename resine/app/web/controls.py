@@ -84,6 +84,8 @@ def _control(setting: Setting, menus: Menus) -> Component:
     if setting.kind == "number":
         label += f" ({setting.unit})" if setting.unit else ""
         return gr.Slider(setting.low, setting.high, step=setting.step, label=label, **shown)
+    if setting.kind == "choice":
+        return gr.Radio(setting.choices, label=label, **shown)
     if setting.kind == "intervals":
         ways = ((1, "up"), (-1, "down"))
         intervals = [

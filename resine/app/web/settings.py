@@ -84,7 +84,7 @@ def read_settings(values: Values, menus: Menus) -> Settings:
         model=ModelChoice.find(model),
         fmin_hz=_hertz(given, "fmin", MIN_F0_HZ),
         fmax_hz=_hertz(given, "fmax", MAX_F0_HZ),
-        mode=_chosen(given, "mode", MODES),
+        mode=_chosen(given, "mode", (*MODES, AUTOMATIC)),
         mono=_chosen(given, "mono", (False, True)),
         encoding=Encoding(_chosen(given, "format", FORMATS)),
         recipe=Recipe(

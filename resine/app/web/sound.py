@@ -14,7 +14,6 @@ from resine.app.web.memory import Memory
 from resine.app.web.settings import MODES
 from resine.app.web.uploads import Upload
 from resine.core.errors import ModelError
-from resine.edit.recipe import Recipe
 from resine.files.analysis_file import is_analysis, open_analysis
 from resine.files.encoding import Encoding
 from resine.files.reading import OnProgress, open_audio
@@ -106,9 +105,9 @@ class Sound:
 
     def stages(self, task: ConvertTask) -> Stages:
         """The noise is that of the task's own mode."""
-        own_mode = self.saved_mode or task.mode
+        own_mode = next(iter(self.analysed(task).chunks)).mode
         mix, _, noise = self._unedited(task, own_mode, stems=True)
-        mixes = {own_mode: mix}
+        mixes: dict[str, Path] = {own_mode: mix}
         if not self.saved_mode:
             (other,) = set(MODES) - {own_mode}
             with suppress(ModelError):
@@ -122,5 +121,5 @@ class Sound:
         return folder / f"{self.stem}{suffix}"
 
     def _unedited(self, task: ConvertTask, label: str, **changes: Any) -> list[Path]:
-        plain = replace(task, recipe=Recipe(), encoding=Encoding(), **changes)
+        plain = replace(task, recipe=task.recipe.only(["residual"]), encoding=Encoding(), **changes)
         return self.write(plain, label)[0]

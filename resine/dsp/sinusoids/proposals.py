@@ -22,7 +22,6 @@ from resine.dsp.spectra import (
     centred_hann,
     fft_size,
     log_amplitude_spectra,
-    power,
     short_time_spectra,
 )
 
@@ -63,7 +62,7 @@ def propose_sinusoids(
         np.zeros(shape, np.float32),
         np.zeros((len(samples) if phasors else 0, *shape), np.complex64),
     )
-    framings = [_framing(window_s, grid.sample_rate) for window_s in WINDOWS_S]
+    framings = [peak_framing(window_s, grid.sample_rate) for window_s in WINDOWS_S]
     bin_hz = grid.sample_rate / np.array([size for _, size in framings])
     lags = np.array(_LAGS) // step
     margin = int(lags.max())
@@ -78,13 +77,11 @@ def propose_sinusoids(
             late_s = (exact - nearest)[margin:-margin] / grid.sample_rate
             own = nearest[margin:-margin]
             for index, framing in enumerate(framings):
-                result.phasors[:, block, :, index] = _phasors(
-                    np.stack([short_time_spectra(row, own, *framing) for row in samples]),
-                    result.peak_hz[block, :, index],
-                    result.peak_amplitudes[block, :, index],
-                    bin_hz[index],
-                    late_s,
-                )
+                for row, found in zip(samples, result.phasors[:, block], strict=True):
+                    spectra = short_time_spectra(row, own, *framing)
+                    _read_peaks(spectra, result.peak_hz[block], index, bin_hz[index], found)
+            peak_hz, amplitudes = result.peak_hz[block], result.peak_amplitudes[block]
+            _share_peaks(peak_hz, amplitudes, late_s, result.phasors, start)
     return result
 
 
@@ -92,12 +89,12 @@ def short_peaks(
     samples: np.ndarray, centres: np.ndarray, sample_rate: int, slots: int
 ) -> np.ndarray:
     """[2, centres, peaks]: Hz and amplitude of the peaks that the short window would propose."""
-    window, size = _framing(WINDOWS_S[-1], sample_rate)
+    window, size = peak_framing(WINDOWS_S[-1], sample_rate)
     logs = log_amplitude_spectra(samples, centres, window, size)
     return _tabulate_peaks(logs, sample_rate / size, int(slots * _SHARE_OF_SLOTS[-1]))
 
 
-def _framing(window_s: float, sample_rate: int) -> tuple[np.ndarray, int]:
+def peak_framing(window_s: float, sample_rate: int) -> tuple[np.ndarray, int]:
     """A window under which a sinusoid peaks at its amplitude, and its FFT size."""
     window = centred_hann(window_s, sample_rate)
     return window * (2 / window.sum()), fft_size(max(len(window), 16))
@@ -112,16 +109,36 @@ def _tabulate_peaks(log_spectra: np.ndarray, bin_hz: float, limit: int) -> np.nd
     return table
 
 
-def _phasors(
-    spectra: np.ndarray, hz: np.ndarray, amplitudes: np.ndarray, bin_hz: float, late_s: np.ndarray
-) -> np.ndarray:
-    """Each channel's share of the peaks, with the phase at the frame's exact centre."""
-    position = hz / bin_hz
-    below = np.minimum(position.astype(np.int64), spectra.shape[-1] - 2)
-    lower, upper = (np.take_along_axis(spectra, (below + i)[None], axis=-1) for i in (0, 1))
-    values = lower + (upper - lower) * (position - below)
-    scale = amplitudes / np.sqrt(power(values).mean(axis=0) + 1e-30)
-    return values * scale * np.exp(2j * np.pi * hz * late_s[:, None])
+@kernel
+def _read_peaks(
+    spectra: np.ndarray, peak_hz: np.ndarray, window: int, bin_hz: float, phasors: np.ndarray
+) -> None:
+    for frame in range(len(peak_hz)):
+        for slot in range(peak_hz.shape[1]):
+            position = peak_hz[frame, slot, window] / bin_hz
+            below = min(int(position), spectra.shape[1] - 2)
+            lower, upper = spectra[frame, below], spectra[frame, below + 1]
+            phasors[frame, slot, window] = lower + (upper - lower) * (position - below)
+
+
+@kernel
+def _share_peaks(
+    hz: np.ndarray, amplitudes: np.ndarray, late_s: np.ndarray, phasors: np.ndarray, start: int
+) -> None:
+    """Make them each channel's share of the peaks, with the phase at the frame's exact centre."""
+    for frame in range(len(hz)):
+        for slot in range(hz.shape[1]):
+            for window in range(WINDOW_COUNT):
+                at, turn = (start + frame, slot, window), 0j
+                if amplitudes[frame, slot, window] > 0:
+                    total = 1e-30
+                    for channel in range(len(phasors)):
+                        total += phasors[channel][at].real ** 2 + phasors[channel][at].imag ** 2
+                    late_rad = 2 * np.pi * hz[frame, slot, window] * late_s[frame]
+                    turn = complex(np.cos(late_rad), np.sin(late_rad)) if late_rad else 1 + 0j
+                    turn *= amplitudes[frame, slot, window] * np.sqrt(len(phasors) / total)
+                for channel in range(len(phasors)):
+                    phasors[channel][at] *= turn
 
 
 @kernel

@@ -43,7 +43,9 @@ def track_partials(voice: Sinusoids, first_frame: Sinusoids | None = None) -> Si
     if first_frame is None:
         hz[0] *= amplitudes[:, 0].any(axis=0)
     given = (voice.frequencies_hz, voice.amplitudes, voice.phases_rad)
-    _follow(*(np.require(x, np.float32, ["C", "W"]) for x in (*given, hz, amplitudes, phases_rad)))
+    arrays = (np.require(x, np.float32, ["C", "W"]) for x in (*given, hz, amplitudes, phases_rad))
+    # NumPy sorts many times faster than a kernel does.
+    _follow(np.argsort(-voice.amplitudes.sum(axis=0)), np.argsort(voice.frequencies_hz), *arrays)
     used = np.flatnonzero(hz.any(axis=0)).max(initial=0) + 1
     return Sinusoids(*(np.ascontiguousarray(x[..., :used]) for x in (hz, amplitudes, phases_rad)))
 
@@ -105,6 +107,8 @@ def frame_of(voice: Sinusoids, frame: int) -> Sinusoids:
 
 @kernel
 def _follow(
+    by_level: np.ndarray,
+    by_hz: np.ndarray,
     hz: np.ndarray,
     amplitudes: np.ndarray,
     phases: np.ndarray,
@@ -115,13 +119,13 @@ def _follow(
     """Fill the lanes from frame 1 on. Louder partials choose their predecessors first."""
     channels, frames, _ = amplitudes.shape
     lanes = lane_hz.shape[1]
+    live = np.nonzero(_summed(lane_amplitudes, 0) > 0)[0]
+    live = live[np.argsort(lane_hz[0][live])]
     for frame in range(1, frames):
         levels, before = _summed(amplitudes, frame), _summed(lane_amplitudes, frame - 1)
-        live = np.nonzero(before > 0)[0]
-        live = live[np.argsort(lane_hz[frame - 1][live])]
-        live_hz = lane_hz[frame - 1][live]
+        live_hz, taken = lane_hz[frame - 1][live], np.full(len(levels), -1)
         free = 0
-        for slot in np.argsort(-levels):
+        for slot in by_level[frame]:
             now_hz = hz[frame, slot]
             if levels[slot] <= 0 or now_hz <= 0:
                 continue
@@ -144,7 +148,7 @@ def _follow(
                 for channel in range(channels):
                     earlier = phases[channel, frame, slot] - RADIANS_PER_FRAME_PER_HZ * now_hz
                     lane_phases[channel, frame - 1, lane] = earlier
-            lane_hz[frame, lane] = now_hz
+            lane_hz[frame, lane], taken[slot] = now_hz, lane
             for channel in range(channels):
                 lane_amplitudes[channel, frame, lane] = amplitudes[channel, frame, slot]
                 lane_phases[channel, frame, lane] = phases[channel, frame, slot]
@@ -155,6 +159,8 @@ def _follow(
                 turn = RADIANS_PER_FRAME_PER_HZ * lane_hz[frame, lane]
                 for channel in range(channels):
                     lane_phases[channel, frame, lane] = lane_phases[channel, frame - 1, lane] + turn
+        live = taken[by_hz[frame]]
+        live = live[live >= 0]
 
 
 @subroutine

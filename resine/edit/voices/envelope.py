@@ -19,6 +19,7 @@ _LOWEST_F0_HZ = 5.0
 _FUNDAMENTAL_LEAD = 2.0
 _LARGEST_GAIN = 3.0  # in making up a frame's level
 _HOLLOW_DB = (8.0, 16.0)  # how far even harmonics lie below odd ones, from not hollow to hollow
+_ROUGH_DB = (2.0, 4.0)  # the same for the shallower half of harmonics 3, 5, 7 and 9
 _HOLLOW_SMOOTHING_FRAMES = 6
 _PULSE_FOLLOWING = 0.1  # per frame
 
@@ -60,11 +61,18 @@ def move_harmonics(
 
 
 def _hollowness(amplitudes: np.ndarray) -> np.ndarray:
-    """From 0 to 1, how surely the even harmonics are missing, as a clarinet's are."""
-    low = pad_partials(np.square(amplitudes[..., :5], dtype=np.float64).sum(axis=0), 5)
-    low = gaussian_filter1d(low, _HOLLOW_SMOOTHING_FRAMES, axis=0) + 1e-30
-    dips = np.minimum(low[:, 0:3:2], low[:, 2:5:2]) / low[:, 1::2]
-    return np.interp(10 * np.log10(dips.min(axis=1)), _HOLLOW_DB, (0, 1))
+    """From 0 to 1, how surely every other harmonic is weak.
+
+    The even ones are in a clarinet, and the odd ones in a rough voice that is heard an octave down.
+    """
+    low = pad_partials(np.square(amplitudes[..., :10], dtype=np.float64).sum(axis=0), 10)
+    low_db = 10 * np.log10(gaussian_filter1d(low, _HOLLOW_SMOOTHING_FRAMES, axis=0) + 1e-30)
+    even_dips_db = np.minimum(low_db[:, 0:3:2], low_db[:, 2:5:2]) - low_db[:, 1:5:2]
+    odd_dips_db = (low_db[:, 1:-1:2] + low_db[:, 3::2]) / 2 - low_db[:, 2::2]
+    return np.maximum(
+        np.interp(even_dips_db.min(axis=1), _HOLLOW_DB, (0, 1)),
+        np.interp(np.sort(odd_dips_db)[:, :2].mean(axis=1), _ROUGH_DB, (0, 1)),
+    )
 
 
 @kernel

@@ -6,8 +6,8 @@ from scipy.ndimage import uniform_filter
 from resine.core.analysis import Analysis, Harmonics, Noise, pad_partials
 from resine.core.grid import TimeGrid
 from resine.dsp.harmonics.carrier import frame_cycles
-from resine.dsp.interpolation import curve_at, rows_at
-from resine.edit.noise import blur_noise, partials_as_noise, ramp
+from resine.dsp.interpolation import curve_at, ramp, rows_at
+from resine.edit.noise import blur_noise, partials_as_noise
 from resine.edit.voices.envelope import move_harmonics
 from resine.edit.voices.phases import on_carrier, steady_phasors, wrapped
 
@@ -37,13 +37,22 @@ def replayed(voice: Harmonics, old: TimeGrid, grid: TimeGrid, positions: np.ndar
 
 def noise_in(voice: Harmonics, analysis: Analysis, amount: np.ndarray) -> tuple[np.ndarray, Noise]:
     """[frames, 1] `amount` of each harmonic's share of noise, and that share as noise."""
-    grid, levels = analysis.grid, voice.amplitudes.max(axis=0)
+    grid, share = analysis.grid, amount * unsteady_share(voice, analysis)
+    noise = partials_as_noise(voice, share, grid.sample_rate)
+    return share, blur_noise(noise, grid.sample_rate, voice.f0_hz, np.ones(grid.frame_count))
+
+
+def unsteady_share(voice: Harmonics, analysis: Analysis) -> np.ndarray:
+    """[frames, harmonics]: how much of each is the noise that lay around it."""
+    levels = voice.amplitudes.max(axis=0)
     # A voice's strong harmonics stay harmonics, however roughly it moves.
     strong = ramp(levels / (levels.max(axis=1, keepdims=True) + 1e-30), _SHARE_OF_LOUDEST)
     strong *= ramp(analysis.confidence, _CONFIDENCE)[:, None]
-    share = amount * (1 - np.maximum(ramp(_coherence(voice, grid), _COHERENCE), strong))
-    noise = partials_as_noise(voice, share, grid.sample_rate)
-    return share, blur_noise(noise, grid.sample_rate, voice.f0_hz, np.ones(grid.frame_count))
+    return 1 - np.maximum(ramp(_coherence(voice, analysis.grid), _COHERENCE), strong)
+
+
+def without_silent(voice: Harmonics) -> Harmonics:
+    return voice
 
 
 def _coherence(voice: Harmonics, grid: TimeGrid) -> np.ndarray:

@@ -4,12 +4,15 @@ import numpy as np
 
 from resine.core.analysis import Analysis, Noise, Sinusoids
 from resine.core.grid import TimeGrid
-from resine.dsp.interpolation import rows_at
-from resine.dsp.sinusoids.tracks import RADIANS_PER_FRAME_PER_HZ, track_partials
-from resine.edit.noise import partials_as_noise, ramp
+from resine.dsp.interpolation import ramp, rows_at
+from resine.dsp.sinusoids.tracks import track_partials
+from resine.edit.noise import partials_as_noise
+from resine.edit.voices.lifetimes import lifetimes
 from resine.edit.voices.phases import wrapped
+from resine.edit.voices.turning import advances_rad, locked_turns_rad
 
 _LIFETIME_FRAMES = (6, 20)  # from a partial that is all noise to one that is all tone
+_STEADY_FRAMES = (50, 100)
 
 tracked = track_partials
 
@@ -30,31 +33,32 @@ def replayed(
     amplitudes = rows_at(voice.amplitudes, positions) * (hz < grid.sample_rate / 2)
     if voice.phases_rad is None:
         return Sinusoids(hz, amplitudes)
-    advances_rad = _advances_rad(voice, voice.phases_rad)
-    turned_rad = np.cumsum(advances_rad, axis=0) - advances_rad
-    below = np.minimum(positions.astype(np.int64), len(advances_rad) - 1)
-    beyond_rad = (positions - below)[:, None] * advances_rad[below]
-    old_steps_rad = np.diff(turned_rad[below] + beyond_rad, axis=0)
-    ahead_rad = np.zeros(hz.shape)
-    np.cumsum(old_steps_rad * (ratio / np.diff(positions) - 1)[:, None], axis=0, out=ahead_rad[1:])
-
-    silent = voice.amplitudes.max(axis=0) == 0
-    partial_numbers = np.cumsum(silent[:-1] & ~silent[1:], axis=0)[below]
-    begins = np.diff(partial_numbers, axis=0, prepend=-1) != 0
-    began = np.maximum.accumulate(begins * np.arange(len(positions))[:, None], axis=0)
-    ahead_rad -= np.take_along_axis(ahead_rad, began, axis=0)
-    phases_rad = voice.phases_rad[:, below] + wrapped(beyond_rad + ahead_rad).astype(np.float32)
-    return Sinusoids(hz, amplitudes, wrapped(phases_rad))
+    measured_rad, even_rad = advances_rad(voice)
+    below = np.minimum(positions.astype(np.int64), len(even_rad) - 1)
+    beyond_rad = (positions - below).astype(np.float32)[:, None] * measured_rad[below]
+    halfway = np.minimum((positions[1:] + positions[:-1]).astype(np.int64) // 2, len(even_rad) - 1)
+    steps_rad = even_rad[halfway] * (ratio - np.diff(positions)).astype(np.float32)[:, None]
+    ahead_rad = locked_turns_rad(hz, amplitudes.max(axis=0), np.zeros_like(hz[0]), steps_rad)
+    return Sinusoids(hz, amplitudes, wrapped(voice.phases_rad[:, below] + beyond_rad + ahead_rad))
 
 
 def noise_in(voice: Sinusoids, analysis: Analysis, amount: np.ndarray) -> tuple[np.ndarray, Noise]:
     """[frames, 1] `amount` of each partial's share of noise, and that share as noise."""
-    silent = voice.amplitudes.max(axis=0) == 0
-    frames = np.arange(len(silent))[:, None]
-    before = np.maximum.accumulate(np.where(silent, frames, -1), axis=0)
-    after = np.minimum.accumulate(np.where(silent, frames, len(silent))[::-1], axis=0)[::-1]
-    share = amount * (1 - ramp(after - before - 1, _LIFETIME_FRAMES))
+    share = amount * (1 - ramp(lifetimes(voice), _LIFETIME_FRAMES))
     return share, partials_as_noise(voice, share, analysis.grid.sample_rate)
+
+
+def unsteady_share(voice: Sinusoids, _: Analysis) -> np.ndarray:
+    """[frames, slots]: 1 for a partial that is too brief to be followed well."""
+    return 1 - ramp(lifetimes(voice), _STEADY_FRAMES)
+
+
+def without_silent(voice: Sinusoids) -> Sinusoids:
+    """Without the slots that never sound."""
+    assert voice.phases_rad is not None
+    used = np.asarray(voice.amplitudes.any(axis=(0, 1)))
+    used[0] = True
+    return Sinusoids(*(np.compress(used, x, axis=-1) for x in vars(voice).values()))
 
 
 def seam_turns_rad(
@@ -63,14 +67,6 @@ def seam_turns_rad(
     """Each partial of the first frame runs on from the nearest, for as long as it sounds."""
     distances_hz = np.abs(voice.frequencies_hz[0][:, None] - reached_hz)
     same = np.where(reached.any(axis=0), distances_hz, np.inf).argmin(axis=1)
-    unbroken = np.logical_and.accumulate(voice.amplitudes.any(axis=0), axis=0)
-    return np.angle((reached[:, same] * starting.conj()).sum(axis=0)) * unbroken
-
-
-def _advances_rad(voice: Sinusoids, phases_rad: np.ndarray) -> np.ndarray:
-    """[frames - 1, slots] whole turn to the next frame, in the channel that is loudest there."""
-    hz = voice.frequencies_hz.astype(np.float64)
-    expected_rad = RADIANS_PER_FRAME_PER_HZ * (hz[1:] + hz[:-1]) / 2
-    loudest = (voice.amplitudes[:, 1:] + voice.amplitudes[:, :-1]).argmax(axis=0)
-    measured_rad = np.take_along_axis(np.diff(phases_rad, axis=1), loudest[None], axis=0)[0]
-    return expected_rad + wrapped(measured_rad - expected_rad)
+    first_rad = np.angle((reached[:, same] * starting.conj()).sum(axis=0))
+    hz, levels = voice.frequencies_hz, voice.amplitudes.max(axis=0)
+    return locked_turns_rad(hz, levels, first_rad, np.zeros_like(hz[1:]))

@@ -1,0 +1,1 @@
+"""Carrying a kept residual through the edits."""

@@ -1,0 +1,77 @@
+"""A vibrato's rate under a stretch, and the formants of chords."""
+
+import numpy as np
+import pytest
+import scipy.ndimage
+
+import resine
+from resine import Recipe
+from resine.core.chunks import concatenate, recut
+from resine.edit.apply import edit_chunks
+from tests.judging import analysed, heard, melody, midi_hz, praat_curve, spectrum, vowel
+from tests.signals import cents, level_db
+
+
+def vibrato(samples):
+    """Its rate in hertz and its depth in cents, and its largest step in 5 ms."""
+    hz = praat_curve(samples, floor_hz=200)[1]
+    swing = cents(hz[len(hz) // 6 : -len(hz) // 6], np.nanmedian(hz))
+    swing -= swing.mean()
+    rate_hz = np.abs(np.fft.rfft(swing * np.hanning(len(swing)), 20000)).argmax() / 100
+    return rate_hz, np.sqrt(2) * swing.std(), np.abs(np.diff(swing)).max()
+
+
+@pytest.mark.parametrize("residual", ["synth", "keep"])
+@pytest.mark.parametrize(("rate_hz", "stretch"), [(5.5, 2), (4.5, 0.6), (7, 4)])
+def test_a_vibrato_keeps_its_rate_and_depth(rate_hz, stretch, residual):
+    analysis = analysed(melody([67], 2, vibrato=0.5, vibrato_hz=rate_hz), residual=residual)
+    found_hz, depth_cents, _ = vibrato(heard(resine.stretch(analysis, stretch, keep_vibrato=True)))
+    assert found_hz == pytest.approx(rate_hz, rel=0.03)
+    assert depth_cents == pytest.approx(50, abs=6)
+
+
+def test_a_kept_vibrato_runs_on_from_chunk_to_chunk():
+    analysis, recipe = (
+        analysed(melody([67], 12, vibrato=0.5)),
+        Recipe(stretch=1.3, keep_vibrato=True),
+    )
+    made = heard(concatenate(list(edit_chunks(recut([analysis], 200), recipe, chunk_s=1))))
+    rate_hz, _, step_cents = vibrato(made)
+    assert rate_hz == pytest.approx(5.5, abs=0.1) and step_cents < 11
+
+
+def formant_shift_cents(samples, original):
+    """The shift that best lays one smoothed spectrum over the other, around the formants."""
+    places = np.arange(-2400, 3600, 10)
+
+    def envelope(sound):
+        hz, power = spectrum(sound)
+        density = np.histogram(cents(hz[1:], 1000), places, weights=power[1:])[0]
+        return np.diff(np.log(scipy.ndimage.gaussian_filter1d(density, 14) + 1e-20))
+
+    old, new, kept = envelope(original), envelope(samples), np.arange(170, 440)
+    return 10 * min(range(-60, 61), key=lambda lag: np.abs(new[kept + lag] - old[kept]).sum())
+
+
+@pytest.mark.parametrize("residual", ["synth", "keep"])
+@pytest.mark.parametrize(
+    ("edits", "semitones"),
+    [
+        ({"transpose": 4}, 4),
+        ({"transpose": 4, "keep_formants": True}, 0),
+        ({"transpose": -4, "keep_formants": True}, 0),
+        ({"formant": 3}, 3),
+        ({"formant": -3}, -3),
+    ],
+)
+def test_the_formants_of_a_sung_chord_go_where_they_are_told(edits, semitones, residual):
+    chord = sum(vowel(hz) for hz in midi_hz([48, 52, 55])) / 3
+    analysis = analysed(chord, mode="sinusoidal", residual=residual)
+    made = heard(resine.apply_recipe(analysis, Recipe(**edits)))
+    assert formant_shift_cents(made, chord) == pytest.approx(100 * semitones, abs=70)
+    assert level_db(made) == pytest.approx(level_db(chord), abs=1)
+    hz, power = spectrum(made)
+    partials_hz = np.outer(
+        midi_hz(np.array([48, 52, 55]) + edits.get("transpose", 0)), range(1, 30)
+    )
+    assert np.abs(cents(hz[power.argmax()], partials_hz)).min() < 5
