@@ -43,10 +43,15 @@ def vowel(f0_hz, duration_s=1.0, sample_rate=RATE):
     times = times_s(duration_s, sample_rate)
     numbers = range(1, int(0.48 * sample_rate / f0_hz))
     samples = sum(np.cos(2 * np.pi * k * f0_hz * times) / k for k in numbers)
+    samples = resonated(samples, sample_rate)
+    return (0.5 * samples / np.abs(samples).max()).astype(np.float32)
+
+
+def resonated(samples, sample_rate=RATE):
     for hz, width_hz in zip(VOWEL_FORMANTS_HZ, (110, 120, 160), strict=True):
         pole = np.exp((-np.pi * width_hz + 2j * np.pi * hz) / sample_rate)
         samples = scipy.signal.lfilter([1], np.poly([pole, pole.conjugate()]).real, samples)
-    return (0.5 * samples / np.abs(samples).max()).astype(np.float32)
+    return samples
 
 
 def praat_curve(samples, sample_rate=RATE, *, floor_hz=70):

@@ -11,10 +11,11 @@ from resine.dsp.jit import kernel
 
 EXTRA_FRAMES = 14  # half of the longest window
 
-_HEARD_S = 0.12
+_HEARD_S = 0.08
 _ORDER_S = 0.008
 _HIGHEST_ORDER = 384
 _DITHER = 1e-4
+_UNSURE_PERIODS, _UNSURE_SHARE = 2.5, 0.03
 
 
 def continued(window: Window) -> tuple[np.ndarray, TimeGrid]:
@@ -26,6 +27,16 @@ def continued(window: Window) -> tuple[np.ndarray, TimeGrid]:
     after = _following(samples, count * (window.stop_frame is None), rate)
     longer = np.hstack([before[:, ::-1], samples, after])
     return longer, TimeGrid(rate, longer.shape[1], start_frame)
+
+
+def steadied(f0_hz: np.ndarray) -> np.ndarray:
+    """The pitch is off a little in the outermost periods, so there it is taken from further in."""
+    f0_hz = f0_hz.copy()
+    for curve in (f0_hz, f0_hz[::-1]):
+        margin = min(round(_UNSURE_PERIODS * FRAME_RATE_HZ / curve[0]), (len(curve) - 1) // 2)
+        if abs(curve[0] / curve[margin] - 1) < _UNSURE_SHARE:
+            curve[:margin] = curve[margin]
+    return f0_hz
 
 
 def _following(samples: np.ndarray, count: int, sample_rate: int) -> np.ndarray:
@@ -57,10 +68,8 @@ def _predict(heard: np.ndarray, taper: np.ndarray, order: int, count: int) -> np
             energy += shares[i] * (ahead[i] * ahead[i] + behind[i] * behind[i])
         reflection = -2 * crossed / energy
         for i in range(len(ahead)):
-            ahead[i], behind[i] = (
-                ahead[i] + reflection * behind[i],
-                behind[i] + reflection * ahead[i],
-            )
+            early, late = behind[i], ahead[i]
+            ahead[i], behind[i] = late + reflection * early, early + reflection * late
         for i in range(step // 2 + 1):
             low, high = weights[i], weights[step - i]
             weights[i], weights[step - i] = low + reflection * high, high + reflection * low

@@ -54,7 +54,7 @@ def _centring(length: int, size: int) -> np.ndarray:
 
 
 def power(spectra: np.ndarray) -> np.ndarray:
-    return np.square(np.abs(spectra))
+    return np.square(spectra.real) + np.square(spectra.imag)
 
 
 def log_amplitude_spectra(

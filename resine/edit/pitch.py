@@ -64,7 +64,7 @@ def _move_line(
     grid, ratio, formant_ratio = source.grid, 2 ** (shift / 12), 2 ** (recipe.formant / 12)
     voices = tuple(kind_of(v).moved(v, grid, ratio, formant_ratio) for v in source.voices)
     noise = source.noise
-    if handed:
+    if handed and source.residual is None:
         amount = np.minimum(np.abs(shift) + abs(recipe.formant), 1)
         amount *= harmonic_fade(source.confidence)
         noise = blur_noise(noise, grid.sample_rate, source.f0_hz, amount)

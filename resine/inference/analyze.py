@@ -14,7 +14,7 @@ from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.dsp.attacks import find_attacks
 from resine.dsp.dc_offset import remove_offset
 from resine.dsp.describe.polyphony import PolyphonyCheck
-from resine.dsp.ends import continued
+from resine.dsp.ends import continued, steadied
 from resine.dsp.pitch.tracking import to_control_frames
 from resine.files.reading import AudioSource, blocks_of
 from resine.inference.controls import find_harmonics, find_sinusoids
@@ -110,7 +110,7 @@ def _analyze_window(
 
     samples, grid = continued(window)
     frames = np.arange(grid.frame_count) + grid.start_frame - own.start_frame
-    f0_hz, confidence = (curve.take(frames, mode="clip") for curve in track)
+    f0_hz, confidence = (x.take(frames, mode="clip") for x in (steadied(track[0]), track[1]))
     if mode == "harmonic":
         parts = find_harmonics(samples, f0_hz, confidence, grid, model)
     else:

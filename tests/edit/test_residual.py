@@ -42,16 +42,30 @@ def test_by_default_no_sample_of_the_recording_comes_through(mode):
     assert abs(np.corrcoef(noise, heard(analysis))[0, 1]) < 0.03
 
 
+def peak_db(samples, hz):
+    return band_db(samples, hz - 5, hz + 5)
+
+
 def test_the_echo_of_a_note_moves_with_it_and_other_sounds_stay():
     times = times_s(2)
-    room = white_noise(0.8, seed=1, rms=0.004) * np.exp(-4 * times_s(0.8))
+    room = white_noise(0.8, seed=1, rms=0.012) * np.exp(-4 * times_s(0.8))
     dry = melody([57, 62, 57, 62])
     wet = dry + scipy.signal.fftconvolve(dry, room)[: len(dry)]
     wet += 0.002 * np.sin(2 * np.pi * 5000 * times)
     (moved,) = edited(wet, transpose=2)
-    for old_hz in (220, 293.7):
-        assert band_db(moved, old_hz - 5, old_hz + 5) < band_db(wet, old_hz - 5, old_hz + 5) - 30
+    for start, echo_hz in ((9000, 220), (17000, 293.7)):
+        old, new = wet[start : start + 6400], moved[start : start + 6400]
+        assert peak_db(new, echo_hz) < peak_db(old, echo_hz) - 10
+        assert peak_db(new, echo_hz * 2 ** (2 / 12)) == pytest.approx(peak_db(old, echo_hz), abs=2)
     assert band_db(moved, 4990, 5010) == pytest.approx(band_db(wet, 4990, 5010), abs=1)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_old_pitch_does_not_ring_under_the_new_one(mode):
+    played = melody([69], 1.5, vibrato=0.1) + white_noise(1.5, rms=0.003)
+    (moved,) = edited(played, mode, transpose=1)
+    for old_hz in (440, 880, 1320):
+        assert peak_db(moved, old_hz) < peak_db(played, old_hz) - 30
 
 
 def test_a_breath_between_notes_is_left_as_it_was():

@@ -2,13 +2,23 @@
 
 import numpy as np
 import pytest
-import scipy.ndimage
 
 import resine
 from resine import Recipe
 from resine.core.chunks import concatenate, recut
 from resine.edit.apply import edit_chunks
-from tests.judging import analysed, heard, melody, midi_hz, praat_curve, spectrum, vowel
+from tests.judging import (
+    RATE,
+    analysed,
+    band_db,
+    heard,
+    melody,
+    midi_hz,
+    praat_curve,
+    resonated,
+    spectrum,
+    vowel,
+)
 from tests.signals import cents, level_db
 
 
@@ -40,17 +50,25 @@ def test_a_kept_vibrato_runs_on_from_chunk_to_chunk():
     assert rate_hz == pytest.approx(5.5, abs=0.1) and step_cents < 11
 
 
-def formant_shift_cents(samples, original):
-    """The shift that best lays one smoothed spectrum over the other, around the formants."""
-    places = np.arange(-2400, 3600, 10)
+def formant_shift_cents(samples, original, pitches_hz, semitones):
+    """The shift of the vowel's known resonances that best explains the partials' new levels."""
+    old_hz = np.outer(pitches_hz, range(1, 30)).ravel()
+    old_hz = old_hz[(old_hz > 350) & (old_hz < 3000)]
+    old_hz = old_hz[np.sort(np.abs(old_hz[:, None] - old_hz))[:, 1] > 12]
+    new_hz = old_hz * 2 ** (semitones / 12)
+    changes_db = [
+        band_db(samples, new - 5, new + 5) - band_db(original, old - 5, old + 5)
+        for old, new in zip(old_hz, new_hz, strict=True)
+    ]
+    return min(
+        range(-600, 601, 10),
+        key=lambda c: np.std(vowel_db(new_hz / 2 ** (c / 1200)) - vowel_db(old_hz) - changes_db),
+    )
 
-    def envelope(sound):
-        hz, power = spectrum(sound)
-        density = np.histogram(cents(hz[1:], 1000), places, weights=power[1:])[0]
-        return np.diff(np.log(scipy.ndimage.gaussian_filter1d(density, 14) + 1e-20))
 
-    old, new, kept = envelope(original), envelope(samples), np.arange(170, 440)
-    return 10 * min(range(-60, 61), key=lambda lag: np.abs(new[kept + lag] - old[kept]).sum())
+def vowel_db(hz):
+    impulse = np.fft.rfft(resonated(np.eye(1, RATE)[0]))
+    return 20 * np.log10(np.abs(impulse[np.rint(hz).astype(int)]) / hz)
 
 
 @pytest.mark.parametrize("residual", ["synth", "keep"])
@@ -68,7 +86,8 @@ def test_the_formants_of_a_sung_chord_go_where_they_are_told(edits, semitones, r
     chord = sum(vowel(hz) for hz in midi_hz([48, 52, 55])) / 3
     analysis = analysed(chord, mode="sinusoidal", residual=residual)
     made = heard(resine.apply_recipe(analysis, Recipe(**edits)))
-    assert formant_shift_cents(made, chord) == pytest.approx(100 * semitones, abs=70)
+    shift_cents = formant_shift_cents(made, chord, midi_hz([48, 52, 55]), edits.get("transpose", 0))
+    assert shift_cents == pytest.approx(100 * semitones, abs=70)
     assert level_db(made) == pytest.approx(level_db(chord), abs=1)
     hz, power = spectrum(made)
     partials_hz = np.outer(

@@ -51,7 +51,7 @@ def evaluate(
     from resine.inference.model import load_model
     from resine.training.evaluation import mean_scores, score_recording
 
-    if (one_mode := mode.value) == "auto":
+    if mode == options.ModeName.auto:
         raise OptionError("scores are of one mode; choose harmonic or sinusoidal")
     recordings, loaded = _find_recordings(inputs, labels), load_model(model)
     width = max(len(f"mean of {recording.name}") for recording in recordings)
@@ -65,7 +65,7 @@ def evaluate(
             scores = score_recording(
                 file.blocks(),
                 loaded,
-                mode=one_mode,
+                mode="harmonic" if mode == options.ModeName.harmonic else "sinusoidal",
                 labels=load_pitch(recording.labels) if recording.labels else None,
                 chunk_s=file.chunk_s,
             )

@@ -9,10 +9,11 @@ import numpy as np
 
 from resine.core.grid import TimeGrid
 from resine.dsp.harmonics.carrier import carrier_steps, frame_cycles
-from resine.dsp.jit import inlined, kernel, subroutine
+from resine.dsp.jit import inlined, kernel
+from resine.dsp.phasors import to_polar
 from resine.dsp.simd.fft import FftPlan, frames_by_size, irfft
 from resine.dsp.simd.frames import lane_buffer, transpose
-from resine.dsp.simd.lanes import LANES, floor, if_less, load, neighbours, ramp, store
+from resine.dsp.simd.lanes import LANES, Lanes, floor, if_less, load, neighbours, ramp, store
 from resine.dsp.simd.maths import cos_cycles
 
 _POINTS_PER_CYCLE = 8  # of the highest harmonic; its images then stay below -67 dB
@@ -44,11 +45,12 @@ def render_harmonics(f0_hz: np.ndarray, phasors: np.ndarray, grid: TimeGrid) -> 
 
 def render_grains(frequencies_hz: np.ndarray, phasors: np.ndarray, grid: TimeGrid) -> np.ndarray:
     """Mono samples from [frames, slots] sinusoids, each frame a steady grain at its own phase."""
-    samples = np.zeros(grid.sample_count, np.float32)
-    audible = np.where(frequencies_hz < grid.sample_rate / 2, phasors, 0).astype(np.complex64)
-    steps_rad = frequencies_hz.astype(np.float64) * (2 * np.pi / grid.sample_rate)
-    _play_grains(steps_rad, audible, grid.centres(), grid.hop_samples, _fade_table(), samples)
-    return samples
+    samples = np.zeros(grid.sample_count + LANES, np.float32)
+    amplitudes, phases_rad = to_polar(phasors)
+    amplitudes *= frequencies_hz < grid.sample_rate / 2
+    steps = frequencies_hz.astype(np.float64) / grid.sample_rate
+    _play_grains(steps, amplitudes, phases_rad, grid.centres(), grid.hop_samples, samples)
+    return samples[:-LANES]
 
 
 def render_running(
@@ -95,17 +97,6 @@ def _spline_boost(size: int) -> np.ndarray:
     """
     numbers = np.arange(1, size // _POINTS_PER_CYCLE + 1)
     return np.repeat(1 / (12 * np.sinc(numbers / size) ** 4), 2).astype(np.float32)
-
-
-def _fade_table(points: int = 512) -> np.ndarray:
-    return np.append(np.cos(np.pi / 2 * np.arange(points + 1) / points) ** 2, 0.0)
-
-
-@subroutine
-def _fade(table: np.ndarray, distance_frames: float) -> float:
-    position = min(abs(distance_frames), 1.0) * (len(table) - 2)
-    i = int(position)
-    return table[i] + (position - i) * (table[i + 1] - table[i])
 
 
 @kernel
@@ -165,37 +156,75 @@ def _play_table(
         x = load(places, i) - whole
         a, b, c, d = neighbours(table, 0, whole)
         cubic = x * (3 * (c - a) + x * (3 * (a + c) - 6 * b + x * (d - a + 3 * (b - c))))
-        fade = if_less(t, hop, 0.5 + 0.5 * cos_cycles(t * (0.5 / hop)), 0)
-        store(samples, n, load(samples, n) + (a + 4 * b + c + cubic) * fade)
+        store(samples, n, load(samples, n) + (a + 4 * b + c + cubic) * _fade(t, hop))
         t += LANES
 
 
 @kernel
 def _play_grains(
-    steps_rad: np.ndarray,
-    phasors: np.ndarray,
+    steps: np.ndarray,
+    amplitudes: np.ndarray,
+    phases_rad: np.ndarray,
     centres: np.ndarray,
     hop: float,
-    fade: np.ndarray,
     samples: np.ndarray,
 ) -> None:
-    slots = steps_rad.shape[1]
-    now, before, twice_cos = np.empty(slots), np.empty(slots), np.empty(slots)
+    grain = np.zeros(int(2 * hop) + 2 * LANES, np.float32)
+    states = np.zeros((steps.shape[1] + 4, 3 * LANES), np.float32)
     for frame, centre in enumerate(centres):
         first = max(int(np.ceil(centre - hop)), 0)
+        length = min(int(np.ceil(centre + hop)), len(samples) - LANES) - first
         count = 0
-        for slot in range(slots):
-            if phasors[frame, slot] != 0:
-                step = steps_rad[frame, slot]
-                turn = complex(np.cos(step), -np.sin(step))
-                angle = step * (first - centre)
-                start = phasors[frame, slot] * complex(np.cos(angle), np.sin(angle))
-                now[count], before[count] = start.real, (start * turn).real
-                twice_cos[count] = 2 * turn.real
+        for slot in range(steps.shape[1]):
+            size, step = amplitudes[frame, slot], steps[frame, slot]
+            if size != 0:
+                start = phases_rad[frame, slot] / (2 * np.pi) + step * (first - centre)
+                _begin(states, count, size, _fraction(start), step)
                 count += 1
-        for n in range(first, min(int(np.ceil(centre + hop)), len(samples))):
-            total = 0.0
-            for i in range(count):
-                total += now[i]
-                now[i], before[i] = twice_cos[i] * now[i] - before[i], now[i]
-            samples[n] += total * _fade(fade, (n - centre) / hop)
+        for row in range(count, count + 4):
+            _begin(states, row, np.float32(0), 0.0, 0.0)
+        for row in range(0, count, 4):
+            _add_four(states, row, length, grain)
+        t = ramp() + (first - centre)
+        for i in range(0, length, LANES):
+            store(samples, first + i, load(samples, first + i) + load(grain, i) * _fade(t, hop))
+            store(grain, i, 0)
+            t += LANES
+
+
+@inlined
+def _begin(states: np.ndarray, row: int, size: np.float32, start: float, step: float) -> None:
+    """The first values, their change since the vector before, and the pull back towards 0."""
+    cycles, half = start + step * ramp(), _fraction(LANES * step) / 2
+    sine = np.sin(2 * np.pi * half)
+    store(states, (row, 0), size * cos_cycles(cycles))
+    store(states, (row, LANES), 2 * sine * size * cos_cycles(cycles + (0.25 - half)))
+    store(states, (row, 2 * LANES), 4 * sine * sine)
+
+
+@inlined
+def _add_four(states: np.ndarray, row: int, length: int, grain: np.ndarray) -> None:
+    """Reinsch's recurrence. Four partials side by side keep the processor busy."""
+    a, da, ka = _state(states, row)
+    b, db, kb = _state(states, row + 1)
+    c, dc, kc = _state(states, row + 2)
+    d, dd, kd = _state(states, row + 3)
+    for i in range(0, length, LANES):
+        store(grain, i, load(grain, i) + ((a + b) + (c + d)))
+        da, db, dc, dd = da - ka * a, db - kb * b, dc - kc * c, dd - kd * d
+        a, b, c, d = a + da, b + db, c + dc, d + dd
+
+
+@inlined
+def _state(states: np.ndarray, row: int) -> tuple[Lanes, Lanes, Lanes]:
+    return load(states, (row, 0)), load(states, (row, LANES)), load(states, (row, 2 * LANES))
+
+
+@inlined
+def _fraction(cycles: float) -> float:
+    return cycles - np.floor(cycles + 0.5)
+
+
+@inlined
+def _fade(t: Lanes, hop: float) -> Lanes:
+    return if_less(t, hop, 0.5 + 0.5 * cos_cycles(t * (0.5 / hop)), 0)

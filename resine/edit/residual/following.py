@@ -16,7 +16,7 @@ from resine.dsp.interpolation import ramp
 from resine.dsp.phasors import to_phasors
 from resine.dsp.render.voices import render_voice
 from resine.dsp.spectra import add_spectra, centred_hann, fft_size, power, short_time_spectra
-from resine.edit.residual.vocoder import Partials, Steps, ringing_shares, vocode
+from resine.edit.residual.vocoder import Partials, Steps, ringing_shares, split_off, vocode
 from resine.edit.time_map import attack_places
 
 _WINDOW_FRAMES = 8
@@ -138,19 +138,16 @@ class _Follower:
         for frame, row in zip(frames, scatter, strict=False):
             row[:] = np.random.default_rng(frame % 2**32).random(len(row), np.float32) - 0.5
 
-        played = np.zeros_like(spectra)
+        played = np.zeros(spectra.shape, np.complex64)
         if move.formant_ratio is not None:
             shares = self._ringing(source, positions, spectra, partials)
-            rest, spectra = spectra * (1 - shares), spectra * shares
+            rest, earlier_rest = split_off(spectra, shares), split_off(earlier, shares)
             if move.formant_ratio == 1:
                 played = rest
             else:
                 free = Partials(*(np.zeros_like(each[:, :0]) for each in partials))
                 shifted = steps._replace(ratios=np.full(len(rows), move.formant_ratio))
-                vocode(
-                    rest, earlier * (1 - shares), free, shifted, scatter, self.carried[1], played
-                )
-            earlier *= shares
+                vocode(rest, earlier_rest, free, shifted, scatter, self.carried[1], played)
         if move.gains is not None:
             gains = move.gains[rows] @ self.to_bins
             spectra, earlier = spectra * gains, earlier * gains

@@ -16,6 +16,7 @@ _FRESH_RISE = 2.0
 _FRESH_PULL = 8.0
 _FLOOR_BINS = 16  # to either side
 _RINGING = 0.3  # of a partial's power; a louder peak in its place is another sound
+_NEPERS_PER_UNIT = np.log(2) / 2**23
 _TONAL_NEPERS = (3.0, 4.5)  # of power above the floor, from noise to a tone
 
 
@@ -55,7 +56,7 @@ def vocode(
     channels, frames, bins = spectra.shape
     power, edges = np.zeros(bins, np.float32), np.zeros(bins + 1, np.int64)
     running, tied = np.zeros(bins, np.complex64), np.zeros(bins, np.complex64)
-    fresh, logs = np.zeros(bins, np.float32), np.zeros(bins + 1, np.float32)
+    fresh, logs, peaks = np.zeros(bins, np.float32), np.zeros_like(edges), np.zeros_like(edges)
     for frame in range(frames):
         for k in range(bins):
             power[k] = running[k] = tied[k] = fresh[k] = 0
@@ -68,12 +69,16 @@ def vocode(
         _add_partials(partials.bins[frame], partials.turns[frame], power, tied)
         if steps.noise_gains[frame] > 1:
             _sum_logs(power, logs)
-        for region in range(_find_regions(power, edges)):
+        for region in range(_find_regions(power, edges, peaks)):
             low, high = edges[region], edges[region + 1]
-            peak, run_on, pull, rise = low, np.complex64(0), np.complex64(0), 0.0
+            peak, run_on, pull, rise = peaks[region], np.complex64(0), np.complex64(0), 0.0
             for k in range(low, high):
-                peak = k if power[k] > power[peak] else peak
                 run_on, pull, rise = run_on + running[k], pull + tied[k], rise + fresh[k]
+            if power[peak] == 0:
+                for channel in range(channels):
+                    for k in range(low, high):
+                        carried[channel, k] = 0
+                continue
             shift = (steps.ratios[frame] - 1) * _top(power, peak) if steps.ratios[frame] != 1 else 0
             turn = complex(run_on * _cis(shift * steps.hops[frame]) + pull)
             if steps.attacks[frame] and rise > 0:  # An attack starts afresh, so it stays whole.
@@ -106,7 +111,7 @@ def ringing_shares(
     """
     frames, bins = power.shape
     shares, edges = np.zeros((frames, bins), np.float32), np.zeros(bins + 1, np.int64)
-    lobes, logs = np.zeros(bins, np.float32), np.zeros(bins + 1, np.float32)
+    lobes, logs, peaks = np.zeros(bins, np.float32), np.zeros_like(edges), np.zeros_like(edges)
     unused = np.zeros(bins, np.complex64)
     for frame in range(frames):
         for k in range(bins):
@@ -116,15 +121,27 @@ def ringing_shares(
             trail[k] = max(trail[k] * decay, lobes[k])
         row = power[frame]
         _sum_logs(row, logs)
-        for region in range(_find_regions(row, edges)):
-            peak = edges[region]
-            for k in range(edges[region], edges[region + 1]):
-                peak = k if row[k] > row[peak] else peak
+        for region in range(_find_regions(row, edges, peaks)):
+            peak = peaks[region]
             near = max(trail[max(peak - 1, 0)], trail[peak], trail[min(peak + 1, bins - 1)])
             share = _tonality(row, logs, peak) * min(_RINGING * near / (row[peak] + 1e-30), 1.0)
-            for k in range(edges[region], edges[region + 1]):
-                shares[frame, k] = share
+            if share > 0:
+                for k in range(edges[region], edges[region + 1]):
+                    shares[frame, k] = share
     return shares
+
+
+@kernel
+def split_off(spectra: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Leave [frames, bins] `shares` in the spectra, and return the rest."""
+    rest = np.empty_like(spectra)
+    for channel in range(len(spectra)):
+        for frame in range(len(shares)):
+            row, share, left = spectra[channel, frame], shares[frame], rest[channel, frame]
+            for k in range(len(row)):
+                kept = np.complex64(complex(row[k].real * share[k], row[k].imag * share[k]))
+                row[k], left[k] = kept, row[k] - kept
+    return rest
 
 
 @subroutine
@@ -141,26 +158,32 @@ def _add_partials(
 
 
 @subroutine
-def _find_regions(power: np.ndarray, edges: np.ndarray) -> int:
+def _find_regions(power: np.ndarray, edges: np.ndarray, peaks: np.ndarray) -> int:
     """Each peak's bins run from one valley to the next."""
-    count = 1
+    count, peak = 1, 0
     for k in range(1, len(power) - 1):
-        edges[count] = k + (power[k - 1] > power[k + 1])
-        count += power[k] < power[k - 1] and power[k] <= power[k + 1]
-    edges[count] = len(power)
+        falling = power[k] < power[k - 1]
+        peak = peak if falling else k
+        edges[count], peaks[count - 1] = k + (power[k - 1] > power[k + 1]), peak
+        count += falling & (power[k] <= power[k + 1])
+    edges[count], peaks[count - 1] = len(power), max(peak, edges[count - 1])
     return count
 
 
 @subroutine
 def _sum_logs(power: np.ndarray, logs: np.ndarray) -> None:
+    """A positive float's bits are its logarithm, to within 0.06 nepers."""
+    bits, total = power.view(np.int32), 0
     for k in range(len(power)):
-        logs[k + 1] = logs[k] + np.log(power[k] + np.float32(1e-30))
+        total += bits[k]
+        logs[k + 1] = total
 
 
 @inlined
 def _tonality(power: np.ndarray, logs: np.ndarray, peak: int) -> float:
     low, high = max(peak - _FLOOR_BINS, 0), min(peak + _FLOOR_BINS + 1, len(power))
     above = logs[peak + 1] - logs[peak] - (logs[high] - logs[low]) / (high - low)
+    above *= _NEPERS_PER_UNIT
     return min(max((above - _TONAL_NEPERS[0]) / (_TONAL_NEPERS[1] - _TONAL_NEPERS[0]), 0.0), 1.0)
 
 

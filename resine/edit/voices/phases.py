@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter1d
 from resine.core.analysis import Analysis, Harmonics
 from resine.core.grid import TimeGrid
 from resine.dsp.harmonics.measure import phase_advance_hz
-from resine.dsp.phasors import to_phasors
+from resine.dsp.phasors import to_phasors, to_polar
 
 _LEADING_HARMONICS = 10
 _LARGEST_CORRECTION = 0.03  # of f0
@@ -35,7 +35,7 @@ def steady_phasors(voice: Harmonics, cycles: np.ndarray) -> np.ndarray:
 
 def on_carrier(steady: np.ndarray, cycles: np.ndarray) -> np.ndarray:
     """Absolute phases from steady phasors."""
-    return wrapped(np.angle(steady) + harmonic_turns_rad(cycles, steady.shape[-1]))
+    return wrapped(to_polar(steady)[1] + harmonic_turns_rad(cycles, steady.shape[-1]))
 
 
 def wrapped(phases_rad: np.ndarray) -> np.ndarray:
