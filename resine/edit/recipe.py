@@ -150,24 +150,12 @@ class Recipe:
         0.0, "voices", COMMON, "Formant",
         "A smaller or larger voice, at the same pitch.",
         unit="semitones", low=-12, high=12, step=0.1)
-    keep_formants: bool = _edit(
-        False, "none", TUNING, "Keep the formants of chords",
-        "Hold the formants under a change of pitch in sinusoidal mode, as harmonic mode does.",
-        kind="switch")
     harmony: tuple[float, ...] = _edit(
         (), "voices", TUNING, "Harmony",
         "Add a voice at each interval in semitones, such as 4,7.", kind="intervals", **_INTERVAL)
     stretch: float = _edit(
         1.0, "time", COMMON, "Stretch",
         "2 is twice as long, at the same pitch.", metavar="FACTOR", low=0.25, high=8)
-    keep_vibrato: bool = _edit(
-        False, "melody", TUNING, "Keep the vibrato's rate when stretching",
-        "Keep the rate of the vibrato under a stretch.",
-        kind="switch", sinusoidal=False, needs="stretch")
-    residual: Literal["synth", "keep"] = _edit(
-        "synth", "none", TONE, "Breath, room and bleed",
-        "synth rebuilds what the partials leave as noise; keep carries the recording's own along.",
-        kind="choice", choices=("synth", "keep"))
     harmonic_gain: float = _edit(
         0.0, "level", TONE, "Tone level",
         "Raise or lower the tonal part.", **_GAIN)
@@ -190,6 +178,18 @@ class Recipe:
     reverb: bool = _edit(
         True, "timbre", INSTRUMENT, "The instrument's own room",
         "Include the room that the timbre was recorded in.", kind="switch", needs="timbre")
+    keep_formants: bool = _edit(
+        False, "none", TUNING, "Keep the formants of chords",
+        "Hold the formants under a change of pitch in sinusoidal mode, as harmonic mode does.",
+        kind="switch")
+    keep_vibrato: bool = _edit(
+        False, "melody", TUNING, "Keep the vibrato's rate when stretching",
+        "Keep the rate of the vibrato under a stretch.",
+        kind="switch", sinusoidal=False, needs="stretch")
+    residual: Literal["synth", "keep"] = _edit(
+        "synth", "none", TONE, "Breath, room and bleed",
+        "synth rebuilds what the partials leave as noise; keep carries the recording's own along.",
+        kind="choice", choices=("synth", "keep"))
     # fmt: on
 
     def __post_init__(self) -> None:

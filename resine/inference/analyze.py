@@ -110,9 +110,10 @@ def _analyze_window(
 
     samples, grid = continued(window)
     frames = np.arange(grid.frame_count) + grid.start_frame - own.start_frame
-    f0_hz, confidence = (x.take(frames, mode="clip") for x in (steadied(track[0]), track[1]))
+    f0_hz, confidence = (curve.take(frames, mode="clip") for curve in track)
     if mode == "harmonic":
-        parts = find_harmonics(samples, f0_hz, confidence, grid, model)
+        carrier_hz = steadied(track[0]).take(frames, mode="clip")
+        parts = find_harmonics(samples, carrier_hz, confidence, grid, model)
     else:
         parts = find_sinusoids(samples, grid, model)
     found = Analysis(

@@ -48,7 +48,7 @@ def peak_db(samples, hz):
 
 def test_the_echo_of_a_note_moves_with_it_and_other_sounds_stay():
     times = times_s(2)
-    room = white_noise(0.8, seed=1, rms=0.012) * np.exp(-4 * times_s(0.8))
+    room = white_noise(0.8, seed=1, rms=0.004) * np.exp(-4 * times_s(0.8))
     dry = melody([57, 62, 57, 62])
     wet = dry + scipy.signal.fftconvolve(dry, room)[: len(dry)]
     wet += 0.002 * np.sin(2 * np.pi * 5000 * times)

@@ -8,6 +8,7 @@ import numpy as np
 
 import resine
 from resine.files.npz import add_array
+from resine.inference import analyze, controls
 from resine.inference.controls import find_harmonics
 from resine.inference.pitch import find_pitch
 from resine.models.autoencoder import Autoencoder
@@ -35,7 +36,11 @@ def results():
     }
 
 
-def test_the_model_gives_the_results_that_it_gave_when_saved():
+def test_the_model_gives_the_results_that_it_gave_when_saved(monkeypatch):
+    # These steps are no part of a model, and the recorded sound was made without them.
+    monkeypatch.setattr(analyze, "continued", lambda window: (window.samples, window.grid))
+    monkeypatch.setattr(controls, "settled", lambda proposals, hz, amplitudes: (hz, None))
+    monkeypatch.setattr(controls, "refit", lambda *arguments: None)
     with np.load(FIXTURE / "results.npz") as recorded:
         for name, values in results().items():
             assert error_db(values, recorded[name]) < -50, name

@@ -49,7 +49,7 @@ def test_a_name_is_one_argument_of_the_command(name):
         ({"fmin": 500, "fmax": 100}, "must be below fmax"),
         ({"mode": ["harmonic"]}, "mode must be one of"),
         ({"pitch_from": "curve.csv"}, "pitch-from must be an uploaded file"),
-        ({"mode": "sinusoidal", "formant": 2}, "cannot work in sinusoidal mode"),
+        ({"mode": "sinusoidal", "vibrato": 2}, "cannot work in sinusoidal mode"),
     ],
 )
 def test_a_bad_value_is_named(values, message):
@@ -58,7 +58,7 @@ def test_a_bad_value_is_named(values, message):
 
 
 def test_the_page_sets_aside_what_sinusoidal_mode_cannot_do():
-    values = applicable({"mode": "sinusoidal", "formant": 2, "transpose": 1})
+    values = applicable({"mode": "sinusoidal", "vibrato": 2, "transpose": 1})
     assert read_settings(values, MENUS).task.recipe == Recipe(transpose=1)
 
 
