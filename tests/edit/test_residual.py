@@ -51,13 +51,13 @@ def test_the_echo_of_a_note_moves_with_it_and_other_sounds_stay():
     room = white_noise(0.8, seed=1, rms=0.004) * np.exp(-4 * times_s(0.8))
     dry = melody([57, 62, 57, 62])
     wet = dry + scipy.signal.fftconvolve(dry, room)[: len(dry)]
-    wet += 0.002 * np.sin(2 * np.pi * 5000 * times)
+    wet += 0.002 * np.sin(2 * np.pi * 5170 * times)  # between the partials of both notes
     (moved,) = edited(wet, transpose=2)
     for start, echo_hz in ((9000, 220), (17000, 293.7)):
         old, new = wet[start : start + 6400], moved[start : start + 6400]
         assert peak_db(new, echo_hz) < peak_db(old, echo_hz) - 10
         assert peak_db(new, echo_hz * 2 ** (2 / 12)) == pytest.approx(peak_db(old, echo_hz), abs=2)
-    assert band_db(moved, 4990, 5010) == pytest.approx(band_db(wet, 4990, 5010), abs=1)
+    assert peak_db(moved, 5170) == pytest.approx(peak_db(wet, 5170), abs=1)
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -14,7 +14,7 @@ from resine.core.errors import AudioError
 from resine.edit.edits import harmonize
 from resine.files.analysis_file import load_analysis, open_analysis, save_analysis, write_analysis
 from resine.files.npz import write_header
-from tests.judging import analysed, band_db, heard, praat_hz, times_s
+from tests.judging import analysed, band_db, heard, praat_hz
 from tests.signals import cents, level_db, tone, white_noise
 
 FIXTURE = Path(__file__).parent / "fixtures" / "version1.resine"
@@ -72,10 +72,9 @@ def test_version_2_keeps_its_attack_subharmonics_and_residual():
     kept, synthesized = heard(analysis), heard(replace(analysis, residual=None))
     assert level_db(kept[:400]) == pytest.approx(level_db(white_noise(rms=0.0003)), abs=1)
     assert level_db(synthesized[360:400]) < level_db(synthesized[400:440]) - 40
-    for samples in (kept, synthesized):
-        assert band_db(samples[600:], 630, 690, 8000) == pytest.approx(
-            band_db(0.05 * np.sin(2 * np.pi * 660 * times_s(0.175, 8000)), 630, 690, 8000), abs=1
-        )
+    smooth = heard(replace(analysis, residual=None, subharmonics=None))
+    kept_db, rough_db, smooth_db = (band_db(x, 650, 670, 8000) for x in (kept, synthesized, smooth))
+    assert kept_db == pytest.approx(-29, abs=1) and rough_db > smooth_db + 6
 
 
 def test_numpy_alone_reads_it_and_finds_only_controls(tmp_path):
