@@ -15,6 +15,7 @@ from .core.errors import ModelError as ModelError
 from .core.errors import OptionError as OptionError
 from .core.errors import ResineError as ResineError
 from .core.grid import TimeGrid as TimeGrid
+from .core.notes import Note as Note
 from .edit.edits import balance as balance
 from .edit.edits import brighten as brighten
 from .edit.edits import harmonize as harmonize
@@ -29,12 +30,16 @@ from .edit.presets import save_preset as save_preset
 from .edit.recipe import Recipe as Recipe
 from .files.analysis_file import load_analysis as load_analysis
 from .files.analysis_file import save_analysis as save_analysis
-from .files.exports.formats import export as export
+from .files.exports.notes import save_notes as save_notes
+from .files.note_table import load_notes as load_notes
 from .files.pitch_import import load_pitch as load_pitch
 from .files.reading import load_audio as load_audio
 from .files.writing import save_audio as save_audio
 from .inference.analyze import analyze as analyze
+from .inference.exports import export as export
 from .inference.model import load_model as load_model
+from .inference.note_edits import edit_notes as edit_notes
+from .inference.notes import find_notes as find_notes
 from .inference.pitch import track_pitch as track_pitch
 from .inference.recipes import apply_recipe as apply_recipe
 from .inference.render import render as render

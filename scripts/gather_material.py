@@ -1,9 +1,9 @@
-"""Fetch the recordings that the base model learns from, apart from Debian's packages.
+"""Fetch the recordings that the shipped models learn from, apart from Debian's packages.
 
     python scripts/gather_material.py material
 
 Only the named files are downloaded, at fixed commits, with each source's licence beside them.
-The model's card credits them.
+The models' cards credit them.
 """
 
 import argparse
@@ -60,6 +60,24 @@ SOURCES = (
         "salu133445/bach-violin-dataset",
         "36d687439af24112722e9f0832dfe2157280883c",
         r".*/audio/(john-garner/(LICENSE|.*mov[68]\.mp3)|minji-kim/(LICENSE|.*mov4\.opus))",
+    ),
+    Source(
+        "piano",
+        "sfzinstruments/SplendidGrandPiano",
+        "1c595d827b7fd7f0be3134aaed0f90b3662a09cf",
+        r"README\.md|Samples/.*",
+    ),
+    Source(
+        "cello",
+        "sfzinstruments/karoryfer-bigcat.cello",
+        "6fd75fbfc1dbb3109bf26220ba1adea46188a18b",
+        r"LICENSE|Samples/sus/.*",
+    ),
+    Source(
+        "sampled",
+        "adewale/keyboardia",
+        "702ad0c525bd73844858c7ee7eddfb5a646e2c52",
+        r"app/public/instruments/(LICENSE\.md|(piano|acoustic-guitar|french-horn)/.*)",
     ),
 )
 

@@ -93,3 +93,23 @@ def stray_db(samples, partials_hz, sample_rate=RATE):
     hz, power = spectrum(samples, sample_rate)
     stray = np.abs(hz[:, None] - np.asarray(partials_hz)).min(axis=1) > 12
     return 10 * np.log10(power[stray].sum() / power.sum())
+
+
+def played(notes, duration_s, *, fade_s=0.01, decay_s=np.inf):
+    """Rows of start, end and pitch, as tones that may overlap."""
+    samples = np.zeros(round(duration_s * RATE), np.float32)
+    for start_s, end_s, pitch in notes:
+        times = times_s(end_s - start_s)
+        gains = np.minimum(np.minimum(times, times[::-1]) / fade_s, 1) * np.exp(-times / decay_s)
+        sound = tone(midi_hz(pitch), end_s - start_s, peak=0.2) * gains
+        samples[round(start_s * RATE) :][: len(sound)] += sound
+    return samples
+
+
+def peak_near(samples, pitch, start_s, end_s):
+    """The loudest partial within 40 cents of a pitch: how many cents above, and its dB."""
+    part = samples[round(start_s * RATE) : round(end_s * RATE)]
+    levels = np.abs(np.fft.rfft(part * np.hanning(len(part)), 2**18)) / len(part)
+    cents = 1200 * np.log2(np.maximum(np.fft.rfftfreq(2**18, 1 / RATE), 1) / midi_hz(pitch))
+    best = np.argmax(levels * (np.abs(cents) < 40))
+    return cents[best], 20 * np.log10(levels[best] + 1e-12)

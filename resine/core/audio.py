@@ -4,6 +4,7 @@ import base64
 import io
 import math
 import wave
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,6 +72,11 @@ class Audio:
             facts += f"; the first {_LONGEST_PLAYER_S} s play here"
         source = f"data:audio/wav;base64,{base64.b64encode(content.getvalue()).decode()}"
         return f'<audio controls src="{source}"></audio><div>{facts}</div>'
+
+
+def joined(blocks: Iterable[Audio]) -> Audio:
+    listed = list(blocks)
+    return Audio(np.hstack([block.samples for block in listed]), listed[0].sample_rate)
 
 
 def _at_full_scale(values: np.ndarray) -> np.ndarray:

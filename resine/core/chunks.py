@@ -6,6 +6,7 @@ keeps the piece's own frames. Consecutive chunks of an analysis overlap by their
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -25,6 +26,7 @@ MARGIN_S = 2
 # Over all channels, margins included; it keeps the lowest notes, with most harmonics, under 1 GB.
 _CHUNK_SAMPLES = 40 * 48_000
 _CHUNK_PARTIALS = 2**23  # over all frames and channels
+_SHARE_WHEN_KEPT = 0.65
 _SHORTEST_CHUNK_S = 4
 _ABSURD_SAMPLE = 1e12  # Floats scaled like 32-bit integers still pass.
 _WITHOUT_CHANNELS = {"f0_hz", "frequencies_hz"}
@@ -47,9 +49,10 @@ class Padded(NamedTuple):
     stop_frame: int | None  # None in the last chunk
 
 
-def chunk_seconds(sample_rate: int, channel_count: int) -> int:
-    """Shorter chunks for high rates and many channels, so that memory stays about the same."""
-    fitting_s = _CHUNK_SAMPLES // (sample_rate * channel_count) - 2 * MARGIN_S
+def chunk_seconds(sample_rate: int, channel_count: int, *, kept: bool = False) -> int:
+    """Shorter chunks for high rates, many channels and a `kept` residual, which all need memory."""
+    samples = _CHUNK_SAMPLES * (_SHARE_WHEN_KEPT if kept else 1)
+    fitting_s = int(samples / (sample_rate * channel_count)) - 2 * MARGIN_S
     return min(max(fitting_s, _SHORTEST_CHUNK_S), CHUNK_S)
 
 
@@ -80,7 +83,7 @@ def windows(blocks: Iterable[Audio], chunk_s: int = CHUNK_S) -> Iterator[Window]
 
     for block in blocks:
         rate = block.sample_rate
-        _check_finite(block, received)
+        check_finite(block, received)
         held.append(block.samples)
         received += block.sample_count
         while received > (start_s + chunk_s + MARGIN_S) * rate:
@@ -94,7 +97,20 @@ def windows(blocks: Iterable[Audio], chunk_s: int = CHUNK_S) -> Iterator[Window]
     yield window(np.hstack(held), None)
 
 
-def _check_finite(block: Audio, samples_before: int) -> None:
+def fitted_windows(blocks: Iterable[Audio], *, kept: bool = False) -> Iterator[Window]:
+    """`windows` of `chunk_seconds`."""
+    chunk_s, blocks = fitted(blocks, kept=kept)
+    return windows(blocks, chunk_s)
+
+
+def fitted(blocks: Iterable[Audio], *, kept: bool = False) -> tuple[int, Iterable[Audio]]:
+    """The `chunk_seconds` of a stream, and the whole stream."""
+    if (first := next(rest := iter(blocks), None)) is None:
+        return CHUNK_S, []
+    return chunk_seconds(first.sample_rate, first.channel_count, kept=kept), chain([first], rest)
+
+
+def check_finite(block: Audio, samples_before: int) -> None:
     finite = (np.abs(block.samples) < _ABSURD_SAMPLE).all(axis=0)
     if not finite.all():
         time_s = (samples_before + finite.argmin()) / block.sample_rate

@@ -1,12 +1,30 @@
 """Pitches numbered as in MIDI: 69 is A4, at 440 Hz."""
 
+import re
+
 import numpy as np
 
 NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+_NOTE_NAME = re.compile(
+    r"([A-G])([#♯b♭]{0,2}) ?(-1|[0-9]) ?(?:([+-][0-9]{1,2}) ?(?:c|ct|cents?)?)?", re.I
+)
 
 
 def hz_to_semitones(hz: np.ndarray | float) -> np.ndarray:
     return 69 + 12 * np.log2(np.asarray(hz, np.float64) / 440)
+
+
+def semitones_to_hz(semitones: np.ndarray | float) -> np.ndarray:
+    return 440 * 2 ** ((np.asarray(semitones, np.float64) - 69) / 12)
+
+
+def note_number(name: str) -> float | None:
+    """The pitch that a name such as "C4", "f#3", "Bb2" or "A4+20c" stands for; C4 is 60."""
+    if not (match := _NOTE_NAME.fullmatch(name)):
+        return None
+    letter, accidentals, octave, cents = match.groups()
+    steps = sum(1 if sign in "#♯" else -1 for sign in accidentals)
+    return NOTE_NAMES.index(letter.upper()) + steps + 12 * (int(octave) + 1) + int(cents or 0) / 100
 
 
 def note_name(number: int) -> str:

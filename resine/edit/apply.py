@@ -9,14 +9,17 @@ from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.sinusoids.tracks import relinked
 from resine.edit import time_map
+from resine.edit.harmony import in_stereo
+from resine.edit.key import OnKey, heard_key, melody_notes, needs_key, stated_key
 from resine.edit.levels import change_gains, change_levels
-from resine.edit.melody import CENTRE_REACH_FRAMES
+from resine.edit.melody import CENTRE_REACH_FRAMES, Key
 from resine.edit.pitch import VOICE_REACH_FRAMES, change_pitch, needs_notes
 from resine.edit.recipe import Recipe, stages_of
 from resine.edit.seams import across_seams
 from resine.edit.timing import change_length
 from resine.edit.vibrato import VibratoKeeper
 from resine.files.pitch_import import load_pitch
+from resine.files.spooling import repeatable
 
 CHUNK_S = 15
 
@@ -34,23 +37,41 @@ def edit_chunks(
     *,
     curve: Pitch | None = None,
     chunk_s: float = CHUNK_S,
+    on_key: OnKey = lambda key: None,
 ) -> Iterator[Analysis]:
     """`edit_analysis` over consecutive chunks, in bounded memory and without seams."""
     if recipe.pitch_from:
         curve = load_pitch(recipe.pitch_from, voiced_needed=True)
+    if not needs_key(recipe):
+        return _edited(chunks, recipe, curve, stated_key(recipe), chunk_s)
+
+    def in_own_key() -> Iterator[Analysis]:
+        with repeatable(iter(chunks)) as source:
+            key = heard_key(melody_notes(source, curve), recipe, on_key)
+            yield from _edited(source, recipe, curve, key, chunk_s)
+
+    return in_own_key()
+
+
+def _edited(
+    chunks: Iterable[Analysis], recipe: Recipe, curve: Pitch | None, key: Key, chunk_s: float
+) -> Iterator[Analysis]:
     stages = stages_of(recipe) | ({"melody"} if curve else set())
     if recipe.residual == "keep":
         chunks = map(_check_residual, chunks)
     if "level" in stages:
         # First, since a later pass may hand some partials to the residual.
         chunks = (change_gains(chunk, recipe) for chunk in chunks)
-    chunk_frames = chunk_s * FRAME_RATE_HZ / (1 + len(recipe.harmony) / 2)
+    added = len(recipe.harmony) + len(recipe.harmony_steps)
+    chunk_frames = chunk_s * FRAME_RATE_HZ / (1 + added / 2)
+    if added and any(recipe.harmony_pan):
+        chunks = map(in_stereo, chunks)
     if stages & {"melody", "voices", "time"}:
         chunks = relinked(chunks)
     if stages & {"melody", "voices"}:
         chunks = across_seams(
             chunks,
-            partial(change_pitch, recipe=recipe, curve=curve, keeper=VibratoKeeper()),
+            partial(change_pitch, recipe=recipe, curve=curve, key=key, keeper=VibratoKeeper()),
             margin_frames=_NOTES_MARGIN_FRAMES if needs_notes(recipe) else VOICE_REACH_FRAMES,
             chunk_frames=round(chunk_frames),
         )

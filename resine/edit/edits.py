@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from resine.core.analysis import Analysis, Pitch
+from resine.core.scales import CHROMATIC
 from resine.edit.apply import edit_analysis
 from resine.edit.recipe import Recipe
-from resine.edit.scales import CHROMATIC
 
 
 def transpose(analysis: Analysis, semitones: float, *, keep_formants: bool = False) -> Analysis:
@@ -60,7 +60,7 @@ def tune(analysis: Analysis, strength: float = 1.0, *, scale: str = CHROMATIC) -
     Args:
         analysis: The sound to change; it is left as it is.
         strength: The share of the way, from 0 to 1.
-        scale: "chromatic", or a note and a mode such as "A minor".
+        scale: "chromatic", a note and a mode such as "A minor", or "auto" for the sound's key.
 
     Example:
         >>> tuned = resine.tune(resine.transpose(analysis, 0.3), scale="A minor")

@@ -1,10 +1,16 @@
-"""How far each frame's pitch has to move, in semitones, to be tuned or to change its vibrato."""
+"""How far each frame's pitch has to move, in semitones, for tuning, harmony or vibrato."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.signal import lfilter
 
-from resine.dsp.describe.notes import note_weights, vibrato_depth
-from resine.edit.scales import nearest_in_scale
+from resine.core.grid import FRAME_RATE_HZ
+from resine.core.notes import Note, note_frames
+from resine.core.scales import nearest_in_scale
+from resine.dsp.notes.line import note_weights, vibrato_depth
 
 CENTRE_REACH_FRAMES = 600  # A note longer than this has a centre that follows its slow drift.
 
@@ -12,36 +18,78 @@ _HOLD_FRAMES = 60  # A note's correction also covers its breathy start and its t
 _GLIDE_FRAMES = 2.0
 _TREND_FRAMES = 20.0  # passes under 5% of a vibrato at 4 Hz
 _VIBRATO_RAMP_FRAMES = 8
+_PULL_LEAD_FRAMES, _FURTHEST_PULL_SEMITONES = 4, 4.0
+_SHARED_SEMITONES = 0.2  # A harmony voice is out of tune with the lead by this much at most.
 
 
-def tuning_shift(semitones: np.ndarray, notes: list[slice], scale: str) -> np.ndarray:
-    """One shift for each note, from its centre to the scale."""
-    shift = np.zeros(len(semitones))
-    for index, note in enumerate(notes):
-        weights = note_weights(note.stop - note.start)
+class Key(NamedTuple):
+    """A scale, and in semitones above A4 = 440 Hz, where it lies and where it is to be."""
+
+    scale: str
+    heard: float
+    reference: float
+
+    def tuned(self, semitones: np.ndarray, steps: int = 0) -> np.ndarray:
+        return nearest_in_scale(semitones - self.heard, self.scale, steps) + self.reference
+
+
+def note_centres(semitones: np.ndarray, notes: Sequence[Note]) -> np.ndarray:
+    """The pitch of the note in or near each frame; NaN far from any."""
+    centres, last_stop = np.full(len(semitones), np.nan), -2 * _HOLD_FRAMES
+    for note in notes:
+        own = note_frames(note)
+        weights = note_weights(own.stop - own.start)
         total, weight = uniform_filter1d(
-            [weights * semitones[note], weights], 2 * CENTRE_REACH_FRAMES + 1, mode="constant"
+            [weights * semitones[own], weights], 2 * CENTRE_REACH_FRAMES + 1, mode="constant"
         )
-        centres = total / weight
-        first, stop = max(note.start - _HOLD_FRAMES, 0), note.stop + _HOLD_FRAMES
-        if index > 0:
-            first = max(first, (notes[index - 1].stop + note.start) // 2)
-        frames = np.arange(first, min(stop, len(shift)))
-        corrections = nearest_in_scale(centres, scale) - centres
-        shift[frames] = corrections[np.clip(frames - note.start, 0, len(centres) - 1)]
+        drifting = total / weight + note.pitch - np.average(semitones[own], weights=weights)
+        first = max(own.start - _HOLD_FRAMES, (last_stop + own.start) // 2, 0)
+        frames = np.arange(first, min(own.stop + _HOLD_FRAMES, len(centres)))
+        centres[frames], last_stop = drifting.take(frames - own.start, mode="clip"), own.stop
+    return centres
+
+
+def tuning_shift(centres: np.ndarray, key: Key) -> np.ndarray:
+    """One shift for each note, from its centre to the scale."""
+    shift = np.nan_to_num(key.tuned(centres) - centres)
     return gaussian_filter1d(shift, _GLIDE_FRAMES, mode="nearest")
 
 
-def vibrato_of(semitones: np.ndarray, notes: list[slice]) -> np.ndarray:
+def pulling_shift(
+    semitones: np.ndarray, centres: np.ndarray, voiced: np.ndarray, key: Key, time_ms: float
+) -> np.ndarray:
+    """From each frame's own pitch to its note's place in the scale, with that time constant."""
+    errors = np.nan_to_num(key.tuned(centres) - semitones)
+    errors = np.clip(errors, -_FURTHEST_PULL_SEMITONES, _FURTHEST_PULL_SEMITONES)
+    errors *= uniform_filter1d(voiced.astype(float), 2 * _PULL_LEAD_FRAMES + 1) > 0.01
+    kept = np.exp(-1000 / FRAME_RATE_HZ / time_ms) if time_ms else 0.0
+    return np.asarray(lfilter([1 - kept], [1, -kept], errors))
+
+
+def step_intervals(centres: np.ndarray, key: Key, steps: int, tuned: float) -> np.ndarray:
+    """From the lead, which is `tuned` by that strength, to the note `steps` up the scale."""
+    frames = np.flatnonzero(~np.isnan(centres))
+    if not len(frames):
+        return np.full(len(centres), 12 * steps / 7)
+    centres = centres[frames.take(np.searchsorted(frames, np.arange(len(centres))), mode="clip")]
+    lead = centres + tuned * (key.tuned(centres) - centres)
+    moved = (1 - tuned) * (key.heard - key.reference)
+    off = lead - moved - key.tuned(centres)
+    shared = np.clip(off - np.rint(off), -_SHARED_SEMITONES, _SHARED_SEMITONES)
+    intervals = key.tuned(centres, steps) + moved + shared - lead
+    return gaussian_filter1d(intervals, _GLIDE_FRAMES, mode="nearest")
+
+
+def vibrato_of(semitones: np.ndarray, notes: Sequence[Note]) -> np.ndarray:
     """The quick movement around each note's trend, without the slides between notes."""
     vibrato = np.zeros(len(semitones))
-    for note in notes:
-        curve = semitones[note]
+    for frames in map(note_frames, notes):
+        curve = semitones[frames]
         weights = note_weights(len(curve))
         total, weight = gaussian_filter1d(
             [weights * curve, weights], _TREND_FRAMES, mode="constant"
         )
         limit = 2 * vibrato_depth(curve) + 0.2
         ramps = note_weights(len(curve), _VIBRATO_RAMP_FRAMES)
-        vibrato[note] = np.clip(curve - total / weight, -limit, limit) * ramps
+        vibrato[frames] = np.clip(curve - total / weight, -limit, limit) * ramps
     return vibrato

@@ -8,10 +8,19 @@ from resine.core.analysis import Analysis, Pitch
 from resine.core.chunks import Padded, section
 from resine.core.errors import OptionError
 from resine.core.semitones import hz_to_semitones
-from resine.dsp.describe.notes import find_notes
+from resine.dsp.describe.powers import tonal_power
+from resine.dsp.notes.line import line_notes
 from resine.dsp.pitch.tracking import harmonic_fade
 from resine.edit.formants import formant_gains, gains_at
-from resine.edit.melody import tuning_shift, vibrato_of
+from resine.edit.harmony import detuning, placed
+from resine.edit.melody import (
+    Key,
+    note_centres,
+    pulling_shift,
+    step_intervals,
+    tuning_shift,
+    vibrato_of,
+)
 from resine.edit.noise import blur_noise, shift_noise
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.edit.residual.following import Move
@@ -21,36 +30,39 @@ from resine.edit.vibrato import VibratoKeeper
 from resine.edit.voices import kind_of, with_tracked_voices
 from resine.edit.voices.phases import settle_f0
 
-HARMONY_GAIN_DB = -3.0
 VOICE_REACH_FRAMES = 100
 
 _MOVING_THE_LEAD = {"formant", *(name for name, s in SETTINGS.items() if s.stage == "melody")}
 
 
 def change_pitch(
-    padded: Padded, recipe: Recipe, curve: Pitch | None, keeper: VibratoKeeper
+    padded: Padded, recipe: Recipe, curve: Pitch | None, key: Key, keeper: VibratoKeeper
 ) -> tuple[Analysis, Move | None]:
     """The chunk's own part, following `curve` and then tuned, transposed and harmonized."""
     analysis, start, stop = padded
     if analysis.mode == "sinusoidal":
         (recipe if curve is None else replace(recipe, pitch_from="a curve")).check_sinusoidal()
+        if recipe.tune:
+            raise OptionError(
+                "tune cannot work in sinusoidal mode on the controls alone; "
+                "use resine.apply_recipe for chords, or analyse in harmonic mode"
+            )
     settled = settle_f0(analysis)
-    shift = _melody_shift(padded._replace(analysis=settled), recipe, curve, keeper)
+    shifts = _shifts(padded._replace(analysis=settled), recipe, curve, key, keeper)
     # Finding the notes needs a wider margin than moving the voices does.
     first = max(start - VOICE_REACH_FRAMES, analysis.grid.start_frame)
     source = with_tracked_voices(section(settled, first, stop and stop + VOICE_REACH_FRAMES))
-    shift = shift[first - analysis.grid.start_frame :][: source.grid.frame_count] + recipe.transpose
+    shift, *harmony = shifts[:, first - analysis.grid.start_frame :][:, : source.grid.frame_count]
     move_voices = _move_chords if analysis.mode == "sinusoidal" else _move_line
     if source.residual is None or recipe.changes().keys() & _MOVING_THE_LEAD or curve:
         lead, move = move_voices(source, shift, recipe, handed=True)
     else:
         lead = section(analysis, first, stop and stop + VOICE_REACH_FRAMES)
         move = None
-    gain = 10 ** (HARMONY_GAIN_DB / 20)
     added = [
-        voice.scaled(gain)
-        for interval in recipe.harmony
-        for voice in move_voices(source, shift + interval, recipe, handed=False)[0].voices
+        placed(voice, source.grid, recipe, index)
+        for index, own_shift in enumerate(harmony)
+        for voice in move_voices(source, own_shift, recipe, handed=False)[0].voices
     ]
     f0_hz = (source.f0_hz * 2 ** (shift / 12)).astype(np.float32)
     moved = section(replace(lead, f0_hz=f0_hz, voices=(*lead.voices, *added)), start, stop)
@@ -93,29 +105,43 @@ def _move_chords(
     return replace(source, voices=voices, noise=noise), move
 
 
-def _melody_shift(
-    padded: Padded, recipe: Recipe, curve: Pitch | None, keeper: VibratoKeeper
+def wanted_semitones(pitch: Pitch, curve: Pitch | None) -> np.ndarray:
+    """The melody before it is tuned: the curve's if there is one, and else the recording's."""
+    if curve is None:
+        return hz_to_semitones(pitch.f0_hz)
+    points = curve.voiced & (curve.f0_hz > 0)
+    if not points.any():
+        raise OptionError("the pitch curve to follow has no voiced points")
+    return np.interp(pitch.times_s, curve.times_s[points], hz_to_semitones(curve.f0_hz[points]))
+
+
+def _shifts(
+    padded: Padded, recipe: Recipe, curve: Pitch | None, key: Key, keeper: VibratoKeeper
 ) -> np.ndarray:
+    """[voices, frames] semitones; the lead is the first."""
     analysis, start, stop = padded
-    sung = semitones = hz_to_semitones(analysis.f0_hz)
-    if curve is not None:
-        points = curve.voiced & (curve.f0_hz > 0)
-        if not points.any():
-            raise OptionError("the pitch curve to follow has no voiced points")
-        wanted = hz_to_semitones(curve.f0_hz[points])
-        semitones = np.interp(analysis.grid.times_s(), curve.times_s[points], wanted)
-    shift = semitones - sung
+    lead = semitones = wanted_semitones(analysis.pitch, curve)
+    intervals: list[np.ndarray | float] = list(recipe.harmony)
     if needs_notes(recipe):
-        notes = find_notes(semitones, analysis.pitch.voiced)
-        shift += recipe.tune * tuning_shift(semitones, notes, recipe.scale)
+        voiced = analysis.pitch.voiced
+        notes = line_notes(semitones, voiced, tonal_power(analysis))
         wanted = vibrato = vibrato_of(semitones, notes)
         if recipe.keep_vibrato and recipe.stretch != 1:
             first = analysis.grid.start_frame
             paces = np.gradient(stretched_frames(analysis, recipe.stretch))
             wanted = keeper.hurried(vibrato, paces, slice(start - first, stop and stop - first))
-        shift += recipe.vibrato * wanted - vibrato
-    return shift
+        lead = lead + recipe.vibrato * wanted - vibrato
+        centres = note_centres(semitones, notes)
+        if recipe.retune is None:
+            lead += recipe.tune * tuning_shift(centres, key)
+        else:
+            lead += recipe.tune * pulling_shift(lead, centres, voiced, key, recipe.retune)
+        intervals += [step_intervals(centres, key, n, recipe.tune) for n in recipe.harmony_steps]
+    shift = lead - hz_to_semitones(analysis.f0_hz) + recipe.transpose
+    added = [each + detuning(analysis, recipe, index) for index, each in enumerate(intervals)]
+    return np.stack([shift, *(shift + interval for interval in added)])
 
 
 def needs_notes(recipe: Recipe) -> bool:
-    return bool(recipe.tune or recipe.vibrato != 1 or (recipe.keep_vibrato and recipe.stretch != 1))
+    hurried = recipe.keep_vibrato and recipe.stretch != 1
+    return bool(recipe.tune or recipe.harmony_steps or recipe.vibrato != 1 or hurried)

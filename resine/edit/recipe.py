@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from inspect import cleandoc
 from numbers import Real
 from typing import Any, Literal
 
+from resine.core.analysis import Mode
 from resine.core.errors import OptionError
-from resine.edit.scales import CHROMATIC, scale_name
+from resine.core.scales import CHROMATIC, scale_name
 
 MOST_HARMONY_VOICES = 6
+_STEPS = "steps"
 
-Stage = Literal["melody", "voices", "time", "level", "timbre", "none"]  # the pass that edits
+Stage = Literal["notes", "melody", "voices", "time", "level", "timbre", "none"]  # its pass
 Kind = Literal["number", "integer", "intervals", "scale", "path", "timbre", "switch", "choice"]
 COMMON, TUNING, TONE, INSTRUMENT = "", "Tuning and harmony", "Tone and noise", "Instrument options"
 
@@ -33,9 +35,9 @@ class Setting:
     low: float = 0.0  # The range and the step are for numbers and intervals.
     high: float = 0.0
     step: float = 0.05  # suits a slider; any value in the range is allowed
-    choices: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()  # For a list of numbers, they are only suggestions.
     sinusoidal: bool = True  # whether it also works in sinusoidal mode
-    needs: str | None = None  # the setting without which it has no effect
+    needs: tuple[str, ...] = ()  # Without one of these settings, it has no effect.
 
     @property
     def key(self) -> str:
@@ -56,7 +58,7 @@ class Setting:
     def checked(self, value: Any) -> Any:
         """The value in its usual form, or an error that names the setting."""
         if self.kind == "number":
-            return self._number(value)
+            return None if value is None is self.default else self._number(value)
         if self.kind == "scale":
             return scale_name(str(value))
         if self.kind == "switch":
@@ -76,11 +78,9 @@ class Setting:
                 )
             return os.fspath(value)
         if self.kind == "integer":
-            if not self._number(value).is_integer():
-                raise OptionError(f"{self.key} must be a whole number, not {value:g}")
-            return int(value)
+            return self._whole(value)
         several = [value] if isinstance(value, Real | str) else value
-        intervals = tuple(self._number(interval) for interval in several)
+        intervals = tuple(map(self._whole if self.unit == _STEPS else self._number, several))
         if len(intervals) > MOST_HARMONY_VOICES:
             raise OptionError(
                 f"{self.key} takes at most {MOST_HARMONY_VOICES} intervals, not {len(intervals)}"
@@ -106,6 +106,11 @@ class Setting:
             raise OptionError(f"{self.key} must be from {self.range_text}, not {float(value):g}")
         return float(value)
 
+    def _whole(self, value: Any) -> int:
+        if not self._number(value).is_integer():
+            raise OptionError(f"{self.key} must be a whole number, not {value:g}")
+        return int(value)
+
 
 def _shortest(number: float) -> str:
     return repr(number).removesuffix(".0")
@@ -117,6 +122,7 @@ def _edit(default: Any, *declaration: str, **details: Any) -> Any:
 
 _INTERVAL = {"unit": "semitones", "low": -24, "high": 24, "step": 1}
 _GAIN = {"unit": "dB", "low": -120, "high": 24, "step": 0.5}
+_IN_KEY, _HARMONIES = ("tune", "harmony_steps"), ("harmony", "harmony_steps")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,16 +135,28 @@ class Recipe:
     """
 
     # fmt: off
+    notes: str | None = _edit(
+        None, "notes", TUNING, "Changes from a table of notes",
+        "Change single notes, as a table from resine notes says.", kind="path")
     pitch_from: str | None = _edit(
-        None, "melody", TUNING, "Melody from a pitch CSV or PitchTier",
-        "Follow the curve in a pitch CSV or a Praat PitchTier.", kind="path", sinusoidal=False)
+        None, "melody", TUNING, "Melody from a pitch CSV, PitchTier or MIDI file",
+        "Follow the melody in a pitch CSV, a Praat PitchTier or a MIDI file.",
+        kind="path", sinusoidal=False)
     tune: float = _edit(
         0.0, "melody", TUNING, "Tuning strength",
         "Pull each note's centre to the scale, keeping its vibrato.",
-        metavar="STRENGTH", high=1, sinusoidal=False)
+        metavar="STRENGTH", high=1)
     scale: str = _edit(
-        CHROMATIC, "melody", TUNING, "Scale",
-        "The notes to tune to, such as 'A minor'.", kind="scale", needs="tune")
+        CHROMATIC, "none", TUNING, "Scale",
+        "The notes to tune and harmonize in, such as 'A minor'; auto finds the key.",
+        kind="scale", needs=_IN_KEY)
+    retune: float | None = _edit(
+        None, "melody", TUNING, "Retune speed",
+        "Pull the pitch in over this time, vibrato and all; 0 is the hard effect.",
+        unit="ms", high=400, step=5, sinusoidal=False, needs=("tune",))
+    reference: float = _edit(
+        440.0, "none", TUNING, "Reference pitch",
+        "The pitch of A4 to tune to.", unit="Hz", low=390, high=490, step=0.5, needs=_IN_KEY)
     vibrato: float = _edit(
         1.0, "melody", TUNING, "Vibrato",
         "Multiply the depth of the vibrato; 0 removes it.",
@@ -153,6 +171,22 @@ class Recipe:
     harmony: tuple[float, ...] = _edit(
         (), "voices", TUNING, "Harmony",
         "Add a voice at each interval in semitones, such as 4,7.", kind="intervals", **_INTERVAL)
+    harmony_steps: tuple[int, ...] = _edit(
+        (), "voices", TUNING, "Harmony in the key",
+        "Add a voice at each number of scale steps: 2,4 is a third and a fifth.",
+        kind="intervals", unit=_STEPS, low=-14, high=14, sinusoidal=False)
+    harmony_gain: tuple[float, ...] = _edit(
+        (), "voices", TUNING, "Harmony levels",
+        "The level of each added voice in turn; by default -3.",
+        kind="intervals", choices=("0", "-3", "-6", "-9", "-12"), needs=_HARMONIES, **_GAIN)
+    harmony_pan: tuple[float, ...] = _edit(
+        (), "voices", TUNING, "Harmony places",
+        "The place of each added voice in turn, left to right; mono becomes stereo.",
+        kind="intervals", low=-1, high=1, choices=("-1", "-0.5", "0", "0.5", "1"), needs=_HARMONIES)
+    humanize: float = _edit(
+        0.0, "voices", TUNING, "Harmony looseness",
+        "Let the added voices stray, by up to 30 ms and 15 cents.",
+        metavar="AMOUNT", high=1, needs=_HARMONIES)
     stretch: float = _edit(
         1.0, "time", COMMON, "Stretch",
         "2 is twice as long, at the same pitch.", metavar="FACTOR", low=0.25, high=8)
@@ -171,13 +205,13 @@ class Recipe:
     octave: int | None = _edit(
         None, "timbre", INSTRUMENT, "Octave",
         "The octave shift; by default, into the instrument's range.",
-        kind="integer", low=-4, high=4, needs="timbre")
+        kind="integer", low=-4, high=4, needs=("timbre",))
     timbre_mix: float = _edit(
         1.0, "timbre", INSTRUMENT, "Blend",
-        "0 is the recording, 1 the instrument.", metavar="SHARE", high=1, needs="timbre")
+        "0 is the recording, 1 the instrument.", metavar="SHARE", high=1, needs=("timbre",))
     reverb: bool = _edit(
         True, "timbre", INSTRUMENT, "The instrument's own room",
-        "Include the room that the timbre was recorded in.", kind="switch", needs="timbre")
+        "Include the room that the timbre was recorded in.", kind="switch", needs=("timbre",))
     keep_formants: bool = _edit(
         False, "none", TUNING, "Keep the formants of chords",
         "Hold the formants under a change of pitch in sinusoidal mode, as harmonic mode does.",
@@ -185,7 +219,7 @@ class Recipe:
     keep_vibrato: bool = _edit(
         False, "melody", TUNING, "Keep the vibrato's rate when stretching",
         "Keep the rate of the vibrato under a stretch.",
-        kind="switch", sinusoidal=False, needs="stretch")
+        kind="switch", sinusoidal=False, needs=("stretch",))
     residual: Literal["synth", "keep"] = _edit(
         "synth", "none", TONE, "Breath, room and bleed",
         "synth rebuilds what the partials leave as noise; keep carries the recording's own along.",
@@ -195,6 +229,8 @@ class Recipe:
     def __post_init__(self) -> None:
         for name, setting in SETTINGS.items():
             object.__setattr__(self, name, setting.checked(getattr(self, name)))
+        if (count := len(self.harmony) + len(self.harmony_steps)) > MOST_HARMONY_VOICES:
+            raise OptionError(f"a harmony has at most {MOST_HARMONY_VOICES} voices, not {count}")
 
     def changes(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
@@ -230,7 +266,7 @@ Recipe.__doc__ = cleandoc(Recipe.__doc__ or "").replace("Example:", f"Args:\n{_F
 def effective(recipe: Recipe) -> list[Setting]:
     """The settings that change the sound."""
     changes = recipe.changes()
-    return [SETTINGS[name] for name in changes if (SETTINGS[name].needs or name) in changes]
+    return [SETTINGS[x] for x in changes if changes.keys() & (SETTINGS[x].needs or {x})]
 
 
 def needing_pitch(recipe: Recipe) -> list[str]:
@@ -240,3 +276,12 @@ def needing_pitch(recipe: Recipe) -> list[str]:
 
 def stages_of(recipe: Recipe) -> set[Stage]:
     return {setting.stage for setting in effective(recipe)}
+
+
+def edits_notes(recipe: Recipe, mode: Mode) -> bool:
+    """Whether some edit takes single notes out of the sound, as tuning chords does."""
+    return after_note_edits(recipe, mode) != recipe
+
+
+def after_note_edits(recipe: Recipe, mode: Mode) -> Recipe:
+    return replace(recipe, notes=None, tune=0.0 if mode == "sinusoidal" else recipe.tune)

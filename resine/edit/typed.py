@@ -8,17 +8,19 @@ from contextlib import suppress
 from typing import Any
 
 from resine.core.errors import OptionError
+from resine.core.scales import scale_name
 from resine.edit.recipe import SETTINGS, Setting
-from resine.edit.scales import scale_name
 from resine.files.text import STRAIGHT_QUOTES, parse_number, plain
 
 _TYPED_LINE = re.compile(
     r"""[\s"';,|-]*([\w -]*?\w)["']?\s*(?:([=:;,|\t])|\s(?=[-+.\d"'])|$)(.*)"""
 )
-_SPACED_KEY = re.compile(r"(?i)^\W*(scale|timbre|reverb|residual|pitch.from|keep.\w+) +(?![ =:])")
+_SPACED_KEY = re.compile(
+    r"(?i)^\W*(scale|timbre|reverb|residual|notes|pitch.from|keep.\w+) +(?![ =:])"
+)
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_UNITS = {"dB": r"db", "semitones": r"semitones?|st", "": r"x"}
+_UNITS = {"dB": r"db", "semitones": r"semitones?|st", "": r"x", "ms": r"ms", "Hz": r"hz"}
 
 
 def parse_setting(setting: Setting, text: str) -> Any:

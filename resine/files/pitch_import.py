@@ -1,4 +1,4 @@
-"""Pitch curves in: tables from any tracker or spreadsheet, and Praat's PitchTier."""
+"""Pitch curves in: tables from any tracker or spreadsheet, Praat's PitchTier, and MIDI."""
 
 import csv
 import os
@@ -9,6 +9,7 @@ import numpy as np
 
 from resine.core.analysis import Pitch
 from resine.core.errors import OptionError
+from resine.files.midi_import import is_midi, parse_midi_melody
 from resine.files.pitch_tier import is_praat_file, parse_pitch_tier
 from resine.files.text import parse_number, plain, read_small_file, text_lines
 
@@ -38,7 +39,8 @@ def load_pitch(path: str | os.PathLike[str], *, voiced_needed: bool = False) -> 
     """Read a pitch curve, in seconds and hertz. Unvoiced points have 0 Hz or a low confidence.
 
     Args:
-        path: A pitch CSV from any tracker or spreadsheet, or a Praat PitchTier.
+        path: A pitch CSV from any tracker or spreadsheet, a Praat PitchTier, or a MIDI file,
+            whose highest note counts.
         voiced_needed: Refuse a curve without a voiced point.
 
     Example:
@@ -48,9 +50,12 @@ def load_pitch(path: str | os.PathLike[str], *, voiced_needed: bool = False) -> 
     """
     path = Path(path)
     content = read_small_file(path, _MOST_BYTES)
-    lines = [] if content.startswith(b"ooBinaryFile") else text_lines(content, path)
+    is_binary = is_midi(content) or content.startswith(b"ooBinaryFile")
+    lines = [] if is_binary else text_lines(content, path)
     try:
-        if is_praat_file(content, lines):
+        if is_midi(content):
+            points = parse_midi_melody(content)
+        elif is_praat_file(content, lines):
             points = parse_pitch_tier(content, lines)
         else:
             points = _parse_table(lines)

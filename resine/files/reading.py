@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from resine.core.audio import Audio
+from resine.core.audio import Audio, joined
 from resine.core.chunks import chunk_seconds
 from resine.core.errors import AudioError
 from resine.core.limits import check_limits
@@ -85,8 +85,7 @@ def load_audio(path: str | os.PathLike[str]) -> Audio:
         >>> resine.load_audio("take.wav").samples.shape
         (1, 16000)
     """
-    blocks = list(blocks_of(Path(path)))
-    return Audio(np.hstack([block.samples for block in blocks]), blocks[0].sample_rate)
+    return joined(blocks_of(Path(path)))
 
 
 def blocks_of(source: AudioSource) -> Iterable[Audio]:

@@ -107,7 +107,18 @@ def _analyze_window(
     track = to_control_frames(*coarse, own.frame_count)
     if mode == "harmonic":
         find_soft_notes(window.samples, own, track, model, range_hz)
+    return analyze_along(window, track, mode, model, recorded if residual == "keep" else None)
 
+
+def analyze_along(
+    window: Window,
+    track: tuple[np.ndarray, np.ndarray],
+    mode: Mode,
+    model: Model,
+    recorded: np.ndarray | None,
+) -> Analysis:
+    """A window's analysis, given its f0 and confidence. A residual is kept of `recorded`."""
+    own = window.grid
     samples, grid = continued(window)
     frames = np.arange(grid.frame_count) + grid.start_frame - own.start_frame
     f0_hz, confidence = (curve.take(frames, mode="clip") for curve in track)
@@ -124,5 +135,5 @@ def _analyze_window(
     return replace(
         found,
         attacks=find_attacks(window.samples, own),
-        residual=Audio(recorded - tonal, own.sample_rate) if residual == "keep" else None,
+        residual=None if recorded is None else Audio(recorded - tonal, own.sample_rate),
     )

@@ -12,6 +12,7 @@ import onnxruntime
 from resine.core.chunks import spans
 from resine.core.errors import ModelError
 from resine.dsp.pitch.network import PitchSearch
+from resine.pretrained.chords import DEFAULT_CHORD_MODEL, open_chord_folder
 from resine.pretrained.folder import DEFAULT_MODEL, WEIGHTS_FILE, Folder, open_model_folder
 
 
@@ -59,6 +60,16 @@ def load_model(model: ModelSource = DEFAULT_MODEL) -> Model:
 @cache
 def _shipped_model() -> Model:
     return Model(open_model_folder())
+
+
+def load_chord_model(name_or_path: str | os.PathLike[str]) -> Model:
+    shipped = name_or_path == DEFAULT_CHORD_MODEL
+    return _shipped_chord_model() if shipped else Model(open_chord_folder(name_or_path))
+
+
+@cache
+def _shipped_chord_model() -> Model:
+    return Model(open_chord_folder(DEFAULT_CHORD_MODEL))
 
 
 def open_session(folder: Folder[Any], network: str) -> onnxruntime.InferenceSession:

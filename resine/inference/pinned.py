@@ -1,6 +1,5 @@
 """The model and the files that a job names, pinned by content so that every worker has the same."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -11,11 +10,14 @@ from typing import TYPE_CHECKING, Self
 from resine.core.analysis import Analysis
 from resine.core.errors import ModelError
 from resine.edit.recipe import Recipe
+from resine.files.note_table import load_notes
 from resine.files.pitch_import import load_pitch
-from resine.pretrained.folder import DEFAULT_MODEL, SHIPPED, open_model_folder
+from resine.pretrained.chords import DEFAULT_CHORD_MODEL, open_chord_folder
+from resine.pretrained.folder import DEFAULT_MODEL, SHIPPED, checksum, open_model_folder
 from resine.pretrained.timbres import open_timbre_folder
 
 if TYPE_CHECKING:
+    from resine.edit.key import OnKey
     from resine.inference.model import Model
     from resine.inference.timbre import Timbre
 
@@ -43,12 +45,23 @@ class ModelChoice:
 
 @lru_cache(maxsize=4)
 def _load(choice: ModelChoice) -> "Model":
-    from resine.inference.model import load_model
+    from resine.inference.model import load_chord_model, load_model
 
-    model = load_model(choice.location)
+    load = load_chord_model if isinstance(choice, ChordModelChoice) else load_model
+    model = load(choice.location)
     if model.folder.fingerprint != choice.fingerprint:
         raise ModelError(f"{model.folder.path}: this is not the model that the run started with")
     return model
+
+
+@dataclass(frozen=True)
+class ChordModelChoice(ModelChoice):
+    @classmethod
+    def find(cls, name_or_path: str | os.PathLike[str] = DEFAULT_CHORD_MODEL) -> Self:
+        folder = open_chord_folder(name_or_path)
+        shipped = name_or_path == DEFAULT_CHORD_MODEL
+        location = DEFAULT_CHORD_MODEL if shipped else str(folder.path.absolute())
+        return cls(location, folder.fingerprint, folder.paths)
 
 
 @dataclass(frozen=True)
@@ -68,9 +81,13 @@ class RecipeFiles:
             curve = load_pitch(recipe.pitch_from, voiced_needed=True)
             content = curve.times_s.tobytes() + curve.f0_hz.tobytes() + curve.voiced.tobytes()
             locations["pitch_from"] = str(Path(recipe.pitch_from).absolute())
-            fingerprints["pitch_from"] = hashlib.sha256(content).hexdigest()
+            fingerprints["pitch_from"] = checksum(content)
             paths.append(Path(recipe.pitch_from))
             curve_end_s = float(curve.times_s[-1])
+        if recipe.notes is not None:
+            locations["notes"] = str(Path(recipe.notes).absolute())
+            fingerprints["notes"] = checksum(repr(load_notes(recipe.notes)).encode())
+            paths.append(Path(recipe.notes))
         if recipe.timbre is not None:
             folder = open_timbre_folder(recipe.timbre)
             shipped = folder.path.parent == SHIPPED
@@ -92,13 +109,15 @@ class RecipeFiles:
     def located(self, recipe: Recipe) -> Recipe:
         return replace(recipe, **self.locations)  # type: ignore[arg-type]
 
-    def apply(self, recipe: Recipe, chunks: Iterable[Analysis]) -> Iterator[Analysis]:
+    def apply(
+        self, recipe: Recipe, chunks: Iterable[Analysis], on_key: "OnKey" = lambda key: None
+    ) -> Iterator[Analysis]:
         from resine.inference.recipes import recipe_chunks
 
         timbre = None
         if "timbre" in self.locations:
             timbre = _load_timbre(self.locations["timbre"], self.fingerprints["timbre"])
-        return recipe_chunks(chunks, self.located(recipe), timbre=timbre)
+        return recipe_chunks(chunks, self.located(recipe), timbre=timbre, on_key=on_key)
 
 
 @lru_cache(maxsize=4)

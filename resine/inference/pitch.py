@@ -21,7 +21,7 @@ from resine.dsp.pitch.salience import (
 )
 from resine.dsp.pitch.track_features import REFINER_DILATIONS, describe_track
 from resine.dsp.pitch.tracking import HARMONIC_FADE_CONFIDENCE, chance, decode_track, search_range
-from resine.dsp.sinusoids.proposals import Proposals
+from resine.dsp.sinusoids.proposals import Heard, Proposals
 from resine.files.reading import AudioSource, blocks_of
 from resine.inference.model import Model, ModelSource, load_model, run_network, run_pitch_network
 from resine.pretrained.folder import DEFAULT_MODEL
@@ -86,6 +86,15 @@ def own_pitch_frames(window: Window) -> np.ndarray:
     return (frames - grid.start_frame) // FRAMES_PER_PITCH_FRAME
 
 
+class Hearing(NamedTuple):
+    """A window's sinusoids every 20 ms, which the pitch network and the chord network share."""
+
+    narrow: np.ndarray  # [channels, samples] at 16 kHz
+    proposals: Proposals
+    between: np.ndarray  # the short window's peaks, 10 ms later
+    heard: Heard
+
+
 class FoundPitch(NamedTuple):
     """One row every 10 ms."""
 
@@ -104,13 +113,25 @@ def find_pitch(
     samples: np.ndarray, grid: TimeGrid, model: Model, fmin_hz: float, fmax_hz: float
 ) -> FoundPitch:
     """The pitch of one window."""
+    narrow = at_pitch_rate(samples, grid.sample_rate)
+    return pitch_of(hear(narrow, grid.frame_count, model), model, fmin_hz, fmax_hz)
+
+
+def hear(narrow: np.ndarray, frame_count: int, model: Model) -> Hearing:
+    proposals, between = propose_for_pitch(narrow, frame_count)
+    hz, amplitudes, presence_logits = score_sinusoids(
+        model, proposals, ["frequencies_hz", "amplitudes", "presence_logits"]
+    )
+    return Hearing(narrow, proposals, between, Heard(hz, amplitudes, chance(presence_logits)))
+
+
+def pitch_of(hearing: Hearing, model: Model, fmin_hz: float, fmax_hz: float) -> FoundPitch:
     if not model.folder.config.harmonic_encoder:
         raise ModelError(
             f"{model.folder.path}: this model has no harmonic encoder, so it finds no pitch; "
             "it works in sinusoidal mode only"
         )
-    narrow = at_pitch_rate(samples, grid.sample_rate)
-    logits, voicing_logits = search_pitch(narrow, grid.frame_count, model)
+    logits, voicing_logits = search_pitch(hearing, model)
     track = decode_track(logits, voicing_logits, fmin_hz, fmax_hz, model.folder.config.decoding)
     shift_cents, voicing_shift = run_network(
         model,
@@ -118,7 +139,7 @@ def find_pitch(
         ["shift_cents", "voicing_shift"],
         block=1000,
         context=sum(REFINER_DILATIONS),
-        **describe_track(narrow, track)._asdict(),
+        **describe_track(hearing.narrow, track)._asdict(),
     )
     f0_hz = np.clip(track.f0_hz * 2 ** (shift_cents / 1200), *search_range(fmin_hz, fmax_hz))
     faint = np.minimum(chance(voicing_logits), HARMONIC_FADE_CONFIDENCE[1])
@@ -126,17 +147,12 @@ def find_pitch(
     return FoundPitch(f0_hz, heights * track.in_range, logits, heights)
 
 
-def search_pitch(
-    narrow: np.ndarray, frame_count: int, model: Model
-) -> tuple[np.ndarray, np.ndarray]:
-    """The pitch network's logits for the bins and for voicing, from 16 kHz [channels, samples]."""
-    proposals, between = propose_for_pitch(narrow, frame_count)
-    hz, amplitudes, presence_logits = score_sinusoids(
-        model, proposals, ["frequencies_hz", "amplitudes", "presence_logits"]
-    )
+def search_pitch(hearing: Hearing, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """The pitch network's logits for the bins and for voicing."""
+    _, proposals, between, heard = hearing
     reference, levels = level_context(proposals.peak_amplitudes)
     salience = peak_salience(proposals, between, reference)
-    add_sinusoid_salience(salience, hz, amplitudes, chance(presence_logits), reference)
+    add_sinusoid_salience(salience, *heard, reference)
     logits, voicing_logits = run_pitch_network(model, salience, levels)
     silent = proposals.peak_hz[:, 0, 0] == 0
     voicing_logits[np.repeat(silent, 2)] = _SILENCE_LOGIT

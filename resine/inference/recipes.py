@@ -1,23 +1,25 @@
 """Applying a whole recipe: the edits, and the timbre among them."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, islice
-from pathlib import Path
 
-from resine.core.analysis import Analysis
+from resine.core.analysis import Analysis, Residual
+from resine.core.audio import joined
 from resine.core.chunks import concatenate
+from resine.core.scales import transposed_scale
 from resine.edit.apply import edit_chunks
-from resine.edit.recipe import SETTINGS, Recipe
-from resine.files.analysis_file import open_analysis, write_analysis
+from resine.edit.key import OnKey
+from resine.edit.recipe import SETTINGS, Recipe, after_note_edits, edits_notes
+from resine.files.spooling import repeatable
+from resine.inference.analyze import analyze
+from resine.inference.model import load_model
+from resine.inference.note_edits import with_note_edits
+from resine.inference.render import render
 from resine.inference.timbre import Timbre, load_timbre
 from resine.inference.transfer import find_register, transfer_chunks
 
 _LATER_STAGES = ("voices", "level", "timbre")
 _BEFORE_TIMBRE = {name for name, edit in SETTINGS.items() if edit.stage not in _LATER_STAGES}
-_CHUNKS_IN_MEMORY = 3
 
 
 def apply_recipe(analysis: Analysis, recipe: Recipe) -> Analysis:
@@ -26,27 +28,37 @@ def apply_recipe(analysis: Analysis, recipe: Recipe) -> Analysis:
     Args:
         analysis: The sound to change; it is left as it is.
         recipe: The edits. Those of pitch are made in one pass, which blurs less than a chain of
-            functions.
+            functions. For edits of notes, the sound is rendered, changed and analysed again.
 
     Example:
         >>> choir = resine.apply_recipe(analysis, resine.Recipe(tune=1, harmony=(3, 7)))
         >>> len(choir.voices)
         3
     """
+    if edits_notes(recipe, analysis.mode):
+        sound = render(analysis)
+        blocks = with_note_edits(lambda: [sound], recipe, analysis.mode, load_model())
+        residual: Residual = "synth" if analysis.residual is None else "keep"
+        analysis = analyze(joined(blocks), mode=analysis.mode, residual=residual)
+        recipe = after_note_edits(recipe, analysis.mode)
     return concatenate(list(recipe_chunks([analysis], recipe)))
 
 
 def recipe_chunks(
-    chunks: Iterable[Analysis], recipe: Recipe, *, timbre: Timbre | None = None
+    chunks: Iterable[Analysis],
+    recipe: Recipe,
+    *,
+    timbre: Timbre | None = None,
+    on_key: OnKey = lambda key: None,
 ) -> Iterator[Analysis]:
-    """`apply_recipe` over consecutive chunks; `timbre` saves loading the recipe's own again."""
+    """All but the edits of notes, over consecutive chunks; `timbre` saves loading it again."""
     if recipe.timbre is None or recipe.timbre_mix == 0:
-        yield from edit_chunks(chunks, recipe)
+        yield from edit_chunks(chunks, recipe, on_key=on_key)
         return
     timbre = timbre or load_timbre(recipe.timbre)
     # The instrument brings its own noise.
     chunks, recipe = (replace(c, residual=None) for c in chunks), replace(recipe, residual="synth")
-    with _repeatable(edit_chunks(chunks, recipe.only(_BEFORE_TIMBRE))) as melody:
+    with repeatable(edit_chunks(chunks, recipe.only(_BEFORE_TIMBRE), on_key=on_key)) as melody:
         if register := find_register(melody):
             # Or else matching the instrument's octave could undo the transposition.
             register = replace(register, f0_hz=register.f0_hz / 2 ** (recipe.transpose / 12))
@@ -58,17 +70,6 @@ def recipe_chunks(
             mix=recipe.timbre_mix,
             reverb=recipe.reverb,
         )
-        yield from edit_chunks(played, recipe.only(SETTINGS.keys() - _BEFORE_TIMBRE))
-
-
-@contextmanager
-def _repeatable(chunks: Iterator[Analysis]) -> Iterator[Iterable[Analysis]]:
-    """Chunks that can be read twice; a long recording's wait on disk."""
-    held = list(islice(chunks, _CHUNKS_IN_MEMORY + 1))
-    if len(held) <= _CHUNKS_IN_MEMORY:
-        yield held
-        return
-    with tempfile.TemporaryDirectory(prefix="resine-") as folder:
-        path = Path(folder, "melody.resine")
-        write_analysis(chain((held.pop(0) for _ in range(len(held))), chunks), path)
-        yield open_analysis(path)
+        rest = recipe.only(SETTINGS.keys() - _BEFORE_TIMBRE | {"reference"})
+        scale = transposed_scale(recipe.scale, round(recipe.transpose))
+        yield from edit_chunks(played, replace(rest, scale=scale), on_key=on_key)

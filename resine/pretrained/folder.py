@@ -1,7 +1,7 @@
 """A model is a folder: `config.json`, `weights.npz`, and one ONNX file per network.
 
 The configuration holds each file's SHA-256, so damage and files from another model are noticed.
-A timbre is kept the same way under other file names, so one folder can hold one of each.
+Timbres and chord models are kept the same way under other names, so a folder can hold one of each.
 """
 
 import hashlib
@@ -12,21 +12,26 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from resine.core.chord_config import ChordConfig
 from resine.core.config import ModelConfig
 from resine.core.errors import ModelError
 from resine.core.timbre_config import TimbreConfig
 
-FORMAT_VERSIONS = {ModelConfig: (2, 3), TimbreConfig: (1,)}
+FORMAT_VERSIONS = {ModelConfig: (2, 3), TimbreConfig: (1,), ChordConfig: (1,)}
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.npz"
 TIMBRE_CONFIG_FILE = "timbre.json"
 DEFAULT_MODEL = "base"
 
 SHIPPED = Path(__file__).parent
-_KINDS = {ModelConfig: ("model", CONFIG_FILE), TimbreConfig: ("timbre", TIMBRE_CONFIG_FILE)}
+_KINDS = {
+    ModelConfig: ("model", CONFIG_FILE),
+    TimbreConfig: ("timbre", TIMBRE_CONFIG_FILE),
+    ChordConfig: ("chord model", "chords.json"),
+}
 _RELEASED_MODELS = ("32fa820fc86417cfba82363f34603b676f2ad2cd17f3087d5713b3b7441348ed",)  # 0.1.0
 
-Config = TypeVar("Config", ModelConfig, TimbreConfig)
+Config = TypeVar("Config", ModelConfig, TimbreConfig, ChordConfig)
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def config_json(config: ModelConfig | TimbreConfig, checksums: dict[str, str]) -> str:
+def config_json(config: Config, checksums: dict[str, str]) -> str:
     kind = _KINDS[type(config)][0]
     version, fields = FORMAT_VERSIONS[type(config)][-1], asdict(config)
     if fields.get("decoding") == "crepe":  # Version 3 adds only this, so keep the fingerprint.
@@ -73,7 +78,7 @@ def config_json(config: ModelConfig | TimbreConfig, checksums: dict[str, str]) -
     return json.dumps(document, indent=2) + "\n"
 
 
-def with_config(config: ModelConfig | TimbreConfig, files: dict[str, bytes]) -> dict[str, bytes]:
+def with_config(config: Config, files: dict[str, bytes]) -> dict[str, bytes]:
     """A whole folder's content by file name; the configuration comes last."""
     checksums = {name: checksum(content) for name, content in files.items()}
     return files | {_KINDS[type(config)][1]: config_json(config, checksums).encode()}

@@ -25,7 +25,6 @@ from resine.training.learner import OptimizerName, read_progress
 from resine.training.pretrain_config import PretrainConfig
 from resine.training.trainer import Trainer
 
-WORK_FOLDER = "training"
 _CHECKPOINT_STEPS = 120
 _SOAP_PACE = 2.0  # It does best at a higher learning rate than Adam.
 _DEFAULT_RECIPE = json.loads(json.dumps(asdict(PretrainConfig())))
@@ -41,17 +40,15 @@ def pretrain(
     note: Note = lambda text: None,
 ) -> None:
     """Train into `folder`, or carry on from its checkpoint; `report` hears of each checkpoint."""
-    work = folder / WORK_FOLDER
-    if folder.exists() and not work.is_dir() and (folder.is_file() or any(folder.iterdir())):
-        raise OptionError(f"{folder}: this is not a training folder and not empty; choose another")
-    sources.check_exist(config)
+    work = sources.work_folder(folder)
+    sources.check_exist(config.folders)
     work.mkdir(parents=True, exist_ok=True)
     run = _Run(work, config, report, note)
     corpus = Corpus(
         notes=sources.notes(config, work / "notes.npz"),
         textures=sources.sounds(config.textures, config.seed, work / "textures.npz"),
         recordings=sources.recordings(config, work / "recordings.npz"),
-        rooms=sources.rooms(config, work / "rooms.npz"),
+        rooms=sources.rooms(config.rooms, config.seed, work / "rooms.npz"),
         backgrounds=sources.sounds(config.backgrounds, config.seed, work / "backgrounds.npz"),
     )
     if config.speech:

@@ -15,7 +15,7 @@ from resine.dsp.pitch.track_features import CENTS_FEATURE_COUNT, describe_track
 from resine.dsp.pitch.tracking import decode_track
 from resine.files.atomic import replacing
 from resine.inference.model import Model
-from resine.inference.pitch import search_pitch
+from resine.inference.pitch import hear, search_pitch
 from resine.training.data.corpus import Corpus
 from resine.training.data.hearing import heard_f0_hz
 from resine.training.data.mixing import at_unit_level, long_example
@@ -47,7 +47,7 @@ def find_tracks(model: Model, corpus: Corpus, count: int, seed: int) -> TrackBat
 def _find_track(model: Model, corpus: Corpus, rng: np.random.Generator) -> list[np.ndarray]:
     example = long_example(rng, _GRID, corpus)
     narrow = at_unit_level(example).samples[None]
-    found = search_pitch(narrow, _GRID.frame_count, model)
+    found = search_pitch(hear(narrow, _GRID.frame_count, model), model)
     track = decode_track(*found, decoding=model.folder.config.decoding)
     f0_hz = heard_f0_hz(example, _GRID)
     labels = (label[::FRAMES_PER_PITCH_FRAME] for label in example.refiner_voicing())

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from resine.core.errors import OptionError
+from resine.core.scales import SCALE_NAMES, nearest_in_scale, scale_name
 from resine.edit.recipe import SETTINGS, Recipe
-from resine.edit.scales import SCALE_NAMES, nearest_in_scale, scale_name
 
 RANGED = [setting for setting in SETTINGS.values() if setting.high]
 

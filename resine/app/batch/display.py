@@ -10,7 +10,7 @@ from resine.app.batch.forecast import weight
 from resine.app.batch.runner import Summary
 from resine.app.batch.task import Job, Observer, Outcome
 from resine.app.shell import printable
-from resine.inference.convert import CHOSE
+from resine.inference.convert import CHOSE, FOUND
 
 _LOG_INTERVAL_S = 10
 
@@ -56,7 +56,8 @@ class TerminalDisplay(Observer):
         job = outcome.job
         self._finished_count += 1
         for warning in outcome.warnings:
-            self.say(f"{'' if warning.startswith(CHOSE) else 'warning: '}{job.source}: {warning}")
+            label = "" if warning.startswith((CHOSE, FOUND)) else "warning: "
+            self.say(f"{label}{job.source}: {warning}")
         if outcome.error:
             self.say(outcome.error)
         if outcome.status == "done":

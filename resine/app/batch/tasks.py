@@ -1,4 +1,4 @@
-"""The work of `resine convert`, `resine analyze` and `resine pitch` on one file."""
+"""The work of `resine convert`, `resine analyze`, `resine pitch` and `resine notes` on one file."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -11,11 +11,14 @@ from resine.core.errors import OptionError
 from resine.files.activations import plotting_activations, saving_activations
 from resine.files.analysis_file import SUFFIX, is_analysis, open_analysis, write_analysis
 from resine.files.discovery import is_audio
-from resine.files.exports.formats import EXPORT_SUFFIXES, write_exports
+from resine.files.exports.formats import EXPORT_SUFFIXES
+from resine.files.exports.midi_options import MidiOptions
+from resine.files.note_table import SUFFIX as NOTES_SUFFIX
 from resine.files.pitch_csv import write_pitch_csv
 from resine.files.reading import OnProgress, open_audio
-from resine.inference.convert import Analyzer, Conversion
-from resine.inference.pinned import ModelChoice
+from resine.inference.convert import FOUND, Analyzer, Conversion
+from resine.inference.exports import write_exports
+from resine.inference.pinned import ChordModelChoice, ModelChoice
 
 _PITCH_STAGES = ("pitch_network", "periodicity", "phase_drift")
 _STAGES = {"harmonic": (*_PITCH_STAGES, "harmonics"), "sinusoidal": _PITCH_STAGES}
@@ -75,7 +78,8 @@ class AnalyzeTask(Analyzer, _RecordingTask):
                 return (stems.mix() for stems in render_chunks(saved))
             return open_audio(source).blocks()
 
-        write_exports(saved, dict(zip(self.exports, targets[1:], strict=True)), sound)
+        paths = dict(zip(self.exports, targets[1:], strict=True))
+        write_exports(saved, paths, sound, lambda: self.notes(analysed))
         return analysed.warnings
 
 
@@ -121,3 +125,33 @@ class PitchTask(_RecordingTask):
             steps = plotting_activations(steps, targets[-1], voicing=self.plot_voicing)
         write_pitch_csv((pitch for pitch, _ in steps), targets[0])
         return list(file.warnings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotesTask(Analyzer, _RecordingTask):
+    chord_model: ChordModelChoice = field(default_factory=ChordModelChoice.find)
+    midi: MidiOptions = field(default_factory=MidiOptions)
+    picture: bool = False
+    stages = _PITCH_STAGES
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (NOTES_SUFFIX, EXPORT_SUFFIXES["midi"], *[".notes.png"] * self.picture)
+
+    def identity(self) -> dict[str, object]:
+        return {**_options(self), "chord_model": self.chord_model.fingerprint}
+
+    def run(self, source: Path, targets: Sequence[Path], progress: OnProgress) -> list[str]:
+        from resine.dsp.notes.tonality import find_tonality
+        from resine.files.exports.notes import write_notes
+        from resine.inference.notes import notes_in
+
+        analysed, range_hz = self.analyze(source), (self.fmin_hz, self.fmax_hz)
+        models = self.model.load(), self.chord_model.load()
+        notes = notes_in(analysed.sound(progress), *models, range_hz)
+        for target, suffix in zip(targets, self.suffixes, strict=True):
+            write_notes(notes, target, suffix.removeprefix(".notes"), self.midi)
+        if not notes:
+            return [*analysed.warnings, "no notes were found"]
+        count = f"{len(notes)} notes" if notes[1:] else "1 note"
+        return [*analysed.warnings, f"{FOUND}{count} in {find_tonality(notes)}"]

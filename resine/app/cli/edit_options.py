@@ -73,9 +73,10 @@ def read_recipe(preset: Path | None, **typed: str | bool | None) -> Recipe:
     }
     recipe = replace(load_preset(preset) if preset else Recipe(), **given)
     for name in filter(given.__contains__, recipe.changes()):
-        if (needed := SETTINGS[name].needs) and needed not in {*given, *recipe.changes()}:
+        if (needed := SETTINGS[name].needs) and {*given, *recipe.changes()}.isdisjoint(needed):
             flag = SETTINGS[name].arguments(given[name])[0]
-            raise OptionError(f"{flag} has no effect without {SETTINGS[needed].flag}")
+            others = " or ".join(SETTINGS[each].flag for each in needed)
+            raise OptionError(f"{flag} has no effect without {others}")
     return recipe
 
 

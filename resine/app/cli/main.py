@@ -11,14 +11,27 @@ from resine.app.cli.app import app as browser_app
 from resine.app.cli.convert import convert
 from resine.app.cli.evaluate import evaluate
 from resine.app.cli.models import models
+from resine.app.cli.notes import notes
 from resine.app.cli.pitch import pitch
 from resine.app.cli.pretrain import pretrain
+from resine.app.cli.pretrain_chords import pretrain_chords
 from resine.app.cli.train import train
 from resine.app.shell import expanded, printable
 from resine.core.errors import ResineError, lacking
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (convert, pitch, analyze, browser_app, train, evaluate, models, pretrain):
+for command in (
+    convert,
+    pitch,
+    notes,
+    analyze,
+    browser_app,
+    train,
+    evaluate,
+    models,
+    pretrain,
+    pretrain_chords,
+):
     app.command()(command)
 
 

@@ -75,11 +75,11 @@ def pretrain(
         start_from=str(start_from.resolve()) if start_from else None,
         seed=seed,
         soundfont=str(soundfont.resolve()) if soundfont else None,
-        speech=_resolved(speech or ()),
-        textures=_resolved(textures or ()),
-        recordings=_resolved(recordings or ()),
-        rooms=_resolved(rooms or ()),
-        backgrounds=_resolved(backgrounds or ()),
+        speech=resolved(speech or ()),
+        textures=resolved(textures or ()),
+        recordings=resolved(recordings or ()),
+        rooms=resolved(rooms or ()),
+        backgrounds=resolved(backgrounds or ()),
         without=tuple(sorted(without or ())),
         switches=switches.from_flags(stop_gradient, harmonic_encoder, decoding, weight),
     )
@@ -99,5 +99,5 @@ def pretrain(
     say(f"Done. Use it with: --model {quoted(str(output))}")
 
 
-def _resolved(folders: Sequence[Path]) -> tuple[str, ...]:
+def resolved(folders: Sequence[Path]) -> tuple[str, ...]:
     return tuple(str(folder.resolve()) for folder in folders)

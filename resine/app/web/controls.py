@@ -9,6 +9,7 @@ from gradio.components import Component
 from resine.app.web.menus import NO_TIMBRE, Menus
 from resine.app.web.settings import AUTOMATIC, FORMATS
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.core.scales import SCALE_NAMES
 from resine.edit.recipe import (
     COMMON,
     INSTRUMENT,
@@ -19,9 +20,8 @@ from resine.edit.recipe import (
     Recipe,
     Setting,
 )
-from resine.edit.scales import SCALE_NAMES
 
-_INTERVALS = {
+_SEMITONES = {
     3: "minor third",
     4: "major third",
     5: "fourth",
@@ -30,6 +30,8 @@ _INTERVALS = {
     9: "major sixth",
     12: "octave",
 }
+_STEPS = {2: "third", 3: "fourth", 4: "fifth", 5: "sixth", 7: "octave"}
+_INTERVALS = {"harmony": _SEMITONES, "harmony_steps": _STEPS}
 
 
 class Controls:
@@ -77,20 +79,22 @@ class Controls:
 def _control(setting: Setting, menus: Menus) -> Component:
     value, label = _shown(setting, setting.default), setting.label
     if setting.kind == "path":
-        return gr.File(label=label, elem_classes="drop", elem_id="melody")
+        name = "melody" if setting.name == "pitch_from" else setting.name
+        return gr.File(label=label, elem_classes="drop", elem_id=name)
     if setting.kind == "switch":
         return gr.Checkbox(value, label=label)
     shown: dict[str, Any] = {"value": value, "info": setting.help, "elem_id": setting.name}
     if setting.kind == "number":
         label += f" ({setting.unit})" if setting.unit else ""
+        if value is None:  # A slider cannot be left empty.
+            return gr.Textbox(label=label, placeholder="off", max_lines=1, **shown)
         return gr.Slider(setting.low, setting.high, step=setting.step, label=label, **shown)
     if setting.kind == "choice":
         return gr.Radio(setting.choices, label=label, **shown)
     if setting.kind == "intervals":
-        ways = ((1, "up"), (-1, "down"))
-        intervals = [
-            (f"{_INTERVALS[n]} {way}", str(sign * n)) for sign, way in ways for n in _INTERVALS
-        ]
+        ways, named = ((1, "up"), (-1, "down")), _INTERVALS.get(setting.name, {})
+        intervals = [(f"{named[n]} {way}", str(sign * n)) for sign, way in ways for n in named]
+        intervals += [(choice, choice) for choice in setting.choices]
         shown |= {"multiselect": True, "allow_custom_value": True}
         return gr.Dropdown(intervals, label=label, max_choices=MOST_HARMONY_VOICES, **shown)
     shifts = [(f"{n:+}", str(n)) for n in range(int(setting.low), int(setting.high) + 1)]

@@ -9,7 +9,10 @@ from pathlib import Path
 from resine.app.web.settings import Settings
 from resine.app.web.sound import Sound
 from resine.files.analysis_file import SUFFIX, write_analysis
-from resine.files.exports.formats import EXPORT_SUFFIXES, write_exports
+from resine.files.exports.formats import EXPORT_SUFFIXES
+from resine.files.exports.notes import save_notes
+from resine.files.note_table import SUFFIX as NOTES_SUFFIX
+from resine.inference.exports import write_exports
 
 Download = Callable[[Sound, Settings], Path]
 
@@ -47,12 +50,20 @@ def _analysis(sound: Sound, settings: Settings) -> Path:
 
 def _export(name: str, sound: Sound, settings: Settings) -> Path:
     path = sound.new_path(EXPORT_SUFFIXES[name])
-    write_exports(sound.analysed(settings.task).chunks, {name: path}, list)
+    analysed = sound.analysed(settings.task)
+    write_exports(analysed.chunks, {name: path}, list, lambda: settings.task.notes(analysed))
+    return path
+
+
+def _notes(sound: Sound, settings: Settings) -> Path:
+    path = sound.new_path(NOTES_SUFFIX)
+    save_notes(settings.task.notes(sound.analysed(settings.task)), path)
     return path
 
 
 OF_THE_RESULT: dict[str, Download] = {"Audio": _audio, "Stems": _stems, "Preset": _preset}
 OF_THE_ORIGINAL: dict[str, Download] = {
+    "Notes": _notes,
     "MIDI": partial(_export, "midi"),
     "Pitch CSV": partial(_export, "csv"),
     "Analysis": _analysis,

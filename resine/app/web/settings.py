@@ -1,7 +1,8 @@
 """From the values of the controls, or of an API call, to the command line's convert task."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from resine.edit.presets import load_preset, preset_text
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.edit.typed import parse_setting
 from resine.files.encoding import Encoding
+from resine.files.note_table import load_notes
 from resine.files.pitch_import import load_pitch
 from resine.inference.pinned import ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
@@ -24,6 +26,11 @@ MODES = ("harmonic", "sinusoidal")
 FORMATS = ("wav", "flac", "mp3", "ogg")
 OTHER_SETTINGS = ("mode", "model", "fmin", "fmax", "mono", "format")
 
+_READERS: dict[str, Callable[[Path], object]] = {
+    "pitch_from": partial(load_pitch, voiced_needed=True),
+    "notes": load_notes,
+}
+
 Values = Mapping[str, Any]  # by setting; None, or no entry, means the default
 
 
@@ -32,7 +39,7 @@ class Settings:
     task: ConvertTask
     model: str  # what --model takes
     timbre: str | None  # its name on the menu
-    curve: Upload | None
+    files: dict[str, Upload]  # by setting
 
     def command(self, name: str) -> str:
         """The `resine convert` command that makes the same result from the file called `name`."""
@@ -51,35 +58,28 @@ class Settings:
         return " ".join(map(quoted, words))
 
     def preset(self) -> str:
-        """A preset's text. It expects a pitch curve, or a trained timbre, to lie beside it."""
+        """A preset's text. It expects its files, and a trained timbre, to lie beside it."""
         return preset_text(replace(self._recipe(), timbre=self.timbre), Path("preset.toml"))
 
     def _recipe(self) -> Recipe:
-        return replace(
-            self.task.recipe, pitch_from=_as_argument(self.curve.name) if self.curve else None
-        )
+        names: dict[str, Any] = {k: _as_argument(file.name) for k, file in self.files.items()}
+        return replace(self.task.recipe, **names)
 
 
 def read_settings(values: Values, menus: Menus) -> Settings:
-    """Check every value. Models and timbres come from the menus, and a curve from an upload."""
+    """Check every value. Models and timbres come from the menus, and files from uploads."""
     given = {name: value for name, value in values.items() if value is not None}
     if unknown := sorted(given.keys() - {*SETTINGS, *OTHER_SETTINGS}):
         names = ", ".join([*SETTINGS, *OTHER_SETTINGS])
         raise OptionError(f"there is no setting {unknown[0]!r}; the settings are {names}")
-    if not isinstance(given.get("pitch_from", {}), dict):
-        raise OptionError("pitch-from must be an uploaded file, not a name")
-    curve = Upload.of(given["pitch_from"]) if "pitch_from" in given else None
+    files = {name: _upload(name, given[name]) for name in _READERS if name in given}
     model = menus.models[_chosen(given, "model", tuple(menus.models))]
     timbre = _chosen(given, "timbre", (NO_TIMBRE, *menus.timbres))
-    edits = {
-        name: _edit(name, value)
+    edits: dict[str, Any] = {
+        name: str(files[name].path) if name in files else _edit(name, value)
         for name, value in given.items()
-        if name in SETTINGS and name not in ("pitch_from", "timbre")
+        if name in SETTINGS and name != "timbre"
     }
-    if curve:
-        with curve.naming():
-            curve.check_present()
-            load_pitch(curve.path, voiced_needed=True)
     task = ConvertTask(
         model=ModelChoice.find(model),
         fmin_hz=_hertz(given, "fmin", MIN_F0_HZ),
@@ -87,11 +87,9 @@ def read_settings(values: Values, menus: Menus) -> Settings:
         mode=_chosen(given, "mode", (*MODES, AUTOMATIC)),
         mono=_chosen(given, "mono", (False, True)),
         encoding=Encoding(_chosen(given, "format", FORMATS)),
-        recipe=Recipe(
-            **edits, timbre=menus.timbres.get(timbre), pitch_from=str(curve.path) if curve else None
-        ),
+        recipe=Recipe(**edits, timbre=menus.timbres.get(timbre)),
     )
-    return Settings(task, model, None if timbre == NO_TIMBRE else timbre, curve)
+    return Settings(task, model, None if timbre == NO_TIMBRE else timbre, files)
 
 
 def applicable(values: Values) -> Values:
@@ -108,15 +106,26 @@ def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
     notes, timbre = [], None
     if recipe.pitch_from:
         notes.append(f"the preset follows {Path(recipe.pitch_from).name}; add it as the melody")
+    if recipe.notes:
+        notes.append(f"the preset changes the notes in {Path(recipe.notes).name}; add that table")
     if recipe.timbre and not (timbre := menus.timbre_like(recipe.timbre)):
         notes.append(f"the preset's instrument, {Path(recipe.timbre).name}, is not on the menu")
-    return replace(recipe, pitch_from=None, timbre=timbre), notes
+    return replace(recipe, pitch_from=None, notes=None, timbre=timbre), notes
+
+
+def _upload(name: str, value: Any) -> Upload:
+    if not isinstance(value, dict):
+        raise OptionError(f"{SETTINGS[name].key} must be an uploaded file, not a name")
+    with (upload := Upload.of(value)).naming():
+        upload.check_present()
+        _READERS[name](upload.path)
+    return upload
 
 
 def _edit(name: str, value: Any) -> Any:
-    if name == "octave" and value == AUTOMATIC:
+    if (name, value) in (("octave", AUTOMATIC), ("retune", "")):
         return None
-    if isinstance(value, list) and name == "harmony":
+    if isinstance(value, list) and SETTINGS[name].kind == "intervals":
         value = ",".join(map(str, value))
     return parse_setting(SETTINGS[name], str(value))
 

@@ -47,6 +47,14 @@ class Proposals(NamedTuple):
     phasors: np.ndarray  # complex [channels, frames, slots, windows]; no channels unless asked for
 
 
+class Heard(NamedTuple):
+    """What the sinusoidal encoder makes of the proposals: [frames, slots] arrays."""
+
+    hz: np.ndarray
+    amplitudes: np.ndarray
+    presence: np.ndarray
+
+
 def propose_sinusoids(
     samples: np.ndarray, grid: TimeGrid, slots: int, *, step: int = 1, phasors: bool = False
 ) -> Proposals:

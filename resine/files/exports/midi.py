@@ -1,6 +1,7 @@
-"""The melody as MIDI notes, with velocity from the level and the rest of the pitch as bend."""
+"""Notes as MIDI, with velocity from the loudness and the rest of the pitch as bend."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,49 +9,106 @@ import mido
 import numpy as np
 
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
-from resine.core.semitones import hz_to_semitones
-from resine.dsp.describe.notes import find_strokes, note_centre
+from resine.core.notes import Note
+from resine.core.scales import CHROMATIC
+from resine.dsp.notes.tonality import Tonality, find_tonality
 from resine.files.atomic import replacing
-from resine.files.exports.streams import Outline
+from resine.files.exports.midi_options import TICKS_PER_BEAT, MidiOptions
 
 BEND_RANGE_SEMITONES = 2
 
-_TICKS_PER_BEAT, _MICROSECONDS_PER_BEAT = 500, 500_000  # A tick is then a millisecond.
-_TICKS_PER_FRAME = 1000 // FRAME_RATE_HZ
 _LOUDEST_VELOCITY = 112
+_CHANNELS = tuple(channel for channel in range(16) if channel != 9)  # The tenth is for drums.
+_STEADY_SEMITONES = 0.15
+_SIGNATURES = {"C#": "Db", "Abm": "G#m"}
 
-Event = tuple[int, mido.Message]  # a frame, and what happens at it
+Event = tuple[int, int, mido.Message]  # a tick, the order within it, and what happens
 
 
-def write_midi(outline: Outline, path: Path) -> None:
-    """Write one track at 120 beats a minute."""
+def write_midi(notes: Sequence[Note], path: Path, options: MidiOptions | None = None) -> None:
+    """Write one track. The keys go by the recording's own tuning, and the bends make up for it."""
+    options, tonality = options or MidiOptions(), find_tonality(notes)
+    events = sorted(_events(notes, tonality, options), key=lambda event: event[:2])
+    track = mido.MidiTrack([mido.MetaMessage("set_tempo", tempo=mido.bpm2tempo(options.tempo_bpm))])
+    if tonality.scale != CHROMATIC:
+        key = tonality.scale.split()[0] + "m" * tonality.scale.endswith("minor")
+        track.append(mido.MetaMessage("key_signature", key=_SIGNATURES.get(key, key)))
     # Registered parameter 0 is the bend range; 127, 127 then closes it.
     controls = ((101, 0), (100, 0), (6, BEND_RANGE_SEMITONES), (38, 0), (101, 127), (100, 127))
-    track = mido.MidiTrack([mido.MetaMessage("set_tempo", tempo=_MICROSECONDS_PER_BEAT)])
-    track += [mido.Message("control_change", control=c, value=value) for c, value in controls]
-    now = -round(outline.pitch.times_s[0] * FRAME_RATE_HZ)
-    for frame, message in _events(outline):
-        message.time, now = (frame - now) * _TICKS_PER_FRAME, frame
+    track += [
+        mido.Message("control_change", channel=channel, control=control, value=value)
+        for channel in sorted({message.channel for *_, message in events if options.bends})
+        for control, value in controls
+    ]
+    now = 0
+    for tick, _, message in events:
+        message.time, now = tick - now, tick
         track.append(message)
     with replacing(path) as partial:
-        mido.MidiFile(type=0, ticks_per_beat=_TICKS_PER_BEAT, tracks=[track]).save(partial)
+        mido.MidiFile(type=0, ticks_per_beat=TICKS_PER_BEAT, tracks=[track]).save(partial)
 
 
-def _events(outline: Outline) -> Iterator[Event]:
-    semitones, power = hz_to_semitones(outline.pitch.f0_hz), outline.power
-    notes = find_strokes(semitones, outline.pitch.voiced, power)
-    loudest = max((power[note].max() for note in notes), default=0) + 1e-30
-    for note in notes:
-        number = int(np.clip(round(note_centre(semitones[note])), 0, 127))
+def _events(notes: Sequence[Note], tonality: Tonality, options: MidiOptions) -> Iterator[Event]:
+    tuning = tonality.tuning_semitones
+    loudest_db = max((n.loudness_db for n in notes if n.loudness_db is not None), default=0)
+    placed = _placed(notes, tuning, options)
+    channels, in_chord = _Channels(), _overlapping(placed)
+    for index, (start, end, key, note) in enumerate(placed):
+        curve = np.array([note.pitch]) if note.curve is None else note.curve
+        steady = in_chord[index] and np.median(abs(curve - key - tuning)) < _STEADY_SEMITONES
+        channel, is_own = channels.take(start, end, shared=steady or not options.bends)
         # General MIDI plays a velocity at 40 log10(velocity / 127) dB.
-        velocity = max(round(_LOUDEST_VELOCITY * (power[note].max() / loudest) ** 0.25), 1)
-        offsets = (semitones[note][::FRAMES_PER_PITCH_FRAME] - number) / BEND_RANGE_SEMITONES
-        bends = np.clip(np.rint(offsets * 8192), -8192, 8191).astype(int).tolist()
-        yield note.start, mido.Message("pitchwheel", pitch=bends[0])
-        yield note.start, mido.Message("note_on", note=number, velocity=velocity)
-        for step, (before, bend) in enumerate(pairwise(bends), 1):
-            if bend != before:
-                frame = note.start + step * FRAMES_PER_PITCH_FRAME
-                yield frame, mido.Message("pitchwheel", pitch=bend)
-        yield note.stop, mido.Message("note_off", note=number)
-        yield note.stop, mido.Message("pitchwheel", pitch=0)
+        below_db = 0 if note.loudness_db is None else note.loudness_db - loudest_db
+        velocity = max(round(_LOUDEST_VELOCITY * 10 ** (below_db / 40)), 1)
+        offsets = curve[::FRAMES_PER_PITCH_FRAME] - key if is_own else np.array([tuning])
+        bends = np.clip(np.rint(offsets / BEND_RANGE_SEMITONES * 8192), -8192, 8191).astype(int)
+        step_ticks = options.tick(FRAMES_PER_PITCH_FRAME / FRAME_RATE_HZ)
+        for step, (before, bend) in enumerate(pairwise([None, *bends.tolist()])):
+            if options.bends and bend != before and (tick := start + int(step * step_ticks)) < end:
+                yield tick, 1, mido.Message("pitchwheel", channel=channel, pitch=bend)
+        yield start, 1, mido.Message("note_on", channel=channel, note=key, velocity=velocity)
+        yield end, 0, mido.Message("note_off", channel=channel, note=key)
+        if is_own:
+            yield end, 0, mido.Message("pitchwheel", channel=channel, pitch=0)
+
+
+def _placed(
+    notes: Sequence[Note], tuning: float, options: MidiOptions
+) -> list[tuple[int, int, int, Note]]:
+    """In order: each note's first and last tick, and its key. No key sounds twice at once."""
+    grid, placed = options.grid_ticks, []
+    next_start: dict[int, float] = {}
+    for note in sorted(notes, key=lambda note: note.start_s, reverse=True):
+        start, end = (grid * round(options.tick(t) / grid) for t in (note.start_s, note.end_s))
+        key = min(max(round(note.pitch - tuning), 0), 127)
+        end = int(min(max(end, start + grid), next_start.get(key, math.inf)))
+        if end > start:
+            placed.append((start, end, key, note))
+            next_start[key] = start
+    return sorted(placed, key=lambda each: (each[0], each[2]))
+
+
+def _overlapping(placed: list[tuple[int, int, int, Note]]) -> np.ndarray:
+    starts, ends = np.array([each[:2] for each in placed]).reshape(-1, 2).T
+    reached = np.maximum.accumulate(np.append(0, ends))[:-1]
+    return np.asarray((starts < reached) | (ends > np.append(starts, np.inf)[1:]))
+
+
+class _Channels:
+    """A bend moves a whole channel, so a bent note has one to itself while it lasts.
+
+    Steady notes share the first, which is bent only by the tuning.
+    """
+
+    def __init__(self) -> None:
+        self._bent_until, self._shared_until = (dict.fromkeys(_CHANNELS, 0) for _ in range(2))
+
+    def take(self, start: int, end: int, *, shared: bool) -> tuple[int, bool]:
+        """A channel, and whether the note has it to itself."""
+        unbent = [channel for channel in _CHANNELS if self._bent_until[channel] <= start]
+        empty = [channel for channel in unbent if self._shared_until[channel] <= start]
+        if not shared and empty and len(unbent) > 1:
+            self._bent_until[empty[0]] = end
+            return empty[0], True
+        self._shared_until[unbent[0]] = max(self._shared_until[unbent[0]], end)
+        return unbent[0], False

@@ -12,6 +12,7 @@ import soxr
 
 from resine.core.errors import ResineError
 from resine.core.grid import TimeGrid
+from resine.core.semitones import semitones_to_hz
 from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics, phase_advance_hz
 from resine.files.reading import load_audio
 from resine.training.data.clips import Clip
@@ -20,7 +21,7 @@ from resine.training.data.randomness import smooth
 
 SAMPLE_RATE = 44100
 NOTE_S = 1.4
-_SLOT_S = 2.0
+_REST_S = 0.6
 _KNOCKING_HZ = 1200.0  # Above this a hammer's knock, below the note, may outweigh it.
 
 # General MIDI programs (from 0) with one clear pitch, and the MIDI notes that are played on them.
@@ -46,7 +47,9 @@ PLAYED_RANGES: dict[int, tuple[int, int]] = {
 }
 
 
-def play_notes(soundfont: Path, program: int, notes: list[tuple[int, int]]) -> list[np.ndarray]:
+def play_notes(
+    soundfont: Path, program: int, notes: list[tuple[int, int]], held_s: float = NOTE_S
+) -> list[np.ndarray]:
     """Mono samples of each (MIDI note, velocity), without reverb or chorus."""
     if shutil.which("fluidsynth") is None:
         raise ResineError("playing a soundfont needs the fluidsynth program, which was not found")
@@ -56,8 +59,8 @@ def play_notes(soundfont: Path, program: int, notes: list[tuple[int, int]]) -> l
     track = mido.MidiTrack([mido.Message("program_change", program=program)])
     for note, velocity in notes:
         track.append(mido.Message("note_on", note=note, velocity=velocity))
-        track.append(mido.Message("note_off", note=note, time=round(NOTE_S * ticks_per_s)))
-        rest_ticks = round((_SLOT_S - NOTE_S) * ticks_per_s)
+        track.append(mido.Message("note_off", note=note, time=round(held_s * ticks_per_s)))
+        rest_ticks = round(_REST_S * ticks_per_s)
         track.append(mido.Message("control_change", control=120, time=rest_ticks - 200))
         track.append(mido.Message("control_change", control=121, time=200))
     with tempfile.TemporaryDirectory() as folder:
@@ -76,7 +79,7 @@ def play_notes(soundfont: Path, program: int, notes: list[tuple[int, int]]) -> l
         if finished.returncode or not wav.exists():
             raise ResineError(f"{soundfont}: fluidsynth cannot play it")
         samples = load_audio(wav).samples[0]
-    slot, kept = round(_SLOT_S * SAMPLE_RATE), round((NOTE_S + 0.3) * SAMPLE_RATE)
+    slot, kept = (round((held_s + more_s) * SAMPLE_RATE) for more_s in (_REST_S, 0.3))
     return [samples[i * slot : i * slot + kept] for i in range(len(notes))]
 
 
@@ -88,7 +91,7 @@ def labelled_notes(soundfont: Path, programs: Iterable[int], step: int, seed: in
         low, high = PLAYED_RANGES[program]
         notes = [(n, int(rng.integers(45, 125))) for n in range(low, high + 1, step)]
         for (note, _), samples in zip(notes, play_notes(soundfont, program, notes), strict=True):
-            example = label_note(samples, 440 * 2 ** ((note - 69) / 12))
+            example = label_note(samples, float(semitones_to_hz(note)))
             if example:
                 clips.append(Clip(example, SAMPLE_RATE, source=program))
     return clips

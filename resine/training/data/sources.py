@@ -17,14 +17,24 @@ from resine.training.data.example import Example
 from resine.training.data.rooms import LONGEST_RESPONSE_S
 from resine.training.pretrain_config import PretrainConfig
 
+WORK_FOLDER = "training"
+
 _PER_FOLDER_S = 900.0
 _CLIP_S = 12.0
 _SEMITONES_BETWEEN_NOTES = 3
 
 
-def check_exist(config: PretrainConfig) -> None:
+def work_folder(folder: Path) -> Path:
+    """Where a run into `folder` keeps its material and its checkpoint."""
+    work = folder / WORK_FOLDER
+    if folder.exists() and not work.is_dir() and (folder.is_file() or any(folder.iterdir())):
+        raise OptionError(f"{folder}: this is not a training folder and not empty; choose another")
+    return work
+
+
+def check_exist(folders: Sequence[str]) -> None:
     """Fail now rather than after the warm-up."""
-    for folder in config.folders:
+    for folder in folders:
         if not _audio_paths(Path(folder)):
             raise OptionError(f"{folder}: no audio files here")
 
@@ -33,7 +43,7 @@ def notes(config: PretrainConfig, cache: Path) -> list[Clip]:
     if config.soundfont is None:
         return []
     font, programs = Path(config.soundfont), soundfont.PLAYED_RANGES
-    return _cached(
+    return cached(
         cache,
         lambda: soundfont.labelled_notes(font, programs, _SEMITONES_BETWEEN_NOTES, config.seed),
     )
@@ -43,36 +53,36 @@ def sounds(folders: Sequence[str], seed: int, cache: Path) -> list[Clip]:
     """Each file as it is."""
 
     def read() -> list[Clip]:
-        return [_unlabelled(a) for folder in folders for a in _mono_recordings(Path(folder), seed)]
+        return [_unlabelled(a) for folder in folders for a in mono_recordings(Path(folder), seed)]
 
-    return _cached(cache, read) if folders else []
+    return cached(cache, read) if folders else []
 
 
 def recordings(config: PretrainConfig, cache: Path) -> list[Clip]:
     def read() -> list[Clip]:
         return [_unlabelled(audio) for audio in _shares(config.recordings, config.seed)]
 
-    return _cached(cache, read) if config.recordings else []
+    return cached(cache, read) if config.recordings else []
 
 
-def rooms(config: PretrainConfig, cache: Path) -> list[Clip]:
+def rooms(folders: Sequence[str], seed: int, cache: Path) -> list[Clip]:
     """Each channel of each impulse response is a room of its own."""
 
     def read() -> Iterator[Clip]:
-        for folder in config.rooms:
-            for audio in _recordings(Path(folder), config.seed):
+        for folder in folders:
+            for audio in _recordings(Path(folder), seed):
                 for response in audio.samples[:, : round(LONGEST_RESPONSE_S * audio.sample_rate)]:
                     if peak := np.abs(response).max():
                         yield _unlabelled(Audio(response / peak, audio.sample_rate))
 
-    return _cached(cache, lambda: list(read())) if config.rooms else []
+    return cached(cache, lambda: list(read())) if folders else []
 
 
 def speech(config: PretrainConfig, cache: Path, labeller: Path) -> list[Clip]:
     """The same amount from each folder, labelled by the model in `labeller`."""
     from resine.training.data.speech import labelled_speech
 
-    return _cached(cache, lambda: labelled_speech(_shares(config.speech, config.seed), labeller))
+    return cached(cache, lambda: labelled_speech(_shares(config.speech, config.seed), labeller))
 
 
 def _unlabelled(audio: Audio) -> Clip:
@@ -80,7 +90,7 @@ def _unlabelled(audio: Audio) -> Clip:
     return Clip(Example.unlabelled(audio.samples[0], grid), audio.sample_rate)
 
 
-def _cached(cache: Path, prepare: Callable[[], list[Clip]]) -> list[Clip]:
+def cached(cache: Path, prepare: Callable[[], list[Clip]]) -> list[Clip]:
     if not cache.exists():
         save_clips(prepare(), cache)
     return load_clips(cache)
@@ -98,7 +108,7 @@ def _recordings(folder: Path, seed: int) -> Iterator[Audio]:
             yield load_audio(paths[index])
 
 
-def _mono_recordings(folder: Path, seed: int) -> Iterator[Audio]:
+def mono_recordings(folder: Path, seed: int) -> Iterator[Audio]:
     """At a peak of 0.5, passing over silent files."""
     for audio in _recordings(folder, seed):
         samples = audio.samples[0] - audio.samples[0].mean()
@@ -109,7 +119,7 @@ def _mono_recordings(folder: Path, seed: int) -> Iterator[Audio]:
 def _shares(folders: Sequence[str], seed: int) -> Iterator[Audio]:
     """Pieces of much the same length, so that a long file is drawn from more often."""
     for folder in folders:
-        for audio in _joined(_mono_recordings(Path(folder), seed)):
+        for audio in _joined(mono_recordings(Path(folder), seed)):
             pieces = np.array_split(audio.samples[0], max(int(audio.duration_s / _CLIP_S), 1))
             yield from (Audio(piece, audio.sample_rate) for piece in pieces)
 

@@ -66,7 +66,7 @@ def test_auto_chooses_for_each_file_and_says_which(run):
 
 
 def test_auto_stays_harmonic_for_an_edit_that_needs_one_pitch(run):
-    code, output, errors = run("resine convert in/chord.wav -o a.wav --mode auto --tune 1")
+    code, output, errors = run("resine convert in/chord.wav -o a.wav --mode auto --vibrato 0")
     assert code == 0 and "chose harmonic mode, since the edits need" in output + errors
 
 

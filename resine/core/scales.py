@@ -7,7 +7,7 @@ import numpy as np
 from resine.core.errors import OptionError
 from resine.core.semitones import NOTE_NAMES
 
-CHROMATIC = "chromatic"
+CHROMATIC, AUTO = "chromatic", "auto"
 MODES = {
     "major": (0, 2, 4, 5, 7, 9, 11),
     "minor": (0, 2, 3, 5, 7, 8, 10),
@@ -23,7 +23,7 @@ MODES = {
     "locrian": (0, 1, 3, 5, 6, 8, 10),
     "whole tone": (0, 2, 4, 6, 8, 10),
 }
-SCALE_NAMES = (CHROMATIC, *(f"{root} {mode}" for mode in MODES for root in NOTE_NAMES))
+SCALE_NAMES = (CHROMATIC, AUTO, *(f"{root} {mode}" for mode in MODES for root in NOTE_NAMES))
 
 _OTHER_MODE_NAMES = {
     "": "major",
@@ -41,8 +41,8 @@ _ACCIDENTALS = {"#": 1, "♯": 1, "sharp": 1, "b": -1, "♭": -1, "flat": -1, ""
 def scale_name(text: str) -> str:
     """The entry of `SCALE_NAMES` that a spelling such as "a-minor", "F#m" or "Db major" means."""
     words = re.sub(r"[\s_-]+", " ", re.sub(r"(?<=[A-Gb#])M$", " major", text)).strip().lower()
-    if words == CHROMATIC:
-        return CHROMATIC
+    if words in (CHROMATIC, AUTO):
+        return words
     if words[:1].upper() in NOTE_NAMES:
         rest = words[1:].strip()
         for accidental, step in _ACCIDENTALS.items():
@@ -51,17 +51,23 @@ def scale_name(text: str) -> str:
             if rest.startswith(accidental) and mode in MODES:
                 return f"{NOTE_NAMES[(NOTE_NAMES.index(words[0].upper()) + step) % 12]} {mode}"
     raise OptionError(
-        f"scale must be chromatic, or a note and a mode such as 'A minor', not {text!r}; "
+        f"scale must be chromatic, auto, or a note and a mode such as 'A minor', not {text!r}; "
         f"the modes are {', '.join(MODES)}"
     )
 
 
-def nearest_in_scale(semitones: np.ndarray, scale: str) -> np.ndarray:
-    """The scale's nearest note to each pitch; both are numbered as in MIDI."""
+def nearest_in_scale(semitones: np.ndarray, scale: str, steps: int = 0) -> np.ndarray:
+    """The scale's nearest note to each pitch, or that `steps` degrees above, as MIDI numbers."""
     if (name := scale_name(scale)) == CHROMATIC:
-        return np.round(semitones)
+        return np.round(semitones) + steps
     root, mode = name.split(" ", 1)
     degrees = np.array([*MODES[mode], 12])
     within_octave = (semitones - NOTE_NAMES.index(root)) % 12
-    nearest = degrees[np.searchsorted((degrees[1:] + degrees[:-1]) / 2, within_octave)]
-    return semitones - within_octave + nearest
+    nearest = np.searchsorted((degrees[1:] + degrees[:-1]) / 2, within_octave)
+    octaves, degree = np.divmod(nearest + steps, len(MODES[mode]))
+    return semitones - within_octave + 12 * octaves + degrees[degree]
+
+
+def transposed_scale(scale: str, semitones: int) -> str:
+    root, _, mode = scale.partition(" ")
+    return f"{NOTE_NAMES[(NOTE_NAMES.index(root) + semitones) % 12]} {mode}" if mode else scale

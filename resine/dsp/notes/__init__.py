@@ -1,0 +1,1 @@
+"""Finding notes, in one line and in chords."""

@@ -1,0 +1,116 @@
+"""From the chord network's activations to notes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from resine.core.chord_config import KEY_COUNT, LOWEST_KEY, STEP_RATE_HZ
+from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_SEARCH_FRAME
+from resine.core.notes import Note, note_frames
+from resine.core.semitones import hz_to_semitones
+from resine.dsp.sinusoids.proposals import Heard
+
+_SOUNDING, _STARTING, _STARTING_AGAIN = 0.4, 0.2, 0.5  # activations
+_HOLDING = 0.25
+_SURE, _CLEAR = 0.6, 0.8
+_SHORTEST_STEPS, _SHORTEST_UNSTRUCK_STEPS = 3, 8
+_GAP_STEPS = 3
+_PLAINLY_CHORDS = 0.6  # of the steps in which anything sounds
+_HARMONICS = np.arange(1, 7)
+
+
+class Roll(NamedTuple):
+    """[steps, KEY_COUNT] arrays, 20 ms apart; float16, as a whole recording's are kept."""
+
+    sounding: np.ndarray
+    starting: np.ndarray
+    offsets: np.ndarray  # of each key's pitch, in semitones
+    levels_db: np.ndarray
+
+
+def measure_keys(heard: Heard, tuning_semitones: float) -> tuple[np.ndarray, np.ndarray]:
+    """The `offsets` and `levels_db` of a `Roll`, from the sinusoids near each key's harmonics."""
+    places = hz_to_semitones(np.maximum(heard.hz, 1)) - tuning_semitones - LOWEST_KEY
+    intervals = 12 * np.log2(_HARMONICS)
+    steps, width = len(places), KEY_COUNT + round(intervals[-1])
+    nearest = np.rint(places)
+    powers = np.square(heard.amplitudes, dtype=float) / 2 * heard.presence
+    powers *= (nearest >= 0) & (nearest < width)
+    cells = (np.clip(nearest, 0, width - 1).astype(int) + width * np.arange(steps)[:, None]).ravel()
+    power, moment = (
+        np.bincount(cells, values.ravel(), steps * width).reshape(steps, width)
+        for values in (powers, powers * (places - nearest))
+    )
+    level, weight, offset = np.zeros((3, steps, KEY_COUNT))
+    for number, interval in zip(_HARMONICS, intervals, strict=True):
+        keys = np.s_[:, round(interval) : round(interval) + KEY_COUNT]
+        level += power[keys]
+        # A higher harmonic is more often another note's.
+        weight += power[keys] / number**4
+        offset += (moment[keys] + power[keys] * (round(interval) - interval)) / number**4
+    return tuning_semitones + offset / (weight + 1e-30), 10 * np.log10(level + 1e-20)
+
+
+def is_plainly_chords(roll: Roll) -> bool:
+    counts = (roll.sounding.astype(np.float32) > _SURE).sum(axis=1)
+    return bool(np.sum(counts > 1) > _PLAINLY_CHORDS * np.sum(counts > 0))
+
+
+def chord_notes(roll: Roll) -> list[Note]:
+    notes = []
+    for key in np.flatnonzero((roll.sounding > _SOUNDING).any(axis=0)).tolist():
+        sounding, starting, offsets, levels_db = (each[:, key].astype(float) for each in roll)
+        for start, stop in _spans(sounding, starting):
+            own = slice(round(start), stop)
+            weights = 10 ** (levels_db[own] / 20) * sounding[own] + 1e-30
+            pitch = LOWEST_KEY + key + np.average(offsets[own], weights=weights)
+            times_s = start / STEP_RATE_HZ, (stop - 0.5) / STEP_RATE_HZ
+            frames = note_frames(Note(*times_s, pitch))
+            steps = np.arange(frames.start, frames.stop) * STEP_RATE_HZ / FRAME_RATE_HZ
+            curve = LOWEST_KEY + key + np.interp(steps, np.arange(own.start, stop), offsets[own])
+            notes.append(Note(*times_s, pitch, float(levels_db[own].max()), curve.astype("f4")))
+    return notes
+
+
+def attacks_along(roll: Roll, semitones: np.ndarray) -> np.ndarray:
+    """For each 5 ms frame of a pitch curve, whether the key nearest to it is clearly struck."""
+    pitches = semitones[::FRAMES_PER_SEARCH_FRAME][: len(roll.starting)]
+    steps = np.arange(len(pitches))[:, None]
+    keys = np.clip(np.rint(pitches - LOWEST_KEY)[:, None] + (-1, 0, 1), 0, KEY_COUNT - 1).astype(
+        int
+    )
+    misses = np.abs(LOWEST_KEY + keys + roll.offsets[steps, keys] - pitches[:, None])
+    starting = (roll.starting[steps, keys].astype(float) * (misses < 0.5)).max(axis=1)
+    struck = np.zeros(len(semitones), bool)
+    struck[FRAMES_PER_SEARCH_FRAME * np.flatnonzero(_peaks(starting) & (starting > _CLEAR))] = True
+    return struck
+
+
+def _peaks(values: np.ndarray) -> np.ndarray:
+    return np.lib.stride_tricks.sliding_window_view(np.pad(values, 3), 7).argmax(axis=1) == 3
+
+
+def _spans(sounding: np.ndarray, starting: np.ndarray) -> Iterator[tuple[float, int]]:
+    """One key's notes, in steps: where each starts, and the first step that is not its own."""
+    is_peak = _peaks(starting) & (starting > _STARTING)
+    held = np.maximum(sounding, starting * is_peak) > _HOLDING
+    edges = np.flatnonzero(np.diff(held, prepend=False, append=False)).reshape(-1, 2)
+    apart = np.flatnonzero(edges[1:, 0] - edges[:-1, 1] > _GAP_STEPS)
+    for first, last in zip([0, *apart + 1], [*apart, -1], strict=True):
+        start, end = int(edges[first, 0]), int(edges[last, 1])
+        near = max(start - 2, 0)
+        peaks = (near + np.flatnonzero(is_peak[near:end])).tolist()
+        # An attack that comes soon after the sound was first heard is the same start.
+        struck = bool(peaks) and sounding[start : peaks[0]].sum() < _SHORTEST_UNSTRUCK_STEPS / 2
+        if not struck:
+            start += int(np.argmax(sounding[start:end] > _SOUNDING))
+        starts = [peaks.pop(0) if struck else start]
+        starts += [peak for peak in peaks if starting[peak] > _STARTING_AGAIN]
+        for index, (step, stop) in enumerate(zip(starts, [*starts[1:], end], strict=True)):
+            heard = np.flatnonzero(sounding[step:stop] > _SOUNDING)
+            if (is_peak[step] or step < 3) and len(heard) >= _SHORTEST_STEPS:
+                weights = starting.take([step - 1, step, step + 1], mode="clip") + 1e-9
+                yield max(step + (weights[2] - weights[0]) / weights.sum(), 0), step + heard[-1] + 1
+            elif index == 0 and np.sum(sounding[step:stop] > _SURE) >= _SHORTEST_UNSTRUCK_STEPS:
+                yield step, step + heard[-1] + 1

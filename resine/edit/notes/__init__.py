@@ -1,0 +1,1 @@
+"""Changing single notes inside a recording."""

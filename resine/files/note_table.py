@@ -1,0 +1,172 @@
+"""Notes as a table, for a spreadsheet."""
+
+import csv
+import difflib
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from resine.core.errors import OptionError
+from resine.core.notes import CHANGES, Note, check_crowding
+from resine.core.semitones import note_name, note_number
+from resine.files.atomic import replacing
+from resine.files.text import parse_number, plain, read_small_file, text_lines
+
+SUFFIX = ".notes.csv"
+FORMAT_VERSION = 1  # A later one has a column of that name.
+
+_MOST_BYTES = 2**24
+_MOST_TITLE_ROWS = 50
+_OTHER_NAMES = {
+    "onset": "start",
+    "begin": "start",
+    "offset": "end",
+    "stop": "end",
+    "length": "duration",
+    "midi": "pitch",
+    "note": "name",
+}
+_COLUMNS = ("start", "end", "duration", "pitch", "name", "loudness", "version", *CHANGES)
+_TIMES = ("start", "end", "duration", "move")
+_UNITS = {
+    **dict.fromkeys(_TIMES, "s|sec|secs|seconds"),
+    **dict.fromkeys(("transpose", "formant"), "st|semitones?"),
+    **dict.fromkeys(("gain", "loudness"), "db|dbfs"),
+    **dict.fromkeys(("stretch", "vibrato"), "x|factor"),
+    **dict.fromkeys(("pitch", "name"), "midi|number|name|note"),
+    "version": "",
+}
+
+
+def load_notes(path: str | os.PathLike[str]) -> list[Note]:
+    """Read a table of notes, with the changes that it asks for.
+
+    Args:
+        path: A CSV file with the columns start, end and pitch, and any of transpose, gain, move,
+            stretch, vibrato and formant.
+
+    Example:
+        >>> _ = Path("notes.csv").write_text("start,end,pitch,gain\\n0,1,A3,-6")
+        >>> [(note.pitch, note.gain) for note in resine.load_notes("notes.csv")]
+        [(57.0, -6.0)]
+    """
+    path = Path(path)
+    lines = text_lines(read_small_file(path, _MOST_BYTES), path)
+    try:
+        notes = list(_notes(lines))
+        check_crowding(notes)
+    except (OptionError, csv.Error) as error:
+        raise OptionError(f"{path}: {error}") from error
+    return notes
+
+
+def write_note_table(notes: Sequence[Note], path: Path, tuning_semitones: float = 0.0) -> None:
+    """A change has a column only if some note has it. The names go by the recording's tuning."""
+    changes = [x for x in CHANGES if any(getattr(note, x) != CHANGES[x][0] for note in notes)]
+    with replacing(path) as partial, partial.open("w", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(["start", "end", "pitch", "name", "loudness", *changes])
+        for note in notes:
+            name = note_name(round(note.pitch - tuning_semitones))
+            loudness = "" if note.loudness_db is None else f"{note.loudness_db:.1f}"
+            asked = ["" if (v := getattr(note, x)) == CHANGES[x][0] else repr(v) for x in changes]
+            table.writerow([note.start_s, note.end_s, note.pitch, name, loudness, *asked])
+
+
+def _notes(lines: list[str]) -> Iterator[Note]:
+    number, separator = _find_header(lines)
+    rows = csv.reader(lines[number - 1 :], delimiter=separator, skipinitialspace=True)
+    header = _cells(next(rows))
+    try:
+        columns = _columns(header)
+    except OptionError as error:
+        raise OptionError(f"line {number}: {error}") from error
+    for cells in map(_cells, rows):
+        if not any(cells) or cells == header or re.match(r"# |#$|//|```|:?---", "".join(cells)):
+            continue
+        try:
+            if any(cells[len(header) :]):
+                raise OptionError(
+                    "it has more values than the header has names; with decimal commas, put "
+                    "semicolons between the columns"
+                )
+            given = {c: cells[i] for c, (i, _) in columns.items() if i < len(cells) and cells[i]}
+            yield _note({c: _value(c, text, columns[c][1]) for c, text in given.items()})
+        except OptionError as error:
+            raise OptionError(f"line {number - 1 + rows.line_num}: {error}") from error
+
+
+def _find_header(lines: list[str]) -> tuple[int, str]:
+    for number, line in enumerate(lines[:_MOST_TITLE_ROWS], 1):
+        for separator in ",;\t| ":
+            cells = _cells(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+            named = {_column(cell) for cell in cells}
+            if "start" in named and named & {"end", "duration"} and named & {"pitch", "name"}:
+                return number, separator
+    raise OptionError("found no header with the columns start, end and pitch")
+
+
+def _cells(row: Iterable[str]) -> list[str]:
+    return [plain(cell).strip("'\" ") for cell in row]
+
+
+def _words(heading: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", heading).lower())
+
+
+def _column(heading: str) -> str:
+    first = next(iter(_words(heading)), "")
+    return _OTHER_NAMES.get(first, first)
+
+
+def _columns(header: list[str]) -> dict[str, tuple[int, float]]:
+    """Each column's place, and the factor that gives its unit. Others are the user's own."""
+    columns = {}
+    for index, heading in enumerate(header):
+        column, unit = _column(heading), " ".join(set(_words(heading)[1:]) - {"time", "in"})
+        if column not in _COLUMNS:
+            if close := difflib.get_close_matches(column, CHANGES, 1, 0.75):
+                raise OptionError(f"there is no column {heading!r}; did you mean {close[0]}?")
+        elif column in _TIMES and unit in ("ms", "milliseconds"):
+            columns[column] = index, 1e-3
+        elif unit and not re.fullmatch(_UNITS[column], unit):
+            if column in CHANGES:
+                raise OptionError(f"the column {heading!r} has a unit that is not {column}'s")
+        elif columns.setdefault(column, (index, 1))[0] != index and column != "name":
+            raise OptionError(f"the column {column} is there twice")
+    if not ("start" in columns and columns.keys() & {"pitch", "name"}):
+        raise OptionError("times must be in seconds, and pitches MIDI numbers or names")
+    if "pitch" in columns:  # Then the name is only a label.
+        columns.pop("name", None)
+    return columns
+
+
+def _value(column: str, text: str, factor: float) -> float:
+    if column in ("pitch", "name") and (named := note_number(text)) is not None:
+        return named
+    if column in ("stretch", "vibrato") and text.endswith("%"):
+        text, factor = text[:-1].strip(), 0.01
+    if (value := parse_number(re.sub(rf"(?i)\s*({_UNITS[column]})$", "", text))) is None:
+        wanted = (
+            "a MIDI number or a name such as C#4" if column in ("pitch", "name") else "a number"
+        )
+        raise OptionError(f"the {column} {text[:40]!r} is not {wanted}")
+    return value * factor
+
+
+def _note(values: dict[str, float]) -> Note:
+    if values.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise OptionError(
+            f"the table has version {values['version']:g}, but this Resine reads version "
+            f"{FORMAT_VERSION}"
+        )
+    if "duration" in values:
+        values.setdefault("end", values.get("start", 0) + values["duration"])
+    if "name" in values:
+        values["pitch"] = values["name"]
+    for needed in ("start", "end", "pitch"):
+        if needed not in values:
+            raise OptionError(f"the {needed} is missing")
+    changes = {name: values[name] for name in CHANGES if name in values}
+    return Note(values["start"], values["end"], values["pitch"], values.get("loudness"), **changes)  # type: ignore[arg-type]

@@ -1,0 +1,106 @@
+"""Playing a random piece on a sampler, in a room, and labelling each step of it."""
+
+from dataclasses import replace
+
+import numpy as np
+import soxr
+
+from resine.core.chord_config import KEY_COUNT, LOWEST_KEY, STEP_RATE_HZ
+from resine.core.grid import TimeGrid
+from resine.training.chords.instruments import STORED_RATE, Instrument
+from resine.training.chords.pieces import Played, compose
+from resine.training.data import rooms, scenes
+from resine.training.data.clips import Clip
+from resine.training.data.example import Example
+from resine.training.data.randomness import log_uniform
+
+_START_REACH_S = 0.035
+
+
+def play_piece(
+    rng: np.random.Generator, instruments: list[Instrument], measured: list[Clip], grid: TimeGrid
+) -> tuple[np.ndarray, np.ndarray]:
+    """Samples, and [2, steps, KEY_COUNT] labels from 0 to 1: sounding, and starting."""
+    times_s = np.arange(round(grid.duration_s * STEP_RATE_HZ)) / STEP_RATE_HZ
+    samples = np.zeros(grid.sample_count, np.float32)
+    labels, tuning = np.zeros((2, len(times_s), KEY_COUNT), np.float32), rng.normal(0, 0.06)
+    for instrument, notes in compose(rng, instruments, grid.duration_s):
+        player = _Player(rng, instrument, tuning, grid.sample_rate)
+        for note in notes:
+            if note.end_s > -0.3 and 0 <= note.key - LOWEST_KEY < KEY_COUNT:
+                end_s = player.add(note, samples)
+                sounding, starting = labels[..., note.key - LOWEST_KEY]
+                sounding[(times_s >= note.start_s) & (times_s < end_s)] = 1
+                nearness = 1.25 * (1 - np.abs(times_s - note.start_s) / _START_REACH_S)
+                np.maximum(starting, np.minimum(nearness, 1), out=starting)
+    samples += rng.normal(0, 1e-6, len(samples))
+    return _recorded(rng, Example.unlabelled(samples, grid), measured, grid).samples, labels
+
+
+def _recorded(
+    rng: np.random.Generator, example: Example, measured: list[Clip], grid: TimeGrid
+) -> Example:
+    if (place := rng.random()) < 0.4:
+        example = rooms.real_room(rng, example, grid, measured)
+    elif place < 0.75:
+        example = rooms.studio(rng, example, grid)
+    if rng.random() < 0.8:
+        example = scenes.equalise(rng, example, grid)
+    if rng.random() < 0.9:
+        example = scenes.add_background(rng, example, grid, rng.uniform(15, 65))
+    return replace(example, samples=example.samples.astype(np.float32))
+
+
+class _Player:
+    """One way of playing one instrument."""
+
+    def __init__(
+        self, rng: np.random.Generator, instrument: Instrument, tuning: float, sample_rate: int
+    ) -> None:
+        self.rng, self.instrument, self.rate = rng, instrument, sample_rate
+        struck = instrument.struck
+        self.tuning = tuning + rng.normal(0, 0.01 if struck else 0.07)
+        self.release_s = log_uniform(rng, 0.015, 0.07 if struck else 0.04)
+        self.vibrato = 0 if struck or rng.random() < 0.65 else log_uniform(rng, 0.08, 0.6)
+        self.borrowed = rng.normal(0, 1.2)  # Notes from further off make another instrument.
+
+    def add(self, note: Played, samples: np.ndarray) -> float:
+        """Mix the note in, and return when it ends: early, if its recording is too short."""
+        rng, (recordings, pitches, struck, _) = self.rng, self.instrument
+        pitch = note.key + self.tuning + rng.normal(0, 0.02 if struck else 0.07)
+        chosen = np.abs(pitches - pitch - self.borrowed + rng.normal(0, 0.5, len(pitches))).argmin()
+        speed, source = 2 ** ((pitch - pitches[chosen]) / 12), recordings[chosen]
+        attack_s = 0.001 if struck else log_uniform(rng, 0.004, 0.05)
+        if note.slurred_from is not None or (not struck and rng.random() < 0.3):
+            source = source[min(int(rng.uniform(0.05, 0.35) * STORED_RATE), len(source) // 4) :]
+            attack_s = log_uniform(rng, 0.015, 0.06)
+        held_s = min(note.end_s - note.start_s, len(source) / STORED_RATE / speed - 0.05)
+        length_s = min(held_s + 6 * self.release_s, len(samples) / self.rate - note.start_s)
+        skipped_s = max(-note.start_s, 0)
+        piece = source[
+            int(skipped_s * speed * STORED_RATE) : max(int(length_s * speed * STORED_RATE), 0)
+        ]
+        if len(piece) < 64:
+            return note.start_s + held_s
+        sound = soxr.resample(piece.astype(np.float32), STORED_RATE * speed, self.rate, "LQ")
+        times_s = skipped_s + np.arange(len(sound), dtype=np.float32) / self.rate
+        if not struck:
+            sound = self._expressive(sound, times_s, note)
+        sound *= np.minimum(times_s / attack_s, 1)
+        sound *= np.exp(np.minimum(held_s - times_s, 0) / self.release_s)
+        target = samples[max(round(note.start_s * self.rate), 0) :][: len(sound)]
+        target += note.gain * sound[: len(target)]
+        return note.start_s + held_s
+
+    def _expressive(self, sound: np.ndarray, times_s: np.ndarray, note: Played) -> np.ndarray:
+        """With a scoop or a slide, a vibrato, and a swell."""
+        rng = self.rng
+        scoop = rng.normal(-0.1, 0.25)
+        if note.slurred_from is not None and rng.random() < 0.4:
+            scoop = np.clip((note.slurred_from - note.key) / 2, -1.5, 1.5)
+        bend = scoop * np.exp(-times_s / log_uniform(rng, 0.01, 0.06))
+        swing = np.sin(2 * np.pi * rng.uniform(4.5, 7) * times_s)
+        bend += self.vibrato * np.minimum(times_s / 0.25, 1) * swing
+        places = np.cumsum(np.exp2(bend / 12), dtype=np.float64)
+        swell = rng.normal(0, 0.25) * np.sin(rng.uniform(1, 6) * times_s + rng.uniform(0, 6))
+        return np.interp(places, np.arange(len(sound)), sound, right=0) * np.exp(swell)
