@@ -1,10 +1,11 @@
 """Resine and its peers side by side, each on one thread, in one run.
 
     uv sync --project benchmarks/peers        # add --group crepe for CREPE
-    uv run python benchmarks/compare.py RECORDINGS [--chords FOLDER] [--every N] [--seconds S]
+    uv run python benchmarks/compare.py RECORDINGS [--chords FOLDER] [--notes FOLDER]
 
 Each sub-folder of RECORDINGS is one set. NAME.f0.csv beside NAME.flac or NAME.wav holds its
-labels: a header, then seconds and Hz, with 0 for unvoiced. Speed is audio time over CPU time.
+labels: a header, then seconds and Hz, with 0 for unvoiced. For --notes, NAME.notes.csv holds
+start, end and pitch. Speed is audio time over CPU time.
 """
 
 import argparse
@@ -17,10 +18,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import mir_eval
 import numpy as np
 from peers import tools
 
 import resine
+from resine.core.semitones import semitones_to_hz
 from resine.dsp.describe.distance import detail_db, mel_distance_db
 
 PEERS = Path(__file__).parent / "peers"
@@ -38,10 +41,10 @@ class Clip:
 Results = list[tuple[Clip, np.ndarray]]
 
 
-def read_clips(folder: Path, every: int, seconds: float) -> list[Clip]:
+def read_clips(folder: Path, every: int, seconds: float, suffix: str = ".f0.csv") -> list[Clip]:
     clips = []
     for path in sorted([*folder.rglob("*.flac"), *folder.rglob("*.wav")])[::every]:
-        audio, label_path = resine.load_audio(path), path.with_suffix(".f0.csv")
+        audio, label_path = resine.load_audio(path), path.with_suffix(suffix)
         samples = audio.samples.mean(axis=0)[
             : int(min(seconds, audio.duration_s) * audio.sample_rate)
         ]
@@ -86,6 +89,25 @@ def sound_cell(results: Results) -> str:
     return "{:.2f} / {:.1f}".format(*np.mean(rows, axis=0))
 
 
+def notes_cell(results: Results) -> str:
+    """Mean F1 of the onsets / of the whole notes / of the 10 ms frames, in percent."""
+    rows = []
+    for clip, found in results:
+        assert clip.labels is not None
+        both = clip.labels, found
+        pair = [part for x in both for part in (x[:, :2], semitones_to_hz(x[:, 2]))]
+        frames = [
+            [np.unique(x[(x[:, 0] <= t) & (t < x[:, 1]), 2]) for t in times_s]
+            for times_s in [np.arange(0, len(clip.samples) / clip.rate, 0.01)]
+            for x in both
+        ]
+        hits = mir_eval.multipitch.compute_num_true_positives(*frames).sum()
+        count = sum(len(frame) for side in frames for frame in side)
+        match = mir_eval.transcription.precision_recall_f1_overlap
+        rows.append((match(*pair, offset_ratio=None)[2], match(*pair)[2], 2 * hits / count))
+    return "{:.1f} / {:.1f} / {:.1f}".format(*100 * np.mean(rows, axis=0))
+
+
 def print_table(names: list[str], clips: list[Clip], cell: Callable[[Results], str]) -> None:
     if not names:
         return
@@ -115,6 +137,7 @@ def main() -> None:
     )
     parser.add_argument("recordings", type=Path)
     parser.add_argument("--chords", type=Path, help="recordings for the sinusoidal models")
+    parser.add_argument("--notes", type=Path, help="recordings whose notes are labelled")
     parser.add_argument("--every", type=int, default=1, help="take every Nth recording")
     parser.add_argument("--seconds", type=float, default=np.inf, help="of each recording, at most")
     parser.add_argument(
@@ -124,9 +147,9 @@ def main() -> None:
         help="tools to leave out; by default CREPE full, which takes hours on a whole set",
     )
     args = parser.parse_args()
-    trackers, vocoders, chord_vocoders = (
+    trackers, vocoders, chord_vocoders, transcribers = (
         [name for name in table if not (args.skip and re.search(args.skip, name))]
-        for table in (tools.TRACKERS, tools.VOCODERS, tools.CHORD_VOCODERS)
+        for table in (tools.TRACKERS, tools.VOCODERS, tools.CHORD_VOCODERS, tools.TRANSCRIBERS)
     )
     clips = read_clips(args.recordings, args.every, args.seconds)
     labelled = [clip for clip in clips if clip.labels is not None]
@@ -136,6 +159,8 @@ def main() -> None:
     print_table(vocoders, clips, sound_cell)
     if args.chords:
         print_table(chord_vocoders, read_clips(args.chords, 1, args.seconds), sound_cell)
+    if args.notes:
+        print_table(transcribers, read_clips(args.notes, 1, args.seconds, ".notes.csv"), notes_cell)
 
 
 if __name__ == "__main__":

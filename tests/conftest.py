@@ -12,6 +12,7 @@ _IMPORTING_TENSORFLOW = [
     *(
         "pretrained/test_version_3.py",
         "training/stages",
+        "training/test_chord_training.py",
         "training/test_pretrain.py",
         "test_library.py",
         "test_tutorials.py",

@@ -2,11 +2,12 @@
 
     python tools.py TOOL CLIPS RESULTS
 
-A tracker returns times, f0 and voicing; a vocoder returns samples. Exits with 3 if the tool is
-not installed.
+A tracker returns times, f0 and voicing; a vocoder returns samples; a transcriber returns rows of
+start, end and pitch. Exits with 3 if the tool is not installed.
 """
 
 import sys
+import tempfile
 import time
 import types
 from collections.abc import Callable
@@ -109,6 +110,39 @@ def sms(samples: np.ndarray, rate: int, harmonic: bool) -> np.ndarray:
     return spsModel.spsModelSynth(*parts, 512, 128, rate)[0]
 
 
+def resine_notes(path: Path) -> list[tuple[float, ...]]:
+    import resine
+
+    return [(note.start_s, note.end_s, note.pitch) for note in resine.find_notes(path)]
+
+
+@cache
+def _basic_pitch_model() -> Any:
+    import onnxruntime
+    from basic_pitch import ICASSP_2022_MODEL_PATH
+    from basic_pitch.inference import Model
+
+    model, options = Model(ICASSP_2022_MODEL_PATH), onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    model.model = onnxruntime.InferenceSession(ICASSP_2022_MODEL_PATH, options)
+    return model
+
+
+def basic_pitch(path: Path) -> list[tuple[float, ...]]:
+    from basic_pitch.inference import predict
+
+    return [event[:3] for event in predict(path, _basic_pitch_model())[2]]
+
+
+def from_file(transcribe: Callable[[Path], Any], samples: np.ndarray, rate: int) -> Any:
+    """basic-pitch reads only files, so both are given one."""
+    import soundfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        soundfile.write(path := Path(folder, "clip.wav"), samples, rate, "FLOAT")
+        return transcribe(path)
+
+
 TRACKERS: dict[str, Callable[[np.ndarray, int], Any]] = {
     "Resine": resine_pitch,
     "SwiftF0": swift,
@@ -127,18 +161,22 @@ CHORD_VOCODERS: dict[str, Callable[[np.ndarray, int], Any]] = {
     "Resine, sinusoidal": partial(resine_convert, mode="sinusoidal"),
     "sms-tools, sinusoidal": partial(sms, harmonic=False),
 }
+TRANSCRIBERS: dict[str, Callable[[np.ndarray, int], Any]] = {
+    "Resine, notes": partial(from_file, resine_notes),
+    "basic-pitch": partial(from_file, basic_pitch),
+}
 
 
 def main() -> None:
     name, clips, results = sys.argv[1:]
-    tool = (TRACKERS | VOCODERS | CHORD_VOCODERS)[name]
+    tool = (TRACKERS | VOCODERS | CHORD_VOCODERS | TRANSCRIBERS)[name]
     cpu_s = 0.0
     for index, path in enumerate(sorted(Path(clips).glob("*.npz"))):
         with np.load(path) as clip:
             samples, rate = clip["samples"], int(clip["rate"])
         if index == 0:  # Imports and compilation are not timed.
             try:
-                tool(samples[:rate], rate)
+                tool(samples[: 4 * rate], rate)
             except ImportError:
                 sys.exit(NOT_INSTALLED)
         start_s = time.process_time()

@@ -135,9 +135,6 @@ class Recipe:
     """
 
     # fmt: off
-    notes: str | None = _edit(
-        None, "notes", TUNING, "Changes from a table of notes",
-        "Change single notes, as a table from resine notes says.", kind="path")
     pitch_from: str | None = _edit(
         None, "melody", TUNING, "Melody from a pitch CSV, PitchTier or MIDI file",
         "Follow the melody in a pitch CSV, a Praat PitchTier or a MIDI file.",
@@ -150,13 +147,6 @@ class Recipe:
         CHROMATIC, "none", TUNING, "Scale",
         "The notes to tune and harmonize in, such as 'A minor'; auto finds the key.",
         kind="scale", needs=_IN_KEY)
-    retune: float | None = _edit(
-        None, "melody", TUNING, "Retune speed",
-        "Pull the pitch in over this time, vibrato and all; 0 is the hard effect.",
-        unit="ms", high=400, step=5, sinusoidal=False, needs=("tune",))
-    reference: float = _edit(
-        440.0, "none", TUNING, "Reference pitch",
-        "The pitch of A4 to tune to.", unit="Hz", low=390, high=490, step=0.5, needs=_IN_KEY)
     vibrato: float = _edit(
         1.0, "melody", TUNING, "Vibrato",
         "Multiply the depth of the vibrato; 0 removes it.",
@@ -171,22 +161,6 @@ class Recipe:
     harmony: tuple[float, ...] = _edit(
         (), "voices", TUNING, "Harmony",
         "Add a voice at each interval in semitones, such as 4,7.", kind="intervals", **_INTERVAL)
-    harmony_steps: tuple[int, ...] = _edit(
-        (), "voices", TUNING, "Harmony in the key",
-        "Add a voice at each number of scale steps: 2,4 is a third and a fifth.",
-        kind="intervals", unit=_STEPS, low=-14, high=14, sinusoidal=False)
-    harmony_gain: tuple[float, ...] = _edit(
-        (), "voices", TUNING, "Harmony levels",
-        "The level of each added voice in turn; by default -3.",
-        kind="intervals", choices=("0", "-3", "-6", "-9", "-12"), needs=_HARMONIES, **_GAIN)
-    harmony_pan: tuple[float, ...] = _edit(
-        (), "voices", TUNING, "Harmony places",
-        "The place of each added voice in turn, left to right; mono becomes stereo.",
-        kind="intervals", low=-1, high=1, choices=("-1", "-0.5", "0", "0.5", "1"), needs=_HARMONIES)
-    humanize: float = _edit(
-        0.0, "voices", TUNING, "Harmony looseness",
-        "Let the added voices stray, by up to 30 ms and 15 cents.",
-        metavar="AMOUNT", high=1, needs=_HARMONIES)
     stretch: float = _edit(
         1.0, "time", COMMON, "Stretch",
         "2 is twice as long, at the same pitch.", metavar="FACTOR", low=0.25, high=8)
@@ -224,6 +198,32 @@ class Recipe:
         "synth", "none", TONE, "Breath, room and bleed",
         "synth rebuilds what the partials leave as noise; keep carries the recording's own along.",
         kind="choice", choices=("synth", "keep"))
+    notes: str | None = _edit(
+        None, "notes", TUNING, "Changes from a table of notes",
+        "Change single notes, as a table from resine notes says.", kind="path")
+    retune: float | None = _edit(
+        None, "melody", TUNING, "Retune speed",
+        "Pull the pitch in over this time, vibrato and all; 0 is the hard effect.",
+        unit="ms", high=400, step=5, sinusoidal=False, needs=("tune",))
+    reference: float = _edit(
+        440.0, "none", TUNING, "Reference pitch",
+        "The pitch of A4 to tune to.", unit="Hz", low=390, high=490, step=0.5, needs=_IN_KEY)
+    harmony_steps: tuple[int, ...] = _edit(
+        (), "voices", TUNING, "Harmony in the key",
+        "Add a voice at each number of scale steps: 2,4 is a third and a fifth.",
+        kind="intervals", unit=_STEPS, low=-14, high=14, sinusoidal=False)
+    harmony_gain: tuple[float, ...] = _edit(
+        (), "voices", TUNING, "Harmony levels",
+        "The level of each added voice in turn; by default -3.",
+        kind="intervals", choices=("0", "-3", "-6", "-9", "-12"), needs=_HARMONIES, **_GAIN)
+    harmony_pan: tuple[float, ...] = _edit(
+        (), "voices", TUNING, "Harmony places",
+        "The place of each added voice in turn, left to right; mono becomes stereo.",
+        kind="intervals", low=-1, high=1, choices=("-1", "-0.5", "0", "0.5", "1"), needs=_HARMONIES)
+    humanize: float = _edit(
+        0.0, "voices", TUNING, "Harmony looseness",
+        "Let the added voices stray, by up to 30 ms and 15 cents.",
+        metavar="AMOUNT", high=1, needs=_HARMONIES)
     # fmt: on
 
     def __post_init__(self) -> None:

@@ -11,7 +11,7 @@ from resine.core.errors import OptionError
 from resine.core.notes import CHANGES, Note, check_crowding
 from resine.core.semitones import note_name, note_number
 from resine.files.atomic import replacing
-from resine.files.text import parse_number, plain, read_small_file, text_lines
+from resine.files.text import parse_grouped_number, plain, read_small_file, text_lines
 
 SUFFIX = ".notes.csv"
 FORMAT_VERSION = 1  # A later one has a column of that name.
@@ -147,7 +147,7 @@ def _value(column: str, text: str, factor: float) -> float:
         return named
     if column in ("stretch", "vibrato") and text.endswith("%"):
         text, factor = text[:-1].strip(), 0.01
-    if (value := parse_number(re.sub(rf"(?i)\s*({_UNITS[column]})$", "", text))) is None:
+    if (value := parse_grouped_number(re.sub(rf"(?i)\s*({_UNITS[column]})$", "", text))) is None:
         wanted = (
             "a MIDI number or a name such as C#4" if column in ("pitch", "name") else "a number"
         )

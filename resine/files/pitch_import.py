@@ -11,7 +11,7 @@ from resine.core.analysis import Pitch
 from resine.core.errors import OptionError
 from resine.files.midi_import import is_midi, parse_midi_melody
 from resine.files.pitch_tier import is_praat_file, parse_pitch_tier
-from resine.files.text import parse_number, plain, read_small_file, text_lines
+from resine.files.text import parse_grouped_number, parse_number, plain, read_small_file, text_lines
 
 _MOST_BYTES = 2**28
 _MOST_TITLE_ROWS = 50
@@ -258,8 +258,5 @@ def _number(text: str) -> float | None:
     """A number, which may have a unit, a percent sign, or groups of thousands before a decimal."""
     if (value := parse_number(text)) is not None:
         return value
-    bare = re.sub(r"(?i)\s*(hz|s|%)$", "", text)
-    if re.fullmatch(r"\d{1,3}([ '.,])\d{3}(?!\1)[.,]\d+|\d{1,3}[ ']\d{3}", bare):
-        bare = re.sub(r"[ '.,]", "", bare, count=1)
-    value = parse_number(bare)
+    value = parse_grouped_number(re.sub(r"(?i)\s*(hz|s|%)$", "", text))
     return value / 100 if value is not None and text.endswith("%") else value

@@ -51,3 +51,10 @@ def plain(text: str) -> str:
 def parse_number(text: str) -> float | None:
     """A number with a decimal point or a decimal comma, or None for anything else."""
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def parse_grouped_number(text: str) -> float | None:
+    """`parse_number`, with groups of thousands where they cannot be taken for a decimal."""
+    if re.fullmatch(r"\d{1,3}([ '.,])\d{3}(?!\1)[.,]\d+|\d{1,3}[ ']\d{3}", text):
+        text = re.sub(r"[ '.,]", "", text, count=1)
+    return parse_number(text)

@@ -72,3 +72,7 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, row, message):
 def test_a_bad_table_says_what_is_wrong(tmp_path, content, message):
     with pytest.raises(OptionError, match=message):
         loaded(tmp_path, content)
+
+
+def test_thousands_may_be_grouped(tmp_path):
+    assert loaded(tmp_path, "start;end;pitch\n1.200,5;1 201,25;60") == [Note(1200.5, 1201.25, 60)]

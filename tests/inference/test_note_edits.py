@@ -90,7 +90,9 @@ def test_muting_a_part_leaves_the_others():
 def test_a_note_moves_and_stretches_even_past_the_end(index, changes, span_s):
     output = Audio(edited(played(LINE, 5), LINE, index, **changes), RATE)
     note = resine.find_notes(output)[index]
-    assert (note.start_s, note.end_s) == pytest.approx(span_s, abs=0.06)
+    assert (note.start_s, note.end_s) == pytest.approx(
+        span_s, abs=0.04 * max(changes.get("stretch", 1), 1)
+    )
     assert note.pitch == pytest.approx(57, abs=0.03)
     assert max(span_s[1], 5) <= output.duration_s <= max(span_s[1] + 0.5, 5)
 

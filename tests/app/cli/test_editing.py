@@ -118,7 +118,7 @@ def test_stems_sum_to_the_output(run, extension, limit_db):
         ("--scale Am", "--scale has no effect without --tune"),
         ("--no-reverb", "--no-reverb has no effect without --timbre"),
         ("--timbre kazoo", "kazoo: no such timbre"),
-        ("--mode sinusoidal --tune 1", "tune cannot work in sinusoidal mode"),
+        ("--mode sinusoidal --vibrato 0", "vibrato cannot work in sinusoidal mode"),
         ("--preset gone.txt", "gone.txt: no such file"),
         ("--pitch-from take.wav", "take.wav: not a text file"),
     ],
@@ -163,8 +163,12 @@ def test_analyze_exports_from_audio_and_from_an_analysis(run):
     assert visible("a") == [f"take{suffix}" for suffix in suffixes]
     assert load_analysis("a/take.resine").grid == resine.TimeGrid(RATE, len(TAKE))
     assert run("resine analyze a/take.resine -o b --export midi,png --export sdif").code == 0
-    for name in ("take.mid", "take.sdif", "take.resine"):
+    for name in ("take.sdif", "take.resine"):
         assert Path("b", name).read_bytes() == Path("a", name).read_bytes()
+    # Its notes are found in its rendering.
+    recorded, rendered = (resine.load_pitch(f"{folder}/take.mid") for folder in "ab")
+    assert rendered.times_s[[0, -1]] == pytest.approx(recorded.times_s[[0, -1]], abs=0.02)
+    assert np.median(rendered.f0_hz) == pytest.approx(np.median(recorded.f0_hz), rel=0.001)
 
 
 def test_pitch_takes_crepes_flags_and_writes_beside_the_input(run):
