@@ -1,31 +1,42 @@
 """Running `resine app`, and using its page in Chromium as a visitor would."""
 
+import io
 import os
+import re
+import shlex
 import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 from playwright.sync_api import expect, sync_playwright
 
 from tests.systems import CHROMIUM
 
 PATIENCE_MS = 90_000
+RATE = 16000
+LOGIN = ("ada", "se:cret")
 
 _QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 _FAKE_MICROPHONE = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
 
 
 @contextmanager
-def running_app(*options, **environment):
+def running_app(*options, cwd=None, **environment):
     """The URL of a server on a free local port, and its process."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "resine", "app", "--no-browser", "--port", port, *options]
     with subprocess.Popen(
-        list(map(str, command)), env=os.environ | environment, stdout=subprocess.PIPE, text=True
+        list(map(str, command)),
+        env=os.environ | environment,
+        cwd=cwd,
+        stdout=subprocess.PIPE,
+        text=True,
     ) as process:
         try:
             url = f"http://127.0.0.1:{port}/"
@@ -101,3 +112,68 @@ class Visitor:
     def _note_blocked_request(self, message):
         if "Content Security Policy" in message.text:
             self.errors.append(message.text)
+
+    def upload(self, name, content):
+        self.choose(chosen(name, content))
+        expect(self.command).to_have_value(re.compile(re.escape(shlex.quote(name))))
+
+    def expect_flags(self, flags):
+        expect(self.command).to_have_value(re.compile(rf"\.resynth\.wav'? {flags}$"))
+
+    def editor(self, expression, argument=None):
+        """A value from the note editor's script, in which `editor` and `given` are known."""
+        script = f"({{editor}}, given) => {expression}"
+        return self.page.locator("note-editor").evaluate(script, argument)
+
+    def wait_for_notes(self):
+        self.page.wait_for_function(
+            "document.querySelector('note-editor')?.editor?.drawing?.spectrogram"
+        )
+
+    def place(self, index, along=0.5):
+        """Where a note is in the window, once the roll is in sight."""
+        canvas = self.page.locator("note-editor canvas")
+        canvas.evaluate("canvas => canvas.scrollIntoView({block: 'center'})")
+        corner = canvas.bounding_box()
+        x, y, width, height = self.editor("editor.view.box(editor.score.notes[given])", index)
+        return corner["x"] + x + along * width, corner["y"] + y + height / 2
+
+    def drag(self, index, *, semitones=0, seconds=0, along=0.5, touch=False):
+        (x, y), scale = (
+            self.place(index, along),
+            self.editor("[editor.view.secondPx, editor.view.rowPx]"),
+        )
+        path = [(x + seconds * scale[0] * s, y - semitones * scale[1] * s) for s in (0, 0.5, 1)]
+        if touch:
+            session = self.page.context.new_cdp_session(self.page)
+            kinds = ("touchStart", "touchMove", "touchMove", "touchEnd")
+            for kind, points in zip(
+                kinds, [*([{"x": a, "y": b}] for a, b in path), []], strict=True
+            ):
+                session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            return
+        self.page.mouse.move(*path[0])
+        self.page.mouse.down()
+        for point in path[1:]:
+            self.page.mouse.move(*point)
+        self.page.mouse.up()
+
+
+def wav(samples, rate=RATE):
+    file = io.BytesIO()
+    soundfile.write(file, samples, rate, "FLOAT", format="WAV")
+    return file.getvalue()
+
+
+def chosen(name, content):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def read(file):
+    return soundfile.read(io.BytesIO(file) if isinstance(file, bytes) else file, dtype="float32")[0]
+
+
+def pitch_hz(file):
+    """The strongest partial, which in the test tones is the first."""
+    samples, rate = soundfile.read(io.BytesIO(file) if isinstance(file, bytes) else file)
+    return np.abs(np.fft.rfft(samples * np.hanning(len(samples)), 2**19)).argmax() * rate / 2**19

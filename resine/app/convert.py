@@ -12,6 +12,7 @@ from resine.app.batch.tasks import ConvertTask
 from resine.core.analysis import ModeChoice
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
+from resine.edit.presets import ANALYSIS_DEFAULTS, analysis_of
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.files.atomic import NO_STANDARD_OUTPUT
 from resine.files.encoding import Encoding
@@ -46,7 +47,7 @@ def convert(
     Args:
         source: A recording, a `.resine` file, or a folder of them.
         destination: A folder or, for one file, a name that ends in .wav, .flac, .mp3 or .ogg.
-        recipe: The edits to make.
+        recipe: The edits to make. A preset's mode, pitch range and mono replace the defaults.
         mode: "harmonic" for one note at a time, "sinusoidal" for chords, or "auto" to choose for
             each file; a warning then says which.
         fmin_hz: The lowest pitch to look for, in hertz.
@@ -74,12 +75,15 @@ def convert(
     if destination == "-":
         raise OptionError(NO_STANDARD_OUTPUT)
     inputs = [Path(source)]
+    given = {"mode": mode, "fmin": fmin_hz, "fmax": fmax_hz, "mono": mono}
+    chosen: dict[str, Any] = ANALYSIS_DEFAULTS | analysis_of(recipe)
+    chosen |= {name: value for name, value in given.items() if value != ANALYSIS_DEFAULTS[name]}
     task = ConvertTask(
         model=ModelChoice.find(model.folder.path if isinstance(model, Model) else model),
-        fmin_hz=float(fmin_hz),
-        fmax_hz=float(fmax_hz),
-        mode=mode,
-        mono=mono,
+        fmin_hz=float(chosen["fmin"]),
+        fmax_hz=float(chosen["fmax"]),
+        mode=chosen["mode"],
+        mono=chosen["mono"],
         encoding=Encoding(output_format(inputs, destination, format), bit_depth, sample_rate),
         recipe=replace(recipe or Recipe(), **edits),
         stems=stems,

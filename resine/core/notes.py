@@ -112,6 +112,25 @@ def check_crowding(notes: Sequence[Note]) -> None:
         )
 
 
+def as_changed(notes: Iterable[Note]) -> list[Note]:
+    """The notes as they sound once their changes are made."""
+    heard = []
+    for note in notes:
+        start_s, pitch = note.start_s + note.move, np.clip(note.pitch + note.transpose, 0, 127)
+        loudness_db, curve = note.loudness_db, note.curve
+        if curve is not None and len(curve):
+            places = np.arange(max(round(len(curve) * note.stretch), 1)) / note.stretch
+            swings = np.interp(places, np.arange(len(curve)), curve) - note.pitch
+            curve = pitch + note.vibrato * swings
+        if note.gain > MUTED_DB:
+            end_s = start_s + note.duration_s * note.stretch
+            loudness_db = None if loudness_db is None else loudness_db + note.gain
+            heard.append(
+                Note(start_s, end_s, pitch, loudness_db, curve) if note.is_changed else note
+            )
+    return heard
+
+
 def note_frames(note: Note) -> slice:
     """Its 5 ms frames."""
     return slice(round(note.start_s * FRAME_RATE_HZ), round(note.end_s * FRAME_RATE_HZ))

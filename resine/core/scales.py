@@ -71,3 +71,8 @@ def nearest_in_scale(semitones: np.ndarray, scale: str, steps: int = 0) -> np.nd
 def transposed_scale(scale: str, semitones: int) -> str:
     root, _, mode = scale.partition(" ")
     return f"{NOTE_NAMES[(NOTE_NAMES.index(root) + semitones) % 12]} {mode}" if mode else scale
+
+
+def pitch_classes(scale: str) -> list[int]:
+    """Its notes, where C is 0."""
+    return np.unique(nearest_in_scale(np.arange(12), scale) % 12).astype(int).tolist()

@@ -7,9 +7,12 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from resine.core.analysis import ModeChoice
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
 from resine.edit.recipe import SETTINGS, Recipe, Setting
 from resine.edit.typed import parse_setting, typed_entries, usual_key
@@ -21,6 +24,42 @@ FORMAT_VERSION = 1
 
 _MOST_BYTES = 2**16
 _KEYS = {setting.key: setting for setting in SETTINGS.values()}
+ANALYSIS_DEFAULTS = {"mode": "harmonic", "fmin": MIN_F0_HZ, "fmax": MAX_F0_HZ, "mono": False}
+_PITCH_RANGE: dict[str, Any] = {"unit": "Hz", "high": 100_000}
+_ANALYSIS_KEYS = {
+    name: Setting(name, ANALYSIS_DEFAULTS[name], "none", "", "", "", **details)
+    for name, details in {
+        "mode": {"kind": "choice", "choices": get_args(ModeChoice)},
+        "fmin": _PITCH_RANGE,
+        "fmax": _PITCH_RANGE,
+        "mono": {"kind": "switch"},
+    }.items()
+}
+_KEYS |= _ANALYSIS_KEYS
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WithAnalysis(Recipe):
+    """The recipe of a preset that also says how to analyse. Conversions take those choices."""
+
+    analysis: tuple[tuple[str, Any], ...]
+
+
+def analysis_of(recipe: Recipe | None) -> dict[str, Any]:
+    """Those of `ANALYSIS_DEFAULTS` that the recipe's preset changes."""
+    return dict(recipe.analysis) if isinstance(recipe, _WithAnalysis) else {}
+
+
+def with_analysis(recipe: Recipe, analyzer: Any) -> Recipe:
+    """The recipe, with the choices of an `Analyzer`."""
+    chosen = analyzer.mode, analyzer.fmin_hz, analyzer.fmax_hz, analyzer.mono
+    return _recipe({**recipe.changes(), **dict(zip(ANALYSIS_DEFAULTS, chosen, strict=True))})
+
+
+def _recipe(values: dict[str, Any]) -> Recipe:
+    chosen = [(name, values.pop(name, default)) for name, default in ANALYSIS_DEFAULTS.items()]
+    analysis = tuple(pair for pair in chosen if pair not in ANALYSIS_DEFAULTS.items())
+    return _WithAnalysis(**values, analysis=analysis) if analysis else Recipe(**values)
 
 
 def save_preset(recipe: Recipe, path: str | os.PathLike[str]) -> None:
@@ -45,8 +84,8 @@ def save_preset(recipe: Recipe, path: str | os.PathLike[str]) -> None:
 def preset_text(recipe: Recipe, path: Path) -> str:
     """What a preset at `path` would hold; the files that it names count from its folder."""
     lines = ["# Resine preset", f"version = {FORMAT_VERSION}"]
-    for name, value in recipe.changes().items():
-        setting = SETTINGS[name]
+    for name, value in (analysis_of(recipe) | recipe.changes()).items():
+        setting = (SETTINGS | _ANALYSIS_KEYS)[name]
         if _is_path(setting, value):
             with suppress(ValueError):  # On Windows, no relative path leads to another drive.
                 value = Path(os.path.relpath(os.path.realpath(value), path.parent.resolve()))
@@ -62,7 +101,7 @@ def preset_text(recipe: Recipe, path: Path) -> str:
 
 
 def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Recipe:
-    """Read a preset as a `Recipe`.
+    """Read a preset as a `Recipe`. `convert` also takes its mode, pitch range and mono.
 
     Args:
         path: The file. Paths in it count from its own folder.
@@ -93,7 +132,7 @@ def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Re
                 if not allow_paths:
                     raise OptionError(f"{key} names a file or folder, which is not allowed here")
                 values[key] = os.path.normpath(path.parent.resolve() / value)
-        return Recipe(**{_KEYS[key].name: value for key, value in values.items()})
+        return _recipe({_KEYS[key].name: value for key, value in values.items()})
     except OptionError as error:
         raise OptionError(f"{path}: {error}") from error
 

@@ -16,7 +16,7 @@ _TYPED_LINE = re.compile(
     r"""[\s"';,|-]*([\w -]*?\w)["']?\s*(?:([=:;,|\t])|\s(?=[-+.\d"'])|$)(.*)"""
 )
 _SPACED_KEY = re.compile(
-    r"(?i)^\W*(scale|timbre|reverb|residual|notes|pitch.from|keep.\w+) +(?![ =:])"
+    r"(?i)^\W*(scale|timbre|reverb|residual|notes|mode|mono|pitch.from|keep.\w+) +(?![ =:])"
 )
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -78,7 +78,9 @@ def _unquoted(text: str, separator: str) -> str:
 
 def _is_setting(key: str, text: str) -> bool:
     """A mistyped setting must not pass for a title."""
-    if difflib.get_close_matches(key, [*SETTINGS, "version"], 1, 0.8):
+    if difflib.get_close_matches(
+        key, [*SETTINGS, "version", "mode", "mono", "fmin", "fmax"], 1, 0.8
+    ):
         return True
     with suppress(OptionError):
         return bool(scale_name(text))

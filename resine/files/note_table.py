@@ -51,8 +51,11 @@ def load_notes(path: str | os.PathLike[str]) -> list[Note]:
         >>> [(note.pitch, note.gain) for note in resine.load_notes("notes.csv")]
         [(57.0, -6.0)]
     """
-    path = Path(path)
-    lines = text_lines(read_small_file(path, _MOST_BYTES), path)
+    return parse_notes(read_small_file(Path(path), _MOST_BYTES), Path(path))
+
+
+def parse_notes(content: bytes, path: Path) -> list[Note]:
+    lines = text_lines(content, path)
     try:
         notes = list(_notes(lines))
         check_crowding(notes)

@@ -11,12 +11,13 @@ from resine.core.analysis import Analysis, Mode
 from resine.core.audio import Audio, joined
 from resine.core.chunks import fitted_windows, section
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.core.errors import OptionError
 from resine.core.notes import LONGEST_CHANGED_S, Note, checked_notes
 from resine.core.semitones import hz_to_semitones, semitones_to_hz
 from resine.dsp.pitch.tracking import to_control_frames
 from resine.edit.apply import edit_chunks
 from resine.edit.key import OnKey, heard_key, needs_key, stated_key
-from resine.edit.notes.separation import with_changed_notes
+from resine.edit.notes.separation import excerpt_for, with_changed_notes
 from resine.edit.recipe import Recipe
 from resine.files.note_table import load_notes
 from resine.files.reading import AudioSource, blocks_of
@@ -75,6 +76,30 @@ def with_note_edits(
         if abs(shift) > _IN_TUNE_SEMITONES and notes[index].duration_s <= LONGEST_CHANGED_S:
             notes[index] = replace(notes[index], transpose=shift)
     return _changed(changed(), notes, model)
+
+
+def note_difference(
+    read: Callable[[int, int], Audio], sample_rate: int, notes: Sequence[Note], model: Model
+) -> tuple[int, np.ndarray]:
+    """What the one changed note adds to the recording, and from which sample.
+
+    Only the samples around it are `read`, so the cost does not grow with the recording.
+    """
+    changed = next(note for note in notes if note.is_changed)
+    start, stop = excerpt_for(changed, sample_rate)
+    excerpt, from_s = read(start, stop), start / sample_rate
+    if from_s + excerpt.duration_s <= changed.start_s:
+        raise OptionError(f"the note at {changed.start_s:g} s starts after the recording's end")
+    near = [
+        replace(note, start_s=max(note.start_s - from_s, 0), end_s=note.end_s - from_s)
+        for note in notes
+        if note.end_s > from_s and note.start_s < stop / sample_rate
+    ]
+    added = joined(_changed([excerpt], near, model)).samples
+    added[:, : excerpt.sample_count] -= excerpt.samples
+    sounding = np.flatnonzero(added.any(axis=0))
+    first, last = (int(sounding[0]), int(sounding[-1])) if len(sounding) else (0, 0)
+    return start + first, added[:, first : last + 1]
 
 
 def _changed(blocks: Iterable[Audio], notes: Sequence[Note], model: Model) -> Iterator[Audio]:

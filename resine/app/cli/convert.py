@@ -1,5 +1,9 @@
 """`resine convert`"""
 
+from typing import Any
+
+import typer
+
 from resine.app.cli import edit_options, options
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.files.atomic import file_id
@@ -9,6 +13,7 @@ from resine.pretrained.folder import DEFAULT_MODEL
 
 @edit_options.with_edit_flags
 def convert(
+    context: typer.Context,
     inputs: options.Inputs,
     *,
     output: options.Output,
@@ -33,23 +38,30 @@ def convert(
     from resine.app.batch.planning import output_format
     from resine.app.batch.tasks import ConvertTask
     from resine.app.cli.running import run_task
+    from resine.edit.presets import analysis_of, with_analysis
     from resine.inference.pinned import ModelChoice
 
     recipe = edit_options.read_recipe(preset, **edits)
+    chosen: dict[str, Any] = {"mode": mode.value, "fmin": fmin, "fmax": fmax, "mono": mono}
+    for name, value in analysis_of(recipe).items():
+        if getattr(context.get_parameter_source(name), "name", "") != "COMMANDLINE":
+            chosen[name] = value
     encoding = Encoding(
         output_format(inputs, output, format_name and format_name.value), bit_depth, sample_rate
     )
     task = ConvertTask(
         model=ModelChoice.find(model),
-        fmin_hz=fmin,
-        fmax_hz=fmax,
-        mode=mode.value,
-        mono=mono,
+        fmin_hz=chosen["fmin"],
+        fmax_hz=chosen["fmax"],
+        mode=chosen["mode"],
+        mono=chosen["mono"],
         encoding=encoding,
         recipe=recipe,
         stems=stems,
     )
-    saving = edit_options.saving(task.files.located(recipe), save_preset, overwrite)
+    saving = edit_options.saving(
+        with_analysis(task.files.located(recipe), task), save_preset, overwrite
+    )
     # A preset may be updated in place: the new one is the old with the flags on top.
     is_updated = preset and file_id(preset) in map(file_id, saving)
     run_task(

@@ -1,92 +1,101 @@
 """What the page does when a visitor acts.
 
-Only `_render` lies between a change and its audio. The picture and the stages follow it, and the
-downloads are made on request.
+Only `_render` lies between a change and its audio. The picture and the stages follow it while they
+are in sight, and the downloads are made on request.
 """
 
+import json
 import secrets
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import gradio as gr
-from gradio.components import Component
 
 from resine.app.web import markup
-from resine.app.web.batch import Batch, sounds_among
 from resine.app.web.downloads import Download
-from resine.app.web.layout import Example, Layout
+from resine.app.web.events import State, in_page, on_server, script
+from resine.app.web.layout import EXAMPLES, Layout
 from resine.app.web.memory import analysis_key
 from resine.app.web.painter import Painter
-from resine.app.web.settings import Settings, applicable, read_preset, read_settings
+from resine.app.web.settings import Settings, idle_settings, read_preset
+from resine.app.web.sound import Sound, Take
 from resine.app.web.uploads import Upload
 from resine.app.web.workspace import FORESEEN, Workspace
-
-State = dict[Any, Any]  # by component: the values that come in, or the changes that go out
+from resine.core.scales import AUTO, CHROMATIC, pitch_classes
+from resine.edit.recipe import edits_notes, stages_of
 
 _RENDERS_AT_ONCE = 8
 _PICTURE_PIXELS = (300, 1400)
-_SAVE_LINK = """url => {
-    if (url) Object.assign(document.createElement("a"), {href: url, download: ""}).click();
-}"""
-_MEASURE = (
-    """(token, take) => [token, take, String(document.getElementById("outcome").offsetWidth)]"""
-)
 
 
 class Actions:
     """Connects the layout's events, inside an open `gr.Blocks`."""
 
-    def __init__(self, page: Layout, workspace: Workspace, painter: Painter) -> None:
+    def __init__(
+        self, blocks: gr.Blocks, page: Layout, workspace: Workspace, painter: Painter
+    ) -> None:
         self._page, self._workspace, self._painter = page, workspace, painter
-        self._controls = page.controls.by_name
+        self._controls, self._on = page.controls.by_name, partial(on_server, workspace)
         self._rendering = threading.Semaphore(_RENDERS_AT_ONCE)
+        self._connect_keeping(blocks)  # First, or it would wait for the server, which may be gone.
         self._connect_sources()
         self._connect_controls()
         self._connect_results()
-        self._connect_batch()
 
     def _connect_sources(self) -> None:
         page = self._page
-        opening = partial(
-            self._on,
-            outputs=[
-                *(page.token, page.title, page.results, page.original, page.picture),
-                *(page.sinusoidal, page.harmonic, page.noise, self._controls["mode"]),
-                *(page.upload, page.microphone),
-            ],
-            notice=page.source_notice,
-            otherwise={page.upload: None, page.microphone: None},
+        for kind, trigger, box in (
+            ("upload", page.upload.upload, page.upload),
+            ("recording", page.microphone.stop_recording, page.microphone),
+        ):
+            in_page([trigger], script("choose", kind), [box], [page.choice, box])
+        for name, button in page.examples.items():
+            in_page([button.click], script("choose", name, None), [], [page.choice, page.spare])
+        self._on(
+            [page.choice.change],
+            self._open,
+            [page.choice, page.token],
+            [page.offer],
+            page.source_notice,
+            trigger_mode="multiple",
             show_progress="full",
-            show_progress_on=[page.upload, page.title],
-            concurrency_id="open",
+            show_progress_on=[page.title],
         )
-        given = [page.token, *self._controls.values()]
-        opening([page.upload.upload], self._open_upload, [page.upload, *given])
-        opening([page.microphone.stop_recording], self._open_recording, [page.microphone, *given])
-        for button, example in page.examples.items():
-            opening([button.click], partial(self._open_example, example), given)
+        current = [page.token, page.result, page.command, page.take]
+        in_page([page.offer.change], script("accept"), [page.offer], current)
+        self._on(
+            [page.token.change],
+            self._show,
+            [page.token, page.shown],
+            [
+                *(page.shown, page.title, page.results, page.editor, page.original, page.picture),
+                *(page.sinusoidal, page.harmonic, page.noise),
+            ],
+            None,
+            trigger_mode="always_last",
+        )
 
     def _connect_controls(self) -> None:
         page, controls = self._page, list(self._controls.values())
-        # A pitch range means a new analysis, so it waits until the number is whole.
-        typed = [self._controls["fmin"], self._controls["fmax"]]
+        # These wait until the number is whole.
+        typed = [self._controls[name] for name in ("fmin", "fmax", "retune")]
         changes = [getattr(each, name) for each in typed for name in ("blur", "submit")]
         watched: list[Any] = [page.token, page.nudge, *controls]
         changes += [each.change for each in watched if each not in typed]
         self._on(
             changes,
             self._render,
-            [page.token, page.take, *controls],
-            [page.result, page.command, page.take],
+            [page.token, page.take, page.table, *controls],
+            [page.result, page.command, page.take, page.rendered],
             page.notice,
             queue=False,  # The queue is polled, which would cost as much as rendering does.
             trigger_mode="always_last",
             show_progress="minimal",
             show_progress_on=page.result,
         )
+        in_page([page.rendered.change], script("rendered"), [page.rendered], [])
         for trigger, action, inputs in (
             (page.reset.click, self._reset, [page.token]),
             (page.preset.upload, self._load_preset, [page.preset]),
@@ -99,22 +108,25 @@ class Actions:
 
     def _connect_results(self) -> None:
         page = self._page
-        page.take.change(
+        for trigger, value in ((page.parts.expand, "open"), (page.parts.collapse, "")):
+            in_page([trigger], f"() => {value!r}", [], [page.parts_open])
+        wanted = [page.take.change, page.parts_open.change]
+        gr.on(
+            wanted,
             self._draw,
-            [page.token, page.take, page.width],
+            [page.token, page.take, page.parts_open, page.width],
             page.picture,
-            js=_MEASURE,
+            js=script("measure"),
             trigger_mode="always_last",
             concurrency_limit=1,
             show_progress="minimal",
             api_visibility="private",
         )
-        players = [page.sinusoidal, page.harmonic, page.noise]
         self._on(
-            [page.take.change],
+            wanted,
             self._stage,
-            [page.token, page.take, page.staged],
-            [*players, page.staged],
+            [page.token, page.take, page.parts_open, page.staged],
+            [page.sinusoidal, page.harmonic, page.noise, page.staged],
             page.download_notice,
             trigger_mode="always_last",
         )
@@ -123,125 +135,118 @@ class Actions:
             self._on(
                 [button.click],
                 partial(self._download, make, link),
-                [page.token, *self._controls.values()],
+                [page.token, page.table, *self._controls.values()],
                 [link],
                 page.download_notice,
                 otherwise={link: ""},
-            ).success(None, link, js=_SAVE_LINK, api_visibility="private")
+            ).success(None, link, js=script("download"), api_visibility="private")
 
-    def _connect_batch(self) -> None:
+    def _connect_keeping(self, blocks: gr.Blocks) -> None:
+        """Gradio reloads the page after a lost connection, so the page keeps its own state."""
         page = self._page
-        self._on(
-            [page.batch_folder.upload],
-            self._add_folder,
-            [page.batch_folder, page.batch_files],
-            [page.batch_files],
-            page.batch_table,
-            postprocess=False,
-        )
-        page.batch_start.click(
-            self._run_batch,
-            {page.batch_files, page.batch_stems, *self._controls.values()},
-            [page.batch_table, page.batch_archive],
-            preprocess=False,
-            concurrency_limit=2,
-            show_progress="hidden",
-            api_visibility="private",
-        )
+        kept: dict[str, Any] = {
+            **self._controls,
+            **{"token": page.token, "table": page.table, "batch": page.batch_token},
+            **{"batch files": page.batch_files, "batch stems": page.batch_stems},
+        }
+        parts = list(kept.values())
+        changes = [each.change for each in (*parts, page.nudge) if each is not page.table]
+        in_page(changes, script("save", list(kept), spread=False), parts, [])
+        in_page([blocks.load], script("restore", list(kept), spread=False), parts, parts)
 
-    def _on(
-        self,
-        triggers: Sequence[Any],
-        action: Callable[[State], State],
-        inputs: Sequence[Component],
-        outputs: Sequence[Any],
-        notice: gr.HTML | None,
-        otherwise: State | None = None,
-        **options: Any,
-    ) -> Any:
-        """Run `action` on raw values. If it fails, `notice` says why and the page carries on."""
+    def _settings(self, state: State, sound: Sound) -> Settings:
+        """The editor's table counts if it is this sound's, and changes a note."""
+        heading, _, table = str(state[self._page.table]).partition("\n")
+        listed = sound.keep_table(table) if heading.startswith(sound.token) else None
+        return self._page.controls.settings(state, self._workspace.menus, sound, listed)
 
-        def attempt(state: State) -> State:
-            try:
-                return ({notice: ""} if notice else {}) | action(state)
-            except FORESEEN as error:
-                return {notice: markup.problem(self._workspace.explain(error)), **(otherwise or {})}
-
-        options = {"show_progress": "hidden", "api_visibility": "private", **options}
-        outputs = [*outputs, notice] if notice else outputs
-        return gr.on(triggers, attempt, set(inputs), outputs, preprocess=False, **options)
-
-    def _settings(self, state: State) -> Settings:
-        values = {name: state[control] for name, control in self._controls.items()}
-        return read_settings(applicable(values), self._workspace.menus)
-
-    def _open_upload(self, state: State) -> State:
-        return self._open(Upload.of(state[self._page.upload]), state)
-
-    def _open_recording(self, state: State) -> State:
-        recorded = Upload.of(state[self._page.microphone])
-        return self._open(Upload(recorded.path, f"recording{recorded.path.suffix}"), state)
-
-    def _open_example(self, example: Example, state: State) -> State:
-        return self._open(Upload(example.path, example.path.name), state, example.mode)
-
-    def _open(self, upload: Upload, state: State, mode: str | None = None) -> State:
-        """Analyse a sound. The one before it is kept until that has worked."""
-        page, mode_control, progress = self._page, self._controls["mode"], gr.Progress()
-        progress(0, "Reading")
-        sound = self._workspace.open(upload)
+    def _open(self, state: State) -> State:
+        """The sound before it stays until the page has taken this one."""
+        page = self._page
+        if not isinstance(choice := state[page.choice], dict):
+            return {}
+        if example := EXAMPLES.get(kind := str(choice.get("kind"))):
+            upload = Upload(example, example.name)
+        else:
+            upload = Upload.of(choice.get("file"))
+        if kind == "recording":
+            upload = Upload(upload.path, f"recording{upload.path.suffix}")
         try:
-            mode = sound.saved_mode or mode or state[mode_control]
-            task = self._settings({**state, mode_control: mode}).task
-            progress(0, "Analysing")
-            sound.analysed(task, lambda share: progress(share, "Analysing"))
-            original = sound.original(task)
-        except FORESEEN:
-            self._workspace.discard(sound.token)
-            raise
-        self._workspace.discard(state[page.token])
-        return {
-            **dict.fromkeys([page.upload, page.microphone]),
-            **dict.fromkeys([page.sinusoidal, page.harmonic, page.noise]),
-            page.token: sound.token,
+            sound = self._workspace.open(upload)
+        except FORESEEN as error:
+            problem = markup.problem(self._workspace.explain(error))
+            with suppress(*FORESEEN):
+                name = self._workspace.sound(state[page.token]).source.name
+                problem += markup.remarks([f"{name}: this is still open"])
+            return {page.source_notice: problem}
+        return {page.offer: f"{choice.get('number')} {sound.token}"}
+
+    def _show(self, state: State) -> State:
+        page, token = self._page, state[self._page.token]
+        if state[page.shown] != token:
+            self._workspace.discard(state[page.shown])
+        shown: State = dict.fromkeys([page.original, page.sinusoidal, page.harmonic, page.noise])
+        shown |= {page.shown: token, page.picture: ""}
+        try:
+            sound = self._workspace.sound(token)
+        except FORESEEN:  # `_render` says why.
+            hidden = gr.update(visible=False)
+            return shown | {page.title: markup.EMPTY, page.editor: "", page.results: hidden}
+        return shown | {
             page.title: markup.title(sound),
+            page.editor: markup.editor(sound),
             page.results: gr.update(visible=True),
-            page.original: str(original),
-            page.picture: "",
-            mode_control: mode,
+            page.original: str(sound.original()),
         }
 
     def _render(self, state: State) -> State:
         page = self._page
         if not state[page.token]:
             return {}
-        sound = self._workspace.sound(state[page.token])
         try:
-            settings = self._settings(state)
+            sound = self._workspace.sound(state[page.token])
+            settings = self._settings(state, sound)
             with self._rendering:
                 take = sound.render(settings.task)
         except FORESEEN as error:
             # An earlier result would pass for that of these settings.
             problem = markup.problem(self._workspace.explain(error))
-            return {page.notice: problem, page.result: None, page.command: "", page.take: ""}
+            emptied = {page.result: None, page.command: "", page.take: ""}
+            return {page.notice: problem, page.rendered: self._told(state, None), **emptied}
         shown = {
-            page.notice: markup.remarks(take.warnings),
+            page.notice: markup.remarks([*idle_settings(settings.task.recipe), *take.warnings]),
             page.command: settings.command(sound.source.name),
+            page.rendered: self._told(state, take),
         }
         if take.key == state[page.take]:
             return shown
         return {**shown, page.result: str(take.path), page.take: take.key}
 
-    def _draw(self, token: str, key: str, width: str) -> Any:
+    def _told(self, state: State, take: Take | None) -> str:
+        """For the editor, which plays the result if that holds more than changes of notes."""
+        token, _, version = str(state[self._page.table]).partition("\n")[0].partition(" ")
+        is_own = token == state[self._page.token]
+        told: dict[str, Any] = {"token": state[self._page.token], "version": version * is_own}
+        if take:
+            recipe = take.task.recipe
+            is_plain = recipe.residual == "keep" or recipe.notes
+            if stages_of(recipe) - {"none", "notes"} or take.task.mono or not is_plain:
+                told |= {"url": markup.file_url(take.path), "stretch": recipe.stretch}
+            if recipe.scale not in (AUTO, CHROMATIC):
+                told["scale"] = pitch_classes(recipe.scale)
+        return json.dumps(told)
+
+    def _draw(self, token: str, key: str, in_sight: str, width: str) -> Any:
         least, most = _PICTURE_PIXELS
         width_px = min(max(int(width), least), most) if width.isdecimal() else most
         sound = take = None
         try:
             sound = self._workspace.sound(token)
-            if not (take := sound.take(key)):
-                return gr.skip() if key else ""
-            chunks, path = list(sound.analysed(take.task).chunks), take.path.parent / "parts.png"
-            self._painter.draw(chunks, take.task.recipe, take.path, width_px, path)
+            if not in_sight or not (take := sound.take(key)):
+                return gr.skip() if key and in_sight else ""
+            analysed, path = sound.analysed(take.task), take.path.parent / "parts.png"
+            recipe = None if edits_notes(take.task.recipe, analysed.mode) else take.task.recipe
+            self._painter.draw(list(analysed.chunks), recipe, take.path, width_px, path)
         except FORESEEN as error:
             if not take or not take.path.exists():  # A newer result has taken its place.
                 return gr.skip()
@@ -250,6 +255,8 @@ class Actions:
 
     def _stage(self, state: State) -> State:
         page = self._page
+        if not (state[page.parts_open] and state[page.take]):
+            return {}
         sound = self._workspace.sound(state[page.token])
         if not (take := sound.take(state[page.take])):
             return {}
@@ -277,24 +284,4 @@ class Actions:
 
     def _download(self, make: Download, link: gr.Textbox, state: State) -> State:
         sound = self._workspace.sound(state[self._page.token])
-        return {link: markup.file_url(make(sound, self._settings(state)))}
-
-    def _add_folder(self, state: State) -> State:
-        page = self._page
-        found = {Upload.of(payload): payload for payload in state[page.batch_folder] or []}
-        sounds = [found[each] for each in sorted(sounds_among([*found]), key=lambda s: s.name)]
-        notes = [] if sounds else ["there are no sounds in that folder"]
-        files = [*(state[page.batch_files] or []), *sounds]
-        return {page.batch_files: files or None, page.batch_table: markup.remarks(notes)}
-
-    def _run_batch(self, state: State) -> Iterator[tuple[str, Any]]:
-        page, hidden = self._page, gr.update(visible=False)
-        try:
-            uploads = [Upload.of(payload) for payload in state[page.batch_files] or []]
-            task = replace(self._settings(state).task, stems=bool(state[page.batch_stems]))
-            batch = Batch(uploads, task, self._workspace)
-            for _ in batch:
-                ready = batch.archive and gr.update(value=str(batch.archive), visible=True)
-                yield markup.batch_table(batch.rows), ready or hidden
-        except FORESEEN as error:
-            yield markup.problem(self._workspace.explain(error)), hidden
+        return {link: markup.file_url(make(sound, self._settings(state, sound)))}

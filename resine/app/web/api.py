@@ -1,4 +1,4 @@
-"""`/convert` and `/pitch`, for `gradio_client`."""
+"""`/convert`, `/pitch` and `/notes`, for `gradio_client`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from resine.app.batch.tasks import PitchTask
+from resine.app.batch.tasks import NotesTask, PitchTask
 from resine.app.web.settings import Values, read_settings
 from resine.app.web.sound import Sound
 from resine.app.web.uploads import Upload
@@ -38,17 +38,27 @@ def add_api(workspace: Workspace) -> None:
 
     def pitch(file: Any, settings: Any = None) -> str:
         """A sound's pitch as a CSV file. The settings are model, fmin and fmax."""
+        return listened(PitchTask, "/pitch", file, settings)[0]
+
+    def notes(file: Any, settings: Any = None) -> list[str]:
+        """A sound's notes as a table and as MIDI. The settings are model, fmin and fmax."""
+        return listened(NotesTask, "/notes", file, settings)
+
+    def listened(
+        kind: type[PitchTask | NotesTask], name: str, file: Any, settings: Any
+    ) -> list[str]:
         with opened(file) as sound:
             if others := sorted((values := _values(settings)).keys() - _PITCH_SETTINGS):
-                raise OptionError(f"/pitch takes model, fmin and fmax, not {others[0]!r}")
+                raise OptionError(f"{name} takes model, fmin and fmax, not {others[0]!r}")
             like = read_settings(values, workspace.menus).task
-            task = PitchTask(model=like.model, fmin_hz=like.fmin_hz, fmax_hz=like.fmax_hz)
-            path = sound.new_path(task.suffixes[0])
+            task = kind(model=like.model, fmin_hz=like.fmin_hz, fmax_hz=like.fmax_hz)
+            paths = [sound.new_path(suffix) for suffix in task.suffixes]
             with sound.source.naming():
-                task.run(sound.source.path, [path], lambda share: None)
-            return str(path)
+                task.run(sound.source.path, paths, lambda share: None)
+            return list(map(str, paths))
 
-    inputs = [gr.File(label="file", visible=False), gr.JSON(label="settings", visible=False)]
+    # A file component would refuse a plain path itself, and not say why.
+    inputs = [gr.JSON(label=name, visible=False) for name in ("file", "settings")]
     made, warnings = (
         gr.File(label="result", visible=False),
         gr.JSON(label="warnings", visible=False),
@@ -56,6 +66,8 @@ def add_api(workspace: Workspace) -> None:
     never = gr.Button(visible=False)
     never.click(convert, inputs, [made, warnings], preprocess=False, api_name="convert")
     never.click(pitch, inputs, made, preprocess=False, api_name="pitch")
+    midi = gr.File(label="midi", visible=False)
+    never.click(notes, inputs, [made, midi], preprocess=False, api_name="notes")
 
 
 def _values(settings: Any) -> Values:

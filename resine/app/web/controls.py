@@ -7,9 +7,12 @@ import gradio as gr
 from gradio.components import Component
 
 from resine.app.web.menus import NO_TIMBRE, Menus
-from resine.app.web.settings import AUTOMATIC, FORMATS
+from resine.app.web.settings import AUTOMATIC, FORMATS, Settings, applicable, read_settings
+from resine.app.web.sound import Sound
+from resine.app.web.uploads import Upload
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.scales import SCALE_NAMES
+from resine.edit.presets import ANALYSIS_DEFAULTS, analysis_of
 from resine.edit.recipe import (
     COMMON,
     INSTRUMENT,
@@ -21,6 +24,8 @@ from resine.edit.recipe import (
     Setting,
 )
 
+_ON_THE_PAGE = {name: each for name, each in SETTINGS.items() if name != "notes"}  # the editor's
+_DEFAULTS = {"residual": "keep"}
 _SEMITONES = {
     3: "minor third",
     4: "major third",
@@ -38,14 +43,14 @@ class Controls:
     """Lays the controls out where it is made. Their names are those of `read_settings`."""
 
     def __init__(self, menus: Menus) -> None:
-        modes = [("One note at a time", "harmonic"), ("Chords", "sinusoidal")]
+        modes = [("Automatic", AUTOMATIC), ("One line", "harmonic"), ("Chords", "sinusoidal")]
         self.by_name: dict[str, Component] = {
-            "mode": gr.Radio(modes, value="harmonic", label="The sound is")
+            "mode": gr.Radio(modes, value=AUTOMATIC, label="The sound is")
         }
         for group in (COMMON, TUNING, TONE, INSTRUMENT):
-            settings = [setting for setting in SETTINGS.values() if setting.group == group]
+            settings = [setting for setting in _ON_THE_PAGE.values() if setting.group == group]
             with gr.Accordion(group, open=False) if group else nullcontext():
-                for setting in sorted(settings, key=lambda each: each.kind == "path"):
+                for setting in sorted(settings, key=_place):
                     self.by_name[setting.name] = _control(setting, menus)
         with gr.Accordion("Analysis and file format", open=False):
             self._analysis(menus)
@@ -55,7 +60,24 @@ class Controls:
         return {each: each.value for name, each in self.by_name.items() if name != "mode"}
 
     def showing(self, recipe: Recipe) -> dict[Component, Any]:
-        return {self.by_name[n]: _shown(each, getattr(recipe, n)) for n, each in SETTINGS.items()}
+        shown = {n: _shown(each, getattr(recipe, n)) for n, each in _ON_THE_PAGE.items()}
+        shown |= {**ANALYSIS_DEFAULTS, **analysis_of(recipe)}
+        return {self.by_name[name]: value for name, value in shown.items()}
+
+    def settings(
+        self,
+        state: dict[Any, Any],
+        menus: Menus,
+        sound: Sound | None = None,
+        table: Upload | None = None,
+    ) -> Settings:
+        """A saved analysis has its own mode, and may have no residual to keep."""
+        values = {name: state[control] for name, control in self.by_name.items()}
+        if sound and sound.saved_mode:
+            values["mode"] = sound.saved_mode
+        if sound and not sound.can_keep_residual:
+            values["residual"] = None
+        return read_settings(applicable(values), menus, table)
 
     @property
     def needing_pitch(self) -> list[Component]:
@@ -76,11 +98,19 @@ class Controls:
         self.by_name["mono"] = gr.Checkbox(False, label="Mix down to mono")
 
 
+def _place(setting: Setting) -> int:
+    """Within a group: beside what it needs, the harmony together, and switches and files last."""
+    leads = ("tune", "vibrato", "harmony")
+    lead = (setting.needs or (setting.name,))[0].partition("_")[0]
+    if setting.group != TUNING:
+        return 0
+    return leads.index(lead) if lead in leads else len(leads) + (setting.kind == "path")
+
+
 def _control(setting: Setting, menus: Menus) -> Component:
-    value, label = _shown(setting, setting.default), setting.label
+    value, label = _shown(setting, _DEFAULTS.get(setting.name, setting.default)), setting.label
     if setting.kind == "path":
-        name = "melody" if setting.name == "pitch_from" else setting.name
-        return gr.File(label=label, elem_classes="drop", elem_id=name)
+        return gr.File(label=label, elem_classes="drop", elem_id="melody")
     if setting.kind == "switch":
         return gr.Checkbox(value, label=label)
     shown: dict[str, Any] = {"value": value, "info": setting.help, "elem_id": setting.name}

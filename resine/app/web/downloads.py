@@ -8,6 +8,7 @@ from pathlib import Path
 
 from resine.app.web.settings import Settings
 from resine.app.web.sound import Sound
+from resine.app.web.tables import read_table
 from resine.files.analysis_file import SUFFIX, write_analysis
 from resine.files.exports.formats import EXPORT_SUFFIXES
 from resine.files.exports.notes import save_notes
@@ -48,23 +49,28 @@ def _analysis(sound: Sound, settings: Settings) -> Path:
     return path
 
 
-def _export(name: str, sound: Sound, settings: Settings) -> Path:
-    path = sound.new_path(EXPORT_SUFFIXES[name])
-    analysed = sound.analysed(settings.task)
-    write_exports(analysed.chunks, {name: path}, list, lambda: settings.task.notes(analysed))
+def _pitch(sound: Sound, settings: Settings) -> Path:
+    path = sound.new_path(EXPORT_SUFFIXES["csv"])
+    write_exports(sound.analysed(settings.task).chunks, {"csv": path}, list)
     return path
 
 
-def _notes(sound: Sound, settings: Settings) -> Path:
-    path = sound.new_path(NOTES_SUFFIX)
-    save_notes(settings.task.notes(sound.analysed(settings.task)), path)
+def _notes(suffix: str, sound: Sound, settings: Settings) -> Path:
+    """As the editor has them. A note that is still as it was found keeps its pitch curve."""
+    notes = sound.notes()
+    if settings.table:
+        curves = {(note.start_s, note.end_s, note.pitch): note.curve for note in notes}
+        listed = read_table(settings.table.path)
+        notes = [replace(x, curve=curves.get((x.start_s, x.end_s, x.pitch))) for x in listed]
+    save_notes(notes, path := sound.new_path(suffix))
     return path
 
 
-OF_THE_RESULT: dict[str, Download] = {"Audio": _audio, "Stems": _stems, "Preset": _preset}
-OF_THE_ORIGINAL: dict[str, Download] = {
-    "Notes": _notes,
-    "MIDI": partial(_export, "midi"),
-    "Pitch CSV": partial(_export, "csv"),
-    "Analysis": _analysis,
+OF_THE_RESULT: dict[str, Download] = {
+    "Audio": _audio,
+    "Stems": _stems,
+    "Notes": partial(_notes, NOTES_SUFFIX),
+    "MIDI": partial(_notes, EXPORT_SUFFIXES["midi"]),
+    "Preset": _preset,
 }
+OF_THE_ORIGINAL: dict[str, Download] = {"Pitch CSV": _pitch, "Analysis": _analysis}

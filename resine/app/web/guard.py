@@ -14,6 +14,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from resine.app.web.uploads import mark_used
+
 _API = "/gradio_api/"
 _FILE = f"{_API}file="
 _WITH_FORM = ("/login", "/login/", f"{_API}upload")
@@ -69,6 +71,7 @@ class Guard:
             raise _Refused(_NOT_AN_UPLOAD)
         if ".." in Path(path).parts:
             raise _Refused(_NOT_AN_UPLOAD)
+        mark_used(Path(path), self._root)
 
     async def _checked_body(self, receive: Receive) -> Receive:
         """Read the JSON and check each file in it, then let the app read it again."""

@@ -1,7 +1,7 @@
 """Where everything is on the page."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import gradio as gr
 
@@ -13,7 +13,6 @@ from resine.app.web.limits import KEPT_S, MOST_BATCH_FILES, Limits
 from resine.app.web.menus import Menus
 
 STYLE = Path(__file__).with_name("style.css")
-SCRIPT = Path(__file__).with_name("oversized.js")
 ICON = Path(__file__).with_name("icon.svg")
 
 _STAGES_TEXT = (
@@ -21,17 +20,11 @@ _STAGES_TEXT = (
     "that is left. All are at their true levels, without your changes."
 )
 
-
-class Example(NamedTuple):
-    path: Path
-    mode: str
-
-
 _EXAMPLES_FOLDER = Path(resine.__file__).with_name("examples")
 EXAMPLES = {
-    "Clarinet": Example(_EXAMPLES_FOLDER / "clarinet.flac", "harmonic"),
-    "Speech": Example(_EXAMPLES_FOLDER / "speech.flac", "harmonic"),
-    "Guitar chord": Example(_EXAMPLES_FOLDER / "guitar-chord.flac", "sinusoidal"),
+    "Clarinet": _EXAMPLES_FOLDER / "clarinet.flac",
+    "Speech": _EXAMPLES_FOLDER / "speech.flac",
+    "Guitar chord": _EXAMPLES_FOLDER / "guitar-chord.flac",
 }
 
 
@@ -62,18 +55,22 @@ class Layout:
     def __init__(self, menus: Menus, limits: Limits) -> None:
         gr.HTML(markup.HEADER)
         with gr.Row(elem_id="desk"):
-            with gr.Column(elem_id="settings", min_width=0):
+            with gr.Column(elem_id="choosing", min_width=0):
                 self._source(limits)
-                self._changes(menus)
             with gr.Column(elem_id="outcome", min_width=0), gr.Tabs():
                 with gr.Tab("Resynthesize"):
                     self._listening()
                 with gr.Tab("Batch"):
                     self._batch(limits)
+            with gr.Column(elem_id="settings", min_width=0):
+                self._changes(menus)
         kept = f"Sounds are deleted from the server {KEPT_S // 60} minutes after their last use."
         gr.HTML(markup.hint(kept), elem_id="keeping")
         # What the page has to tell the server, or to react to, but does not show.
-        self.token, self.nudge, self.take, self.staged, self.width = (_hidden() for _ in range(5))
+        self.choice, self.offer, self.spare = gr.JSON(visible=False), _hidden(), _hidden()
+        self.token, self.shown, self.take, self.rendered = (_hidden() for _ in range(4))
+        self.parts_open, self.staged, self.width, self.batch_token = (_hidden() for _ in range(4))
+        self.nudge, self.table = _hidden("nudge"), _hidden("table", lines=2)
         self.links = {button: _hidden() for button in self.downloads}
 
     def _source(self, limits: Limits) -> None:
@@ -91,12 +88,12 @@ class Layout:
                 )
         with gr.Row(elem_classes="buttons"):
             gr.HTML(markup.hint("Or try"), elem_classes="lead")
-            self.examples = {_button(name): example for name, example in EXAMPLES.items()}
+            self.examples = {name: _button(name) for name in EXAMPLES}
         self.source_notice = gr.HTML(elem_id="source-notice", elem_classes="notices")
 
     def _changes(self, menus: Menus) -> None:
         with gr.Row(elem_classes=["buttons", "section"]):
-            gr.HTML(markup.heading("Change it"))
+            gr.HTML(markup.heading("Change all of it"))
             self.preset = gr.UploadButton(
                 "Load a preset", size="sm", scale=0, min_width=0, elem_id="preset"
             )
@@ -107,17 +104,20 @@ class Layout:
 
     def _listening(self) -> None:
         self.title = gr.HTML(markup.EMPTY, elem_id="title")
+        # Above the notices, so that none moves the notes from under the pointer.
+        self.editor = gr.HTML(elem_id="editor")
         self.notice = gr.HTML(elem_id="notice", elem_classes="notices")
         with gr.Column(visible=False, elem_id="results") as self.results:
             with gr.Row(elem_classes="players"):
                 self.result = _player("Result", "result", colour="#14b8a6")
                 self.original = _player("Original", "original")
-            self.picture = gr.HTML(elem_id="picture")
-            gr.HTML(markup.heading("Hear the parts", _STAGES_TEXT))
-            with gr.Row(elem_classes=["players", "small"]):
-                self.sinusoidal = _player("Sinusoidal stage", "sinusoidal")
-                self.harmonic = _player("Harmonic stage", "harmonic")
-                self.noise = _player("Noise alone", "noise")
+            with gr.Accordion("See and hear the parts", open=False) as self.parts:
+                self.picture = gr.HTML(elem_id="picture")
+                gr.HTML(markup.hint(_STAGES_TEXT))
+                with gr.Row(elem_classes=["players", "small"]):
+                    self.sinusoidal = _player("Sinusoidal stage", "sinusoidal")
+                    self.harmonic = _player("Harmonic stage", "harmonic")
+                    self.noise = _player("Noise alone", "noise")
             gr.HTML(markup.heading("Download"))
             self.downloads: dict[gr.Button, downloads.Download] = {}
             for lead, files in (
@@ -138,8 +138,8 @@ class Layout:
 
     def _batch(self, limits: Limits) -> None:
         detail = (
-            f"Every file gets the settings under “Change it”. A batch takes {MOST_BATCH_FILES} "
-            f"files, each {limits.text}."
+            "Every file gets the settings under “Change all of it”. A batch takes "
+            f"{MOST_BATCH_FILES} files, each {limits.text}."
         )
         gr.HTML(markup.heading("Convert many files", detail))
         self.batch_files = gr.File(
@@ -154,12 +154,15 @@ class Layout:
             )
             self.batch_stems = gr.Checkbox(label="With stems", min_width=100)
             self.batch_start = gr.Button("Convert all", variant="primary", size="md", scale=0)
+            self.batch_stop = gr.Button("Stop", size="md", scale=0, interactive=False)
+        self.batch_notice = gr.HTML(elem_id="batch-notice", elem_classes="notices")
+        self.batch_timer = gr.Timer(0.5, active=False)
         self.batch_table = gr.HTML(elem_id="batch-table", elem_classes="notices")
         self.batch_archive = gr.DownloadButton("Download the ZIP", variant="primary", visible=False)
 
 
-def _hidden() -> gr.Textbox:
-    return gr.Textbox("", visible="hidden", container=False)
+def _hidden(name: str | None = None, lines: int = 1) -> gr.Textbox:
+    return gr.Textbox("", visible="hidden", container=False, elem_id=name, lines=lines)
 
 
 def _button(label: str, primary: bool = False) -> gr.Button:

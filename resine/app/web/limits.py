@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from resine.app.web.uploads import Upload
+from resine.core.chunks import check_finite
 from resine.core.errors import AudioError, OptionError
 
 MOST_BATCH_FILES = 200
+MOST_BATCHES = 20  # running or waiting
+MOST_TABLE_BYTES, MOST_NOTES = 10**6, 10_000
 KEPT_S = 3600  # after a file's last use
 
 _FULL_LENGTH_RATE_HZ = 48_000
@@ -49,6 +52,7 @@ class Limits:
             return extent
         file, sample_count = open_audio(path), 0
         for block in file.blocks():
+            check_finite(block, sample_count)
             sample_count += block.sample_count
             extent = Extent(sample_count / file.sample_rate, file.sample_rate, file.channel_count)
             self._check(extent)

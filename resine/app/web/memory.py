@@ -13,7 +13,8 @@ _ANALYSES_KEPT = 2  # one for each mode
 
 
 def analysis_key(analyzer: Analyzer) -> Hashable:
-    return tuple(getattr(analyzer, field.name) for field in fields(Analyzer))
+    is_forced = analyzer.mode == "auto" and analyzer.needs_one_pitch
+    return is_forced, *(getattr(analyzer, field.name) for field in fields(Analyzer))
 
 
 class Memory:

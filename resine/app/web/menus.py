@@ -51,5 +51,6 @@ def _named(folders: Iterable[str], reserved: Sequence[str]) -> dict[str, str]:
         else:
             bare = Path(folder).resolve().name
             names = (bare if number == 1 else f"{bare} {number}" for number in count(1))
-            named[next(name for name in names if name not in (*reserved, *named))] = folder
+            free = next(name for name in names if name not in (*reserved, *named))
+            named[free] = str(Path(folder).absolute())
     return named

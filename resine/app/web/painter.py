@@ -24,9 +24,14 @@ class Painter:
         self._start()
 
     def draw(
-        self, chunks: Sequence[Analysis], recipe: Recipe, audio: Path, width_px: int, path: Path
+        self,
+        chunks: Sequence[Analysis],
+        recipe: Recipe | None,
+        audio: Path,
+        width_px: int,
+        path: Path,
     ) -> None:
-        """Draw the analysis as the recipe leaves it; `audio` is its rendering."""
+        """Draw the analysis as the recipe leaves it, or else a new one of its rendering `audio`."""
         try:
             self._pool.submit(_draw, chunks, recipe, audio, width_px, path).result()
         except BrokenProcessPool as error:
@@ -57,11 +62,15 @@ def _load() -> None:
 
 
 def _draw(
-    chunks: Sequence[Analysis], recipe: Recipe, audio: Path, width_px: int, path: Path
+    chunks: Sequence[Analysis], recipe: Recipe | None, audio: Path, width_px: int, path: Path
 ) -> None:
     from resine.app.web.figure import draw_parts
     from resine.files.exports.streams import outline
+    from resine.inference.analyze import analyze
 
-    edited = list(RecipeFiles.find(recipe).apply(recipe, chunks))
-    moves_pitch = stages_of(recipe) & {"melody", "timbre"}
+    if recipe is None:
+        edited = [analyze(audio, mode=chunks[0].mode)]
+    else:
+        edited = list(RecipeFiles.find(recipe).apply(recipe, chunks))
+    moves_pitch = recipe is None or stages_of(recipe) & {"melody", "timbre"}
     draw_parts(edited, outline(chunks) if moves_pitch else None, audio, width_px, path)

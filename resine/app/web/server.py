@@ -4,12 +4,13 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager
 from functools import cache
 from pathlib import Path
 
 from resine.app.batch.compiling import noting_compilation
 from resine.app.web.address import Address
+from resine.app.web.batch import Batches
 from resine.app.web.limits import Limits
 from resine.app.web.menus import Menus
 from resine.app.web.painter import Painter
@@ -34,11 +35,14 @@ def serving(
         folder = tempfile.TemporaryDirectory(prefix="resine-app-", ignore_cleanup_errors=True)
         workspace = Workspace(Path(stack.enter_context(folder)).resolve(), menus, limits)
         _set_environment(workspace.root)
+        # Gradio refuses an upload whose name starts with a dot if it lies under the working folder.
+        stack.enter_context(chdir(Path(__file__).parent))
         with noting_compilation(cache(note)):
             warm_up(workspace)
         painter = stack.enter_context(closing(Painter()))
         stack.enter_context(_sweeping(workspace))
-        yield stack.enter_context(_launched(workspace, painter, address, port))
+        batches = stack.enter_context(closing(Batches(workspace)))
+        yield stack.enter_context(_launched(workspace, painter, batches, address, port))
 
 
 def _set_environment(root: Path) -> None:
@@ -68,17 +72,24 @@ def _sweeping(workspace: Workspace) -> Iterator[None]:
 
 
 @contextmanager
-def _launched(workspace: Workspace, painter: Painter, address: Address, port: int) -> Iterator[str]:
+def _launched(
+    workspace: Workspace, painter: Painter, batches: Batches, address: Address, port: int
+) -> Iterator[str]:
     import gradio as gr
     from starlette.middleware import Middleware
 
     from resine.app.web import layout
     from resine.app.web.actions import Actions
     from resine.app.web.api import add_api
+    from resine.app.web.batch_actions import BatchActions
+    from resine.app.web.events import SCRIPT
     from resine.app.web.guard import Guard
+    from resine.app.web.routes import own_routes
 
     with gr.Blocks(title="Resine", analytics_enabled=False, fill_width=True) as blocks:
-        Actions(layout.Layout(workspace.menus, workspace.limits), workspace, painter)
+        page = layout.Layout(workspace.menus, workspace.limits)
+        Actions(blocks, page, workspace, painter)
+        BatchActions(page, workspace, batches)
         add_api(workspace)
     blocks.queue(default_concurrency_limit=_JOBS_AT_ONCE, max_size=_MOST_WAITING, api_open=False)
     guard = Middleware(Guard, root=workspace.root, host_names=address.host_names)
@@ -89,7 +100,7 @@ def _launched(workspace: Workspace, painter: Painter, address: Address, port: in
             auth=address.login,
             auth_message="Log in to use Resine.",
             max_file_size=round(workspace.limits.megabytes * 1e6),
-            app_kwargs={"middleware": [guard]},
+            app_kwargs={"middleware": [guard], "routes": [own_routes(workspace)]},
             share=False,
             run_history=False,
             enable_monitoring=False,
@@ -99,7 +110,7 @@ def _launched(workspace: Workspace, painter: Painter, address: Address, port: in
             state_session_capacity=500,
             theme=layout.theme(),
             css_paths=layout.STYLE,
-            head=f"<script>{layout.SCRIPT.read_text('utf-8')}</script>",
+            head=f'<script type="module" src="{SCRIPT}"></script>',
             favicon_path=layout.ICON,
             prevent_thread_lock=True,
             quiet=True,

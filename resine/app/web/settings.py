@@ -9,14 +9,14 @@ from typing import Any
 from resine.app.batch.tasks import ConvertTask
 from resine.app.shell import quoted
 from resine.app.web.menus import NO_TIMBRE, Menus
+from resine.app.web.tables import read_table
 from resine.app.web.uploads import Upload
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
-from resine.edit.presets import load_preset, preset_text
-from resine.edit.recipe import SETTINGS, Recipe
+from resine.edit.presets import load_preset, preset_text, with_analysis
+from resine.edit.recipe import SETTINGS, Recipe, effective
 from resine.edit.typed import parse_setting
 from resine.files.encoding import Encoding
-from resine.files.note_table import load_notes
 from resine.files.pitch_import import load_pitch
 from resine.inference.pinned import ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
@@ -28,7 +28,7 @@ OTHER_SETTINGS = ("mode", "model", "fmin", "fmax", "mono", "format")
 
 _READERS: dict[str, Callable[[Path], object]] = {
     "pitch_from": partial(load_pitch, voiced_needed=True),
-    "notes": load_notes,
+    "notes": read_table,
 }
 
 Values = Mapping[str, Any]  # by setting; None, or no entry, means the default
@@ -40,6 +40,7 @@ class Settings:
     model: str  # what --model takes
     timbre: str | None  # its name on the menu
     files: dict[str, Upload]  # by setting
+    table: Upload | None
 
     def command(self, name: str) -> str:
         """The `resine convert` command that makes the same result from the file called `name`."""
@@ -59,20 +60,29 @@ class Settings:
 
     def preset(self) -> str:
         """A preset's text. It expects its files, and a trained timbre, to lie beside it."""
-        return preset_text(replace(self._recipe(), timbre=self.timbre), Path("preset.toml"))
+        recipe = replace(self._recipe(), timbre=self.timbre, notes=None)
+        text = preset_text(with_analysis(recipe, self.task), Path("preset.toml"))
+        return text + "# It was made with a trained model, which --model names.\n" * (
+            self.model != DEFAULT_MODEL
+        )
 
     def _recipe(self) -> Recipe:
         names: dict[str, Any] = {k: _as_argument(file.name) for k, file in self.files.items()}
         return replace(self.task.recipe, **names)
 
 
-def read_settings(values: Values, menus: Menus) -> Settings:
-    """Check every value. Models and timbres come from the menus, and files from uploads."""
+def read_settings(values: Values, menus: Menus, table: Upload | None = None) -> Settings:
+    """Check every value. Models and timbres come from the menus, and files from uploads.
+
+    The editor's `table` is part of the recipe only if it changes a note.
+    """
     given = {name: value for name, value in values.items() if value is not None}
     if unknown := sorted(given.keys() - {*SETTINGS, *OTHER_SETTINGS}):
         names = ", ".join([*SETTINGS, *OTHER_SETTINGS])
         raise OptionError(f"there is no setting {unknown[0]!r}; the settings are {names}")
     files = {name: _upload(name, given[name]) for name in _READERS if name in given}
+    if table and any(note.is_changed for note in read_table(table.path)):
+        files["notes"] = given["notes"] = table
     model = menus.models[_chosen(given, "model", tuple(menus.models))]
     timbre = _chosen(given, "timbre", (NO_TIMBRE, *menus.timbres))
     edits: dict[str, Any] = {
@@ -89,7 +99,7 @@ def read_settings(values: Values, menus: Menus) -> Settings:
         encoding=Encoding(_chosen(given, "format", FORMATS)),
         recipe=Recipe(**edits, timbre=menus.timbres.get(timbre)),
     )
-    return Settings(task, model, None if timbre == NO_TIMBRE else timbre, files)
+    return Settings(task, model, None if timbre == NO_TIMBRE else timbre, files, table)
 
 
 def applicable(values: Values) -> Values:
@@ -97,6 +107,15 @@ def applicable(values: Values) -> Values:
     if values.get("mode") != "sinusoidal":
         return values
     return {k: value for k, value in values.items() if k not in SETTINGS or SETTINGS[k].sinusoidal}
+
+
+def idle_settings(recipe: Recipe) -> list[str]:
+    """A remark on each setting that waits for another."""
+    idle = [SETTINGS[name] for name in recipe.changes() if SETTINGS[name] not in effective(recipe)]
+    return [
+        f"{each.flag} has no effect without {' or '.join(SETTINGS[n].flag for n in each.needs)}"
+        for each in idle
+    ]
 
 
 def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
@@ -107,7 +126,7 @@ def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
     if recipe.pitch_from:
         notes.append(f"the preset follows {Path(recipe.pitch_from).name}; add it as the melody")
     if recipe.notes:
-        notes.append(f"the preset changes the notes in {Path(recipe.notes).name}; add that table")
+        notes.append(f"the preset uses {Path(recipe.notes).name}; load that table in the editor")
     if recipe.timbre and not (timbre := menus.timbre_like(recipe.timbre)):
         notes.append(f"the preset's instrument, {Path(recipe.timbre).name}, is not on the menu")
     return replace(recipe, pitch_from=None, notes=None, timbre=timbre), notes
@@ -115,7 +134,7 @@ def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
 
 def _upload(name: str, value: Any) -> Upload:
     if not isinstance(value, dict):
-        raise OptionError(f"{SETTINGS[name].key} must be an uploaded file, not a name")
+        raise OptionError(f"{SETTINGS[name].key} must be an uploaded file, as from handle_file")
     with (upload := Upload.of(value)).naming():
         upload.check_present()
         _READERS[name](upload.path)

@@ -1,5 +1,6 @@
 """One visitor's sound, and what has been made of it."""
 
+import hashlib
 import secrets
 import shutil
 import threading
@@ -12,13 +13,20 @@ from resine.app.batch.tasks import ConvertTask
 from resine.app.web.limits import Limits
 from resine.app.web.memory import Memory
 from resine.app.web.settings import MODES
+from resine.app.web.tables import parse_table
 from resine.app.web.uploads import Upload
+from resine.core.analysis import Residual
 from resine.core.errors import ModelError
+from resine.core.notes import Note
 from resine.files.analysis_file import is_analysis, open_analysis
+from resine.files.atomic import replacing
 from resine.files.encoding import Encoding
+from resine.files.note_table import SUFFIX as NOTES_SUFFIX
 from resine.files.reading import OnProgress, open_audio
 from resine.files.writing import write_audio
-from resine.inference.convert import Analysed
+from resine.inference.convert import Analysed, Analyzer
+from resine.inference.notes import notes_in
+from resine.inference.pinned import ModelChoice
 
 _TAKES_KEPT = 3  # The page may still be fetching the ones before the last.
 
@@ -47,17 +55,26 @@ class Stages(NamedTuple):
 class Sound:
     """Threads may share a sound. Its files are in `folder`, whose name is its secret token."""
 
-    def __init__(self, upload: Upload, folder: Path, limits: Limits) -> None:
-        self.folder, self.memory, self._limits = folder, Memory(), limits
+    def __init__(self, upload: Upload, folder: Path, limits: Limits, model: ModelChoice) -> None:
+        self.folder, self.memory, self._limits, self.model = folder, Memory(), limits, model
         self.source = upload.kept_in(folder / "source")
         self.stem = self.source.path.stem
         self.saved_mode: str | None = None
+        self.can_keep_residual = True
+        self._original = self.new_path(".original.wav")
+        self._notes: list[Note] | None = None
+        self._finding = threading.Lock()
         self._takes: dict[str, Take] = {}
         self._lock = threading.Lock()
         with self.source.naming():
             self.extent = limits.admit(self.source)
             if is_analysis(self.source.path):
-                self.saved_mode = open_analysis(self.source.path).mode
+                saved = open_analysis(self.source.path)
+                self.saved_mode, self.can_keep_residual = saved.mode, saved.has_residual
+            residual: Residual = "keep" if self.can_keep_residual else "synth"
+            sound = Analyzer(residual=residual).analyze(self.source.path).sound
+            blocks = sound(lambda share: None)
+            write_audio(([block] for block in blocks), [self._original], Encoding())
 
     @property
     def token(self) -> str:
@@ -93,19 +110,29 @@ class Sound:
             )
             return paths, task.write(self.analysed(task), paths)
 
-    def original(self, task: ConvertTask) -> Path:
+    def original(self) -> Path:
         """The recording as a WAV file, which every browser plays. An analysis is rendered."""
-        if self.saved_mode:
-            return self._unedited(task, "original")[0]
-        path = self.new_path(".original.wav")
-        with self.source.naming():
-            blocks = open_audio(self.source.path).blocks()
-            write_audio(([block] for block in blocks), [path], Encoding())
-        return path
+        return self._original
+
+    def notes(self) -> list[Note]:
+        with self._finding, self.source.naming():
+            if self._notes is None:
+                self._notes = notes_in(open_audio(self._original).blocks(), self.model.load())
+            return self._notes
+
+    def keep_table(self, text: str) -> Upload:
+        """The editor's table as a file, whose name goes by its content."""
+        content, name = text.encode(errors="replace"), f"{self.stem}{NOTES_SUFFIX}"
+        path = self.folder / "tables" / hashlib.sha256(content).hexdigest()
+        if not path.exists():
+            parse_table(content, name)
+            with replacing(path) as partial:
+                partial.write_bytes(content)
+        return Upload(path, name)
 
     def stages(self, task: ConvertTask) -> Stages:
         """The noise is that of the task's own mode."""
-        own_mode = next(iter(self.analysed(task).chunks)).mode
+        own_mode = self.analysed(task).mode
         mix, _, noise = self._unedited(task, own_mode, stems=True)
         mixes: dict[str, Path] = {own_mode: mix}
         if not self.saved_mode:

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
@@ -26,6 +26,8 @@ class Upload:
     @classmethod
     def of(cls, payload: Any) -> Self:
         """From what Gradio's file components send. `Guard` has checked the path."""
+        if isinstance(payload, str):
+            raise AudioError("a file must be uploaded, not named; give it as handle_file(path)")
         if not isinstance(payload, dict) or not isinstance(payload.get("path"), str):
             raise AudioError("choose a file first")
         path = Path(payload["path"])
@@ -65,3 +67,9 @@ class Upload:
             yield
         except ResineError as error:
             raise type(error)(f"{self.name}: {self.cause(str(error))}") from error
+
+
+def mark_used(path: Path, root: Path) -> None:
+    """Put off the expiry of a file under `root`, which goes by its topmost folder there."""
+    with suppress(OSError, ValueError, IndexError):
+        os.utime(root / path.relative_to(root).parts[0])

@@ -4,10 +4,12 @@ import shutil
 
 import numpy as np
 
+from resine.app.web import roll
 from resine.app.web.settings import Values, read_settings
 from resine.app.web.uploads import Upload
 from resine.app.web.workspace import Workspace
 from resine.core.audio import Audio
+from resine.core.notes import Note
 from resine.files.writing import save_audio
 from resine.pretrained.folder import DEFAULT_MODEL
 from resine.pretrained.timbres import SHIPPED_TIMBRES
@@ -19,6 +21,8 @@ _ROUNDS: tuple[Values, ...] = (
     {**_PITCH_EDITS, "tune": 1, "formant": 1},
     {"timbre": SHIPPED_TIMBRES[0]},
     {"mode": "sinusoidal"},
+    {"residual": "keep", **_PITCH_EDITS},
+    {"mode": "sinusoidal", "residual": "keep", **_PITCH_EDITS},
     {"mode": "sinusoidal", **_PITCH_EDITS},
 )
 
@@ -30,5 +34,8 @@ def warm_up(workspace: Workspace) -> None:
     sound = workspace.open(Upload(path, path.name))
     for values in _ROUNDS:
         sound.render(read_settings({**values, "model": DEFAULT_MODEL}, workspace.menus).task)
+    roll.spectrogram_png(sound.original())
+    changed = Note(0, 0.2, 59, transpose=1)
+    roll.difference(sound.original(), [*sound.notes(), changed], sound.model.load())
     workspace.discard(sound.token)
     shutil.rmtree(path.parent)

@@ -15,9 +15,10 @@ from pathlib import Path
 from resine.app.web.limits import KEPT_S, Limits
 from resine.app.web.menus import Menus
 from resine.app.web.sound import Sound
-from resine.app.web.uploads import Upload
+from resine.app.web.uploads import Upload, mark_used
 from resine.core.errors import AudioError, ResineError
 from resine.files.atomic import os_reason
+from resine.inference.pinned import ModelChoice
 
 FORESEEN = (ResineError, OSError, MemoryError)
 
@@ -38,9 +39,9 @@ class Workspace:
         return folder
 
     def open(self, upload: Upload) -> Sound:
-        folder = self.new_folder()
+        folder, model = self.new_folder(), next(iter(self.menus.models.values()))
         try:
-            sound = Sound(upload, folder, self.limits)
+            sound = Sound(upload, folder, self.limits, ModelChoice.find(model))
         except FORESEEN:
             _remove(folder)
             raise
@@ -65,6 +66,9 @@ class Workspace:
             sound = self._sounds.pop(str(token), None)
         if sound:
             _remove(sound.folder)
+
+    def mark_used(self, path: Path) -> None:
+        mark_used(path, self.root)
 
     def sweep(self) -> None:
         """Delete what nobody has used for `KEPT_S`."""

@@ -54,6 +54,19 @@ def with_changed_notes(
                 return
 
 
+def excerpt_for(note: Note, sample_rate: int) -> tuple[int, int]:
+    """The samples that decide a changed note's sound. They begin with a block of the whole."""
+    hop = _hop(sample_rate)
+    block, margin = _BLOCK_FRAMES * hop, (_MARGIN_FRAMES + 3 * HOPS_PER_WINDOW) * hop
+    first = (note.start_s + min(note.move, 0) - _LEAD_S) * sample_rate - margin
+    stop = (note.end_s + _TAIL_S) * sample_rate + block + margin
+    return max(math.floor(first / block) - 1, 0) * block, math.ceil(stop)
+
+
+def _hop(sample_rate: int) -> int:
+    return round(WINDOW_S * sample_rate / HOPS_PER_WINDOW)
+
+
 def _check_inside(notes: list[Note], duration_s: float) -> None:
     for note in notes:
         if note.is_changed and note.start_s >= duration_s:
@@ -102,7 +115,7 @@ class _Separator:
 
     def __init__(self, tape: Tape, track: Track) -> None:
         self._tape, self._track, self._rate = tape, track, tape.sample_rate
-        self._hop = round(WINDOW_S * self._rate / HOPS_PER_WINDOW)
+        self._hop = _hop(self._rate)
         self._window = centred_hann(HOPS_PER_WINDOW * self._hop / self._rate, self._rate)
 
     def own_s(self, block: int) -> tuple[float, float]:

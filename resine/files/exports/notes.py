@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from resine.core.errors import OptionError
-from resine.core.notes import Note, checked_notes
+from resine.core.notes import Note, as_changed, checked_notes
 from resine.dsp.notes.tonality import find_tonality
 from resine.files.atomic import os_reason
 from resine.files.exports.midi_options import MidiOptions
@@ -20,7 +20,7 @@ def save_notes(
     quantize: str | None = None,
     bends: bool = True,
 ) -> None:
-    """Write notes, replacing any file of that name. Only the table holds their changes.
+    """Write notes, replacing any file of that name. A table lists changes; the others show them.
 
     Args:
         notes: As `find_notes` gives them.
@@ -47,10 +47,10 @@ def write_notes(notes: Sequence[Note], path: Path, extension: str, midi: MidiOpt
     elif extension in (".mid", ".midi"):
         from resine.files.exports.midi import write_midi
 
-        write_midi(notes, path, midi)
+        write_midi(as_changed(notes), path, midi)
     elif extension == ".png":
         from resine.files.exports.piano_roll import write_piano_roll
 
-        write_piano_roll(notes, path)
+        write_piano_roll(as_changed(notes), path)
     else:
         raise OptionError(f"{path}: the name must end in .csv, .mid or .png")

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import resine
 from tests.commands import run_command
 from tests.judging import RATE, band_db
 from tests.signals import error_db, tone, white_noise
@@ -73,3 +74,13 @@ def test_auto_stays_harmonic_for_an_edit_that_needs_one_pitch(run):
 def test_scores_are_of_one_mode(run):
     code, _, errors = run("resine evaluate in --mode auto")
     assert code != 0 and "choose harmonic or sinusoidal" in errors
+
+
+def test_a_preset_keeps_the_choices_of_the_analysis_and_flags_override_them(run):
+    choices = "--mode sinusoidal --fmin 80 --mono --transpose 1"
+    assert run(f"resine convert in/chord.wav -o a.wav {choices} --save-preset p.toml").code == 0
+    assert run("resine convert in/chord.wav -o b.wav --preset p.toml").code == 0
+    resine.convert("in/chord.wav", "c.wav", recipe=resine.load_preset("p.toml"))
+    assert np.array_equal(read("a.wav"), read("b.wav"))
+    assert np.array_equal(read("a.wav"), read("c.wav"))
+    assert "several notes" in run("resine convert in -o d --preset p.toml --mode harmonic -j 1")[2]

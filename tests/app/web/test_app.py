@@ -1,140 +1,53 @@
 """The running app, from Chromium and from gradio_client. They share one server and one browser."""
 
-import io
+import os
 import re
 import shlex
 import shutil
 import socket
 import subprocess
 import sys
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import httpx
 import mido
 import numpy as np
 import pytest
 import soundfile
-from gradio_client import Client, handle_file
+from gradio_client import handle_file
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 from resine.edit.presets import load_preset
 from resine.edit.recipe import Recipe
 from resine.files.analysis_file import load_analysis
-from resine.pretrained.folder import open_model_folder
-from resine.pretrained.timbres import shipped_timbre_path
 from tests.formats import FORMATS
-from tests.pages import Visitor, chromium, running_app
+from tests.pages import RATE, chosen, pitch_hz, read, wav
 from tests.signals import cents, error_db, level_db, tone
-from tests.systems import IS_POSIX
 
-RATE = 16000
-LOGIN = ("ada", "se:cret")
 MARKUP = "<img src=x onerror=alert(1)> ${7*7} {{7}} & 'é'"
 
 
-def wav(samples, rate=RATE):
-    file = io.BytesIO()
-    soundfile.write(file, samples, rate, "FLOAT", format="WAV")
-    return file.getvalue()
-
-
-def chosen(name, content):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-
-
-def read(file):
-    return soundfile.read(io.BytesIO(file) if isinstance(file, bytes) else file, dtype="float32")[0]
-
-
-def pitch_hz(file):
-    """The strongest partial, which in the test tones is the first."""
-    samples, rate = soundfile.read(io.BytesIO(file) if isinstance(file, bytes) else file)
-    return np.abs(np.fft.rfft(samples * np.hanning(len(samples)), 2**19)).argmax() * rate / 2**19
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    home = tmp_path_factory.mktemp("server")
-    (home / "tmp").mkdir()
-    shutil.copytree(shipped_timbre_path("flute"), home / "mine")
-    shutil.copytree(open_model_folder().path, home / "tuned")
-    (home / "private.wav").write_bytes(wav(tone(220, 0.3)))
-    return home
-
-
-@pytest.fixture(scope="module")
-def url(home):
-    options = ["--auth", ":".join(LOGIN), "--max-megabytes", 1, "--max-minutes", 0.2]
-    own = ["--timbre", home / "mine", "--model", "base", "--model", home / "tuned"]
-    environment = {"TMPDIR": str(home / "tmp"), "GRADIO_ALLOWED_PATHS": str(home)}
-    with running_app(*options, *own, **environment) as (url, process):
-        yield url
-        assert list((home / "tmp").glob("resine-app-*"))
-    if IS_POSIX:  # Windows can only kill it outright.
-        assert process.returncode == 0
-        assert not list((home / "tmp").glob("resine-app-*")), "stopping should remove every file"
-
-
-@pytest.fixture(scope="module")
-def opened(url):
-    with chromium() as browser:
-        yield Visitor(browser, url, LOGIN, viewport={"width": 1280, "height": 900})
-
-
-@pytest.fixture
-def visitor(opened):
-    opened.tab("Resynthesize")
-    opened.tab("Upload")
-    opened.page.get_by_label("One note at a time").check()
-    opened.type("transpose", 1)  # Otherwise nothing would show when the reset has arrived.
-    opened.button("Reset").click()
-    expect(opened.page.locator("#transpose input[type=number]")).to_have_value("0")
-    yield opened
-    fetched = [url for url in opened.requests if not url.startswith(("blob:", "data:"))]
-    assert {urlsplit(url).hostname for url in fetched} == {"127.0.0.1"}
-    assert opened.errors == []
-
-
-@pytest.fixture(scope="module")
-def client(url, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("client")
-    client = Client(url, auth=LOGIN, analytics_enabled=False, verbose=False, download_files=folder)
-    yield client
-    client.close()
-
-
-@pytest.fixture(scope="module")
-def http(url):
-    with httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
-        http.post("login", data={"username": LOGIN[0], "password": LOGIN[1]})
-        yield http
-
-
-def upload(visitor, name, content):
-    visitor.choose(chosen(name, content))
-    expect(visitor.command).to_have_value(re.compile(re.escape(shlex.quote(name))))
-
-
 def test_moving_the_transpose_slider_moves_the_downloaded_pitch(visitor, tmp_path):
-    upload(visitor, "take.wav", wav(tone(220)))
+    visitor.upload("take.wav", wav(tone(220)))
     slider = visitor.page.locator("#transpose input[type=range]")
     for _ in range(5):
         slider.press("ArrowRight")
     expect(visitor.command).to_have_value(
-        "resine convert take.wav -o take.resynth.wav --transpose 5"
+        "resine convert take.wav -o take.resynth.wav --transpose 5 --residual keep"
     )
     path = visitor.download("Audio", tmp_path)
     assert path.name == "take.resynth.wav"
     assert cents(pitch_hz(path), 220) == pytest.approx(500, abs=5)
     assert visitor.played("result") == path.read_bytes()
-    expect(visitor.page.locator("img.parts")).not_to_have_js_property("naturalWidth", 0)
 
     visitor.button("Reset").click()
-    expect(visitor.command).to_have_value("resine convert take.wav -o take.resynth.wav")
+    expect(visitor.command).to_have_value(
+        "resine convert take.wav -o take.resynth.wav --residual keep"
+    )
     assert cents(pitch_hz(visitor.played("result")), 220) == pytest.approx(0, abs=5)
 
 
@@ -143,7 +56,11 @@ def test_a_quiet_tone_keeps_its_level_and_equals_the_shown_commands_output(visit
     samples *= 10 ** ((-30 - level_db(samples)) / 20)
     (tmp_path / "quiet tone.wav").write_bytes(wav(samples))
     (tmp_path / "page").mkdir()
-    upload(visitor, "quiet tone.wav", wav(samples))
+    visitor.upload("quiet tone.wav", wav(samples))
+    for name in ("Tone and noise", "See and hear the parts"):
+        visitor.page.get_by_role("button", name=name).click()
+    visitor.page.get_by_label("synth", exact=True).check()
+    expect(visitor.command).to_have_value(re.compile("resynth.wav'$"))
     downloaded = read(visitor.download("Audio", tmp_path / "page"))
     assert level_db(downloaded) == pytest.approx(-30, abs=0.1)
 
@@ -154,47 +71,52 @@ def test_a_quiet_tone_keeps_its_level_and_equals_the_shown_commands_output(visit
     for stage in ("harmonic", "sinusoidal"):
         assert level_db(read(visitor.played(stage))) == pytest.approx(-30, abs=0.3)
     assert level_db(read(visitor.played("noise"))) < -45
+    expect(visitor.page.locator("img.parts")).not_to_have_js_property("naturalWidth", 0)
+    visitor.page.get_by_role("button", name="See and hear the parts").click()
 
 
 def test_every_download_opens_and_a_preset_comes_back(visitor, tmp_path):
-    upload(visitor, "a & b #1.wav", wav(tone(220)))
+    visitor.upload("a & b #1.wav", wav(tone(220)))
     visitor.type("transpose", 2.5)
     visitor.pick("timbre", "mine")
-    expect(visitor.command).to_have_value(re.compile(r"--transpose 2.5 --timbre \S+mine$"))
+    expect(visitor.command).to_have_value(re.compile(r"--transpose 2.5 --timbre \S+mine --resi"))
     names = ("Audio", "Stems", "Preset", "MIDI", "Pitch CSV", "Analysis")
     audio, stems, preset, midi, csv, analysis = (visitor.download(n, tmp_path) for n in names)
     with zipfile.ZipFile(stems) as archive:
         assert archive.namelist() == [f"a & b #1.resynth.{n}.wav" for n in ("tonal", "noise")]
         assert error_db(sum(read(archive.read(n)) for n in archive.namelist()), read(audio)) < -100
-    assert load_preset(preset) == Recipe(transpose=2.5, timbre=str(tmp_path / "mine"))
+    assert load_preset(preset) == Recipe(
+        transpose=2.5, timbre=str(tmp_path / "mine"), residual="keep"
+    )
     assert [event.note for event in mido.MidiFile(midi) if event.type == "note_on"][0] == 57  # noqa: RUF015
     assert np.median(np.loadtxt(csv, delimiter=",", skiprows=1)[:, 1]) == pytest.approx(220, abs=1)
     assert load_analysis(analysis).grid.sample_count == RATE
 
     visitor.button("Reset").click()
-    upload(visitor, "saved.resine", analysis.read_bytes())
+    visitor.upload("saved.resine", analysis.read_bytes())
     preset.write_text(preset.read_text() + "harmony = [7, 3.5]\nnoise-gain = -6\n")
     visitor.choose_with("Load a preset", preset)
     expect(visitor.command).to_have_value(
-        re.compile(r"--transpose 2.5 --harmony 7,3.5 --noise-gain -6 --timbre \S+mine$")
+        re.compile(r"--transpose 2.5 --harmony 7,3.5 --noise-gain -6 --timbre \S+mine --resi")
     )
 
 
 def test_a_melody_comes_from_an_uploaded_curve(visitor):
-    upload(visitor, "flat.wav", wav(tone(220)))
+    visitor.upload("flat.wav", wav(tone(220)))
     visitor.page.get_by_role("button", name="Tuning and harmony").click()
     visitor.choose(chosen("tune.csv", b"time,frequency\n0,330\n1,330\n"), into="melody")
-    expect(visitor.command).to_have_value(re.compile("--pitch-from tune.csv$"))
+    expect(visitor.command).to_have_value(re.compile("--pitch-from tune.csv --residual keep$"))
     assert cents(pitch_hz(visitor.played("result")), 330) == pytest.approx(0, abs=5)
     visitor.button("Reset").click()
-    expect(visitor.command).to_have_value("resine convert flat.wav -o flat.resynth.wav")
+    visitor.expect_flags("--residual keep")
 
 
 def test_a_bad_upload_is_explained_and_the_page_carries_on(visitor):
-    upload(visitor, "film.webm", FORMATS["webm"](tone(220, 1, 48000), 48000))
+    visitor.upload("film.webm", FORMATS["webm"](tone(220, 1, 48000), 48000))
     notice = visitor.page.locator("#source-notice")
     visitor.choose(chosen(f"{MARKUP}.wav", b"not a sound" * 50))
     expect(notice).to_contain_text(f"{MARKUP}.wav: ")
+    expect(notice).to_contain_text("film.webm: this is still open")
     assert notice.locator("img").count() == 0
     assert "resine-app-" not in notice.inner_text()
     visitor.choose(chosen("long.wav", wav(tone(220, 13, 4000), 4000)))
@@ -209,11 +131,67 @@ def test_a_bad_upload_is_explained_and_the_page_carries_on(visitor):
     assert cents(pitch_hz(visitor.played("result")), 220) == pytest.approx(-300, abs=5)
 
 
-def test_the_chord_example_selects_its_mode_and_sets_pitch_edits_aside(visitor):
-    visitor.type("formant", 3)
+def test_the_mode_is_chosen_and_chords_set_pitch_edits_aside(visitor):
+    visitor.page.get_by_label("Automatic").check()
     visitor.button("Guitar chord").click()
-    expect(visitor.command).to_have_value(re.compile("guitar-chord.flac .* --mode sinusoidal$"))
-    expect(visitor.page.locator("#formant input[type=range]")).to_be_disabled()
+    expect(visitor.page.locator("#notice")).to_contain_text("Chose sinusoidal mode")
+    if not (vibrato := visitor.page.locator("#vibrato input[type=range]")).first.is_visible():
+        visitor.page.get_by_role("button", name="Tuning and harmony").click()
+    visitor.page.locator(".block#vibrato input[type=number]").fill("2")
+    visitor.expect_flags("--mode auto --vibrato 2 --residual keep")
+    visitor.page.get_by_role("radio", name="Chords").check()
+    visitor.expect_flags("--mode sinusoidal --residual keep")
+    expect(vibrato.first).to_be_disabled()
+
+
+def test_a_preset_keeps_the_mode_and_the_pitch_range(visitor, tmp_path):
+    visitor.upload("take.wav", wav(tone(220)))
+    (path := tmp_path / "in.toml").write_text('mode = "sinusoidal"\nfmin = 80\nscale = "Am"\n')
+    visitor.choose_with("Load a preset", path)
+    visitor.expect_flags("--mode sinusoidal --fmin 80")
+    expect(visitor.page.locator("#notice")).to_contain_text(
+        "“Scale” has no effect without “Tuning strength” or “Harmony in the key”"
+    )
+    assert load_preset(visitor.download("Preset", tmp_path)) == load_preset(path)
+
+
+def test_a_mistyped_harmony_blocks_no_upload(visitor):
+    if not (harmony := visitor.page.locator("#harmony input")).is_visible():
+        visitor.page.get_by_role("button", name="Tuning and harmony").click()
+    harmony.fill("third")
+    harmony.press("Enter")
+    visitor.choose(chosen("typo.wav", wav(tone(220))))
+    expect(visitor.page.locator("#title")).to_contain_text("typo.wav")
+    expect(visitor.page.locator("#notice")).to_contain_text("“Harmony” must be a number")
+    expect(visitor.page.locator("#result a[download]")).to_have_count(0)
+
+
+def test_a_slow_upload_does_not_replace_a_later_choice(visitor):
+    held = []
+    visitor.page.route("**/gradio_api/upload?*", held.append, times=1)
+    with visitor.page.expect_request("**/gradio_api/upload?*"):
+        visitor.choose(chosen("slow.wav", wav(tone(220))))
+    visitor.button("Speech").click()
+    expect(visitor.command).to_have_value(re.compile("speech.flac"))
+    with visitor.page.expect_response(lambda r: "queue/data" in r.url) as opening:
+        held[0].continue_()
+    opening.value.finished()
+    visitor.type("transpose", 1)
+    expect(visitor.command).to_have_value(re.compile("speech.flac .* --transpose 1"))
+
+
+def test_one_player_sounds_at_a_time(visitor):
+    visitor.upload("long.wav", wav(tone(220, 10)))
+    visitor.wait_for_notes()
+    result, original = (visitor.page.locator(f".block#{name}") for name in ("result", "original"))
+    for player in (result, original):
+        player.get_by_label("Play", exact=True).click()
+    expect(result.get_by_label("Play", exact=True)).to_be_visible()
+    expect(original.get_by_label("Pause", exact=True)).to_be_visible()
+    visitor.page.locator("note-editor #play").click()
+    expect(original.get_by_label("Play", exact=True)).to_be_visible()
+    result.get_by_label("Play", exact=True).click()
+    expect(visitor.page.locator("note-editor #play")).to_have_text("Play")
 
 
 def test_a_recording_is_resynthesized(visitor):
@@ -230,22 +208,68 @@ def test_a_batch_names_its_bad_file_and_converts_the_rest(visitor, tmp_path):
     (folder := tmp_path / "takes" / "more").mkdir(parents=True)
     (folder / "low.wav").write_bytes(wav(tone(330, 0.5)))
     (folder / "notes.txt").write_text("not a sound")
+    (folder.parent / ".trash").mkdir()
+    for name in ("low.wav", ".trash/old.wav", ".hidden.wav"):
+        (folder.parent / name).write_bytes(wav(tone(330, 0.5)))
     visitor.type("transpose", 12)
     visitor.tab("Batch")
     files = {"low.wav": wav(tone(165, 0.5)), f"{MARKUP}.wav": b"broken" * 50}
     visitor.choose([chosen(*file) for file in files.items()], into="batch-files")
     expect(visitor.page.locator("#batch-files tr")).to_have_count(2)
     visitor.choose_with("Add a folder", tmp_path / "takes")
-    expect(visitor.page.locator("#batch-files tr")).to_have_count(3)
+    expect(visitor.page.locator("#batch-files tr")).to_have_count(4)
+    assert visitor.page.get_by_label("common.upload").count() == 0
     visitor.button("Convert all").click()
 
     table = visitor.page.locator("#batch-table")
-    expect(table).to_contain_text("2 of 3 converted, 1 failed")
-    assert table.locator("td:first-child").all_inner_texts() == [*files, "low.wav"]
-    assert table.locator(".status").all_inner_texts() == ["done", "failed", "done"]
+    expect(table).to_contain_text("3 of 4 converted, 1 failed")
+    assert table.locator("td:first-child").all_inner_texts() == [*files, "low.wav", "low.wav"]
+    assert table.locator(".status").all_inner_texts() == ["done", "failed", "done", "done"]
     with zipfile.ZipFile(visitor.download("Download the ZIP", tmp_path)) as archive:
         found = {name: pitch_hz(archive.read(name)) for name in archive.namelist()}
-    assert found == pytest.approx({"low.wav": 330, "low-2.wav": 660}, abs=2)
+    assert found == pytest.approx({"low.wav": 330, "low-2.wav": 660, "low-3.wav": 660}, abs=2)
+
+
+def test_a_batch_outlives_a_reload_and_stops_when_asked(visitor, tmp_path):
+    visitor.page.get_by_role("radio", name="Chords").check()
+    visitor.tab("Batch")
+    visitor.page.locator("#batch-files").get_by_label("Clear").click()
+    long = wav(tone(220, 11))
+    visitor.choose([chosen(f"{n}.wav", long) for n in range(60)], into="batch-files")
+    expect(visitor.page.locator("#batch-files tr")).to_have_count(60)
+    visitor.button("Convert all").click()
+    table = visitor.page.locator("#batch-table")
+    expect(table).to_contain_text("of 60 converted")
+    expect(visitor.button("Download the ZIP")).to_be_hidden()
+    visitor.page.reload()
+    visitor.tab("Batch")
+    expect(table.locator(".done").first).to_be_visible()
+    visitor.button("Stop").click()
+    expect(table).to_contain_text("; stopped")
+    with zipfile.ZipFile(visitor.download("Download the ZIP", tmp_path)) as archive:
+        assert 0 < len(archive.namelist()) == table.locator(".done").count() < 60
+
+
+def test_notes_and_their_table_through_the_api(client, home, tmp_path):
+    hidden = handle_file(shutil.copy(home / "private.wav", tmp_path / ".take.wav"))
+    table, midi = client.predict(hidden, api_name="/notes")
+    assert [event.note for event in mido.MidiFile(midi) if event.type == "note_on"] == [57]
+    header, row = Path(table).read_text().splitlines()
+    Path(table).write_text(f"{header},transpose\n{row},7\n")
+    audio, _ = client.predict(hidden, {"notes": handle_file(table)}, api_name="/convert")
+    assert cents(pitch_hz(audio), 220) == pytest.approx(700, abs=5)
+    Path(table).write_text(f"{header}\n" + "".join(f"{n},{n + 1},60\n" for n in range(10_001)))
+    with pytest.raises(AppError, match="more than this app's limit of 10,000 notes"):
+        client.predict(hidden, {"notes": handle_file(table)}, api_name="/convert")
+    with pytest.raises(AppError, match="give it as handle_file"):
+        client.predict("take.wav", api_name="/notes")
+
+
+def test_an_upload_expires_by_its_last_use(http, home):
+    (path,) = http.post("gradio_api/upload", files={"files": ("a.wav", b"used")}).json()
+    os.utime(Path(path).parent, (0, time.time() - 3000))
+    http.get(f"gradio_api/file={path}")
+    assert time.time() - Path(path).parent.stat().st_mtime < 100
 
 
 def test_four_callers_at_once_each_get_their_own_result(client, tmp_path):
@@ -312,4 +336,7 @@ def test_nothing_works_without_the_password(url, http):
         assert stranger.post("login", data={"username": "ada", "password": "se"}).is_error
         assert stranger.get(f"gradio_api/file={path}").status_code == 401
         assert stranger.post("gradio_api/call/pitch", json={"data": []}).status_code == 401
+        assert stranger.get("resine/sounds/0/notes").status_code == 401
+        assert stranger.post("resine/sounds/0/difference", json={}).status_code == 401
+    assert "no longer on the server" in http.get("resine/sounds/0/notes").json()["detail"]
     assert http.get("config").json()["analytics_enabled"] is False

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 import soundfile
 
+import resine
 from resine.app.batch.tasks import ConvertTask
+from resine.app.web import markup, roll
 from resine.app.web.batch import Batch
 from resine.app.web.limits import KEPT_S, MOST_BATCH_FILES, Limits
 from resine.app.web.menus import Menus
@@ -18,6 +20,7 @@ from resine.core.errors import AudioError, OptionError
 from resine.edit.recipe import Recipe
 from resine.inference import analyze
 from tests.formats import FORMATS
+from tests.judging import played
 from tests.signals import level_db, tone
 
 
@@ -70,7 +73,7 @@ def test_old_results_do_not_pile_up(workspace, uploaded):
 def test_every_format_becomes_a_playable_original(workspace, uploaded, kind):
     samples = tone(220, 0.5, 48000)
     sound = workspace.open(uploaded(f"a.{kind}", samples, 48000, kind))
-    original = samples_of(sound.original(ConvertTask()))
+    original = samples_of(sound.original())
     assert level_db(original) == pytest.approx(level_db(samples), abs=1)
 
 
@@ -114,3 +117,31 @@ def test_names_in_a_zip_are_plain_and_distinct(workspace, uploaded):
 def test_a_batch_has_a_limit(workspace, uploaded):
     with pytest.raises(OptionError, match="up to 200 files"):
         Batch([uploaded()] * (MOST_BATCH_FILES + 1), ConvertTask(), workspace)
+
+
+def test_a_waiting_batch_says_so_and_can_be_stopped(workspace, uploaded):
+    batch = Batch([uploaded()], ConvertTask(), workspace)
+    assert "Waiting for other batches" in markup.batch_table(batch)
+    batch.stop()
+    batch.run()
+    assert (batch.is_over, batch.archive, batch.rows[0].status) == (True, None, "stopped")
+
+
+@pytest.mark.parametrize("changes", [{"transpose": 2}, {"move": -6, "stretch": 2}, {"move": 3}])
+def test_the_editors_difference_is_what_the_command_line_adds(tmp_path, changes):
+    written = [(0.5 * n, 0.5 * n + 0.9, 57 + 5 * (n % 3)) for n in range(23)]
+    soundfile.write(path := tmp_path / "a.wav", played(written, 12), 16000, "FLOAT")
+    notes = [resine.Note(*row, **(changes if row[0] == 9.5 else {})) for row in written]
+    start, added = roll.difference(path, notes, resine.load_model())
+    whole = resine.edit_notes(path, notes).samples
+    heard = np.pad(samples_of(path), (0, whole.shape[1] - 12 * 16000))
+    heard[start : start + added.shape[1]] += added[0]
+    assert level_db(heard - whole[0]) < level_db(added) - 50
+
+
+def test_messages_name_controls_and_not_flags():
+    message = "a--mono.wav: it was analysed without --mono; fmin must be below fmax"
+    assert markup.plain_sentence(message) == (
+        "a--mono.wav: it was analysed without “Mix down to mono”; "
+        "“Lowest pitch” must be below “Highest pitch”"
+    )

@@ -1,0 +1,104 @@
+"""The page's own routes: its scripts, and what the note editor asks of a sound.
+
+They bypass Gradio's queue, whose polling would take longer than changing a note does.
+"""
+
+import base64
+import threading
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from resine.app.web import markup, roll
+from resine.app.web.limits import MOST_TABLE_BYTES
+from resine.app.web.sound import Sound
+from resine.app.web.tables import parse_table
+from resine.app.web.uploads import Upload
+from resine.app.web.workspace import FORESEEN, Workspace
+from resine.core.errors import OptionError
+
+SCRIPTS = Path(__file__).with_name("scripts")
+
+_AT_ONCE = 4
+
+Answer = Callable[[Sound, dict[str, str]], Response]
+
+
+def own_routes(workspace: Workspace) -> Mount:
+    working = threading.Semaphore(_AT_ONCE)
+
+    def answered(answer: Answer, token: str, fields: dict[str, str]) -> Response:
+        try:
+            with working:
+                return answer(workspace.sound(token), fields)
+        except FORESEEN as error:
+            return JSONResponse({"detail": markup.plain_sentence(workspace.explain(error))}, 400)
+
+    def about_a_sound(answer: Answer) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            if not await request.app.is_authenticated(request):
+                return JSONResponse({"detail": "Reload the page to log in."}, 401)
+            body: Any = await request.json() if await request.body() else {}
+            fields = {k: str(value) for k, value in body.items()} if isinstance(body, dict) else {}
+            return await run_in_threadpool(answered, answer, request.path_params["token"], fields)
+
+        return endpoint
+
+    async def ping(request: Request) -> Response:
+        return Response(status_code=204)
+
+    answers = {"notes": _notes, "spectrogram": _spectrogram}
+    changes = {"table": _table, "difference": _difference}
+    return Mount(
+        "/resine",
+        routes=[
+            Mount("/scripts", _Scripts(directory=SCRIPTS)),
+            Route("/ping", ping),
+            *(
+                Route(f"/sounds/{{token}}/{name}", about_a_sound(answer), methods=[method])
+                for method, table in (("GET", answers), ("POST", changes))
+                for name, answer in table.items()
+            ),
+        ],
+    )
+
+
+class _Scripts(StaticFiles):
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        """Browsers ask each time, so an upgrade never leaves a stale script in one."""
+        response = super().file_response(*arguments, **options)
+        response.headers["Cache-Control"] = "no-cache"
+        if str(arguments[0]).endswith(".js"):  # Windows may call it plain text.
+            response.headers["Content-Type"] = "text/javascript"
+        return response
+
+
+def _notes(sound: Sound, fields: dict[str, str]) -> Response:
+    described = roll.description(sound.original(), sound.notes())
+    extras = {"url": markup.file_url(sound.original()), "mostTableBytes": MOST_TABLE_BYTES}
+    return JSONResponse(described | extras)
+
+
+def _spectrogram(sound: Sound, fields: dict[str, str]) -> Response:
+    return Response(roll.spectrogram_png(sound.original()), media_type="image/png")
+
+
+def _table(sound: Sound, fields: dict[str, str]) -> Response:
+    name = Upload.of({"path": "table", "orig_name": fields.get("name")}).name
+    try:
+        content = base64.b64decode(fields.get("content", ""))
+    except ValueError as error:
+        raise OptionError(f"{name}: it did not arrive whole") from error
+    return JSONResponse([roll.as_json(note) for note in parse_table(content, name)])
+
+
+def _difference(sound: Sound, fields: dict[str, str]) -> Response:
+    notes = parse_table(fields.get("table", "").encode(errors="replace"), "the table")
+    start, samples = roll.difference(sound.original(), notes, sound.model.load())
+    return Response(samples.astype("<f4").tobytes(), headers={"First-Sample": str(start)})

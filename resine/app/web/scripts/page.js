@@ -1,0 +1,30 @@
+// The page's entry point. Gradio's events call what it exports.
+
+import { watchChoices } from "./choosing.js";
+import { NoteEditor } from "./editor/element.js";
+import { watchConnection } from "./keeping.js";
+import { watchNotices } from "./notices.js";
+import { watchPlayers } from "./players.js";
+
+export { accept, choose } from "./choosing.js";
+export { restore, save } from "./keeping.js";
+
+export function rendered(result) {
+  NoteEditor.announce(result ? JSON.parse(result) : null);
+  return [];
+}
+
+export function download(url) {
+  if (url) Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+  return [];
+}
+
+export function measure(...values) {
+  return [...values.slice(0, 3), String(document.getElementById("outcome").offsetWidth)];
+}
+
+customElements.define("note-editor", NoteEditor);
+watchChoices();
+watchConnection();
+watchNotices();
+watchPlayers();

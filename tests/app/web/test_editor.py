@@ -1,0 +1,189 @@
+"""The note editor, in Chromium."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import mido
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import resine
+from tests.judging import melody, peak_near, played
+from tests.pages import LOGIN, RATE, Visitor, chosen, read, wav
+
+SUNG = np.pad(melody([60, 62, 64, 67], 0.6, vibrato=0.3), (0, RATE // 2))
+TRIAD = played([(0.3, 1.8, pitch) for pitch in (60, 64, 67)], 2.1)
+SIZES = {
+    "desktop": {"viewport": {"width": 1280, "height": 900}},
+    "phone": {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True},
+}
+
+
+@pytest.fixture(scope="module", params=SIZES)
+def sized(request, browser, url):
+    visitor = Visitor(browser, url, LOGIN, **SIZES[request.param])
+    yield visitor, request.param == "phone"
+    assert visitor.errors == []
+    visitor.page.context.close()
+
+
+def opened_on(visitor, name, samples):
+    """Each name has a sound of its own, since edits are remembered by the sound."""
+    visitor.upload(name, wav(samples := np.append(samples, np.zeros(len(name), np.float32))))
+    expect(visitor.page.locator("#title")).to_contain_text(name)
+    visitor.wait_for_notes()
+    return samples
+
+
+def column(visitor, name):
+    return visitor.editor("editor.score.notes.map(note => note[given])", name)
+
+
+def index_of(visitor, pitch):
+    return int(np.abs(np.array(column(visitor, "pitch")) - pitch).argmin())
+
+
+def press(visitor, name):
+    visitor.page.locator(f"note-editor #{name}").click()
+
+
+def test_a_dragged_note_is_heard_downloaded_undone_and_outlives_a_reload(sized, tmp_path):
+    visitor, touch = sized
+    sung = opened_on(visitor, "sung.wav", SUNG)
+    visitor.page.evaluate("void (heard = new Promise(done => addEventListener('heard', done)))")
+    visitor.drag(1, semitones=3, touch=touch)
+    visitor.page.evaluate("heard.then(() => true)")
+    changed = read(visitor.download("Audio", tmp_path))
+    pitch = resine.track_pitch(resine.Audio(changed, RATE))
+    notes_cents = 1200 * np.log2(pitch.f0_hz[:240].reshape(4, 60)[:, 12:48] / 261.626).mean(axis=1)
+    assert notes_cents == pytest.approx([0, 500, 400, 700], abs=5)
+
+    press(visitor, "undo")
+    assert np.abs(read(visitor.download("Audio", tmp_path)) - sung).max() < 1e-5
+    press(visitor, "redo")
+    visitor.page.reload()
+    visitor.wait_for_notes()
+    assert column(visitor, "transpose") == pytest.approx([0, 3, 0, 0], abs=0.05)
+    assert np.array_equal(read(visitor.download("Audio", tmp_path)), changed)
+    assert visitor.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_one_note_of_a_chord_is_dragged(sized, tmp_path):
+    visitor, touch = sized
+    opened_on(visitor, "triad.wav", TRIAD)
+    visitor.drag(index_of(visitor, 64), semitones=-1, touch=touch)
+    minor = read(visitor.download("Audio", tmp_path))
+    for pitch, was in ((60, 60), (63, 64), (67, 67)):
+        cents, level_db = peak_near(minor, pitch, 0.5, 1.6)
+        assert abs(cents) < 5 and level_db == pytest.approx(
+            peak_near(TRIAD, was, 0.5, 1.6)[1], abs=1
+        )
+
+
+def test_a_problem_off_the_screen_floats_into_sight(sized):
+    visitor, _ = sized
+    visitor.page.evaluate("scrollTo(0, 1e5)")
+    visitor.choose(chosen("bad.wav", b"not a sound" * 50))
+    expect(visitor.page.locator("#floating")).to_contain_text("bad.wav: ")
+    expect(visitor.page.locator("#floating")).to_be_in_viewport()
+
+
+def test_the_table_is_the_command_lines_and_loads_again(visitor, tmp_path):
+    (tmp_path / "page").mkdir()
+    (tmp_path / "my take.wav").write_bytes(wav(opened_on(visitor, "my take.wav", SUNG)))
+    visitor.drag(3, seconds=0.3, along=0.97)
+    visitor.drag(0, seconds=0.1)
+    visitor.page.locator("note-editor #gain").fill("-6")
+    visitor.page.mouse.click(*visitor.place(2))
+    press(visitor, "mute")
+    visitor.type("transpose", 2)
+    visitor.expect_flags("--transpose 2 --residual keep --notes 'my take.notes.csv'")
+    notes = resine.load_notes(table := visitor.download("Notes", tmp_path))
+    assert [note.gain for note in notes] == [-6, 0, -120, 0]
+    assert (notes[0].move, notes[3].stretch) == pytest.approx((0.1, 1.5), abs=0.03)
+    midi = mido.MidiFile(visitor.download("MIDI", tmp_path))
+    assert [event.note for event in midi if event.type == "note_on"] == [60, 62, 67]
+    command = shlex.split(visitor.command.input_value())
+    subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, check=True)
+    downloaded = read(visitor.download("Audio", tmp_path / "page"))
+    assert np.array_equal(downloaded, read(tmp_path / "my take.resynth.wav"))
+
+    press(visitor, "startOver")
+    assert column(visitor, "gain") == [0] * 4
+    problem = visitor.page.locator("note-editor #problem")
+    for content, message in (
+        (b"start;end;pitch\n0;1;<b>H4", "line 2: the pitch '<b>H4' is not"),
+        (bytes(1_000_001), "larger than this app's limit of 1 MB"),
+    ):
+        visitor.choose_with("Load a table", chosen("bad.csv", content))
+        expect(problem).to_contain_text(message)
+    visitor.choose_with("Load a table", table)
+    expect(problem).to_be_hidden()
+    visitor.page.wait_for_function(
+        "document.querySelector('note-editor').editor.score.notes[0].gain"
+    )
+    assert resine.load_notes(visitor.download("Notes", tmp_path / "page")) == notes
+
+
+def test_the_keyboard_selects_snaps_splits_joins_adds_and_removes(visitor):
+    opened_on(visitor, "keyboard.wav", SUNG)
+    canvas = visitor.page.locator("note-editor canvas")
+
+    def keys(*names):
+        for name in names:
+            canvas.press(name)
+
+    visitor.page.locator("note-editor #snap").select_option("scale")
+    keys("ArrowRight", "ArrowUp", "ArrowUp", "ArrowUp", "ArrowRight", "Escape")
+    assert column(visitor, "transpose") == pytest.approx([5, 0, 0, 0], abs=0.05)
+    keys("Control+a", "r", "Escape", "ArrowRight", "s")
+    assert column(visitor, "start")[:3] == pytest.approx([0, 0.3, 0.6], abs=0.03)
+    keys("j", "ArrowRight", "Delete")
+    assert column(visitor, "end") == pytest.approx([0.6, 1.8, 2.4], abs=0.04)
+    keys("n", "c", ".", "]", "c")
+    assert (column(visitor, "start")[1], column(visitor, "end")[1]) == (0.02, 0.44)
+    keys(*["Control+z"] * 6)
+    assert column(visitor, "start") == pytest.approx([0, 0.6, 1.2, 1.8], abs=0.03)
+
+
+def test_the_loop_goes_round_and_the_original_takes_over_at_the_same_place(visitor):
+    opened_on(visitor, "going round.wav", SUNG)
+    visitor.drag(1, semitones=2)
+    canvas = visitor.page.locator("note-editor canvas")
+    canvas.press("l")
+    canvas.press(" ")
+    played_s = visitor.editor("""(async () => {
+        const seen = [];
+        while (seen.length < 3 || seen.at(-1) >= seen.at(-2) - 0.5) {
+            seen.push(editor.player.time);
+            await new Promise((done) => setTimeout(done, 20));
+        }
+        return seen;
+    })()""")
+    assert 0.3 < min(played_s) < 0.6 and 1.2 < max(played_s) < 1.5
+    before_s, pieces, after_s, others = visitor.editor("""(() => {
+        const state = () => [editor.player.time, editor.player.source.pieces().length];
+        return [...state(), ...(editor.toggle("original"), state())];
+    })()""")
+    assert (pieces, others) == (2, 1) and after_s == pytest.approx(before_s, abs=0.02)
+    canvas.press(" ")
+
+
+def test_five_seconds_without_a_connection_lose_nothing(visitor, tmp_path):
+    opened_on(visitor, "dropped out.wav", TRIAD)
+    visitor.page.get_by_role("radio", name="Chords").check()
+    visitor.expect_flags("--mode sinusoidal --residual keep")
+    visitor.page.context.set_offline(True)
+    visitor.type("transpose", 1)
+    visitor.drag(index_of(visitor, 67), semitones=2)
+    expect(visitor.page.locator("#lost")).to_contain_text("The server cannot be reached")
+    visitor.page.wait_for_timeout(5000)
+    visitor.page.context.set_offline(False)
+    expect(visitor.page.locator("#lost")).to_be_hidden()
+    expect(visitor.command).to_have_value(re.compile("sinusoidal --transpose 1 .* --notes"))
+    result = read(visitor.played("result"))
+    assert max(abs(peak_near(result, pitch, 0.5, 1.6)[0]) for pitch in (61, 65, 70)) < 5
+    visitor.errors.clear()  # Gradio's own, of its failed requests
