@@ -31,5 +31,8 @@ class ChordListener:
             context=self._chord_model.folder.config.reach_steps,
             grid=key_grid(narrow, proposals, heard, self._tuning_semitones),
         )
-        parts = (*map(chance, logits), *measure_keys(heard, self._tuning_semitones))
+        # The longest window's peaks are the most exact among close partials.
+        exact_hz = np.where(proposals.peak_hz[..., 0] > 0, proposals.peak_hz[..., 0], heard.hz)
+        measured = measure_keys(heard._replace(hz=exact_hz), self._tuning_semitones)
+        parts = (*map(chance, logits), *measured)
         return Roll(*(part.astype(np.float16) for part in parts))

@@ -11,11 +11,11 @@ from resine.core.notes import Note, note_frames
 from resine.core.semitones import hz_to_semitones
 from resine.dsp.sinusoids.proposals import Heard
 
-_SOUNDING, _STARTING, _STARTING_AGAIN = 0.4, 0.2, 0.5  # activations
-_HOLDING = 0.25
+_SOUNDING, _STARTING, _STARTING_AGAIN = 0.45, 0.45, 0.7  # activations
+_HOLDING = 0.35
 _SURE, _CLEAR = 0.6, 0.8
-_SHORTEST_STEPS, _SHORTEST_UNSTRUCK_STEPS = 3, 8
-_GAP_STEPS = 3
+_SHORTEST_STEPS, _SHORTEST_UNSTRUCK_STEPS = 3, 12
+_GAP_STEPS = 2
 _PLAINLY_CHORDS = 0.6  # of the steps in which anything sounds
 _HARMONICS = np.arange(1, 7)
 

@@ -24,7 +24,8 @@ _DIP_FRAMES = 21
 _DIP = 10 ** (8 / 10)  # A level that falls and rises this much has been played again.
 _RISE = 10 ** (2.5 / 10)  # An attack without it is a vibrato that crosses to the next key.
 _LEVEL_FRAMES = 4
-_BLIP_FRAMES, _BLIP_REACH_FRAMES, _FAINT = 40, 200, 10 ** (-25 / 10)
+_EDGE_FRAMES, _EDGE = 30, 10 ** (-20 / 10)
+_BLIP_FRAMES, _BLIP_REACH_FRAMES, _FAINT = 80, 200, 10 ** (-25 / 10)
 _LONGEST_SCOOP_FRAMES, _WIDEST_SCOOP_SEMITONES = 40, 3.0
 _RESTING_FRAMES, _RESTING_SEMITONES = 6, 0.1
 _SLOWEST_VIBRATO_HZ = 4.0
@@ -47,7 +48,8 @@ def line_notes(
             semitones[frames].astype(np.float32),
         )
         for span, settled in _with_scoops(_level_pieces(semitones, voiced), semitones)
-        for frames in _strokes(span, settled, power, struck)
+        for stroke in _strokes(span, settled, power, struck)
+        for frames in [_trimmed(stroke, power)]
         if not _is_blip(frames, power)
     ]
 
@@ -142,6 +144,14 @@ def _with_scoops(pieces: list[slice], semitones: np.ndarray) -> Iterator[tuple[s
         if not short:
             yield slice(start, piece.stop), piece.start
         start = None
+
+
+def _trimmed(note: slice, power: np.ndarray) -> slice:
+    """Without the faint frames before its rise and after its release. A slow decay stays."""
+    reach = min(_EDGE_FRAMES, (note.stop - note.start - _SHORTEST_FRAMES) // 2)
+    edges = power[note][: 2 * reach + 1], power[note][::-1][: 2 * reach + 1]
+    early, late = (min(int(np.argmax(edge >= _EDGE * edge.max())), reach) for edge in edges)
+    return slice(note.start + early, note.stop - late)
 
 
 def _is_blip(note: slice, power: np.ndarray) -> bool:
