@@ -4,6 +4,7 @@ import numpy as np
 import scipy.signal
 
 import resine
+from resine.inference import analyze, controls
 from tests.reference import import_praat
 from tests.signals import tone
 
@@ -113,3 +114,11 @@ def peak_near(samples, pitch, start_s, end_s):
     cents = 1200 * np.log2(np.maximum(np.fft.rfftfreq(2**18, 1 / RATE), 1) / midi_hz(pitch))
     best = np.argmax(levels * (np.abs(cents) < 40))
     return cents[best], 20 * np.log10(levels[best] + 1e-12)
+
+
+def skip_the_repairs(monkeypatch):
+    """Analysis without the steps that are no part of a model: at the ends, and the refit."""
+    monkeypatch.setattr(analyze, "steadied", lambda f0_hz: f0_hz)
+    monkeypatch.setattr(analyze, "continued", lambda window: (window.samples, window.grid))
+    monkeypatch.setattr(controls, "settled", lambda proposals, hz, amplitudes: (hz, None))
+    monkeypatch.setattr(controls, "refit", lambda *arguments: None)

@@ -96,7 +96,8 @@ for _ in range(PITCH_STEPS):
 after_hz = pitch_curve_hz(shown)
 
 # %% [markdown]
-# Now both stages play the clip, and a spectral loss compares each with the recording.
+# Now both stages play the clip, and a spectral loss compares each with the recording. Harmonics fade
+# out where the confidence is low, so a small term calls every frame voiced.
 
 
 # %%
@@ -110,7 +111,8 @@ def sound_loss(clips: tf.Tensor, found: dict[str, tf.Tensor]) -> tf.Tensor:
 def sound_step(clips: tf.Tensor) -> None:
     with tf.GradientTape() as tape:
         found = model(clips, training=True)
-        loss = sound_loss(clips, found) + pitch_loss(found)
+        unvoiced = -tf.reduce_mean(tf.math.log(found["confidence"] + 1e-6))
+        loss = sound_loss(clips, found) + pitch_loss(found) + 0.1 * unvoiced
     descend(tape, loss)
 
 
@@ -123,7 +125,7 @@ print(f"On unheard clips, the spectral loss fell from {loss_before:.2f} to {loss
 
 # %% [markdown]
 # The folder works wherever a model does, such as in `resine convert --model`. Nothing here teaches
-# voicing, so its confidence means little. The shipped model serves only as a judge of the pitch.
+# it a pause, so its confidence means little. The shipped model serves only as a judge of the pitch.
 
 # %%
 model.save_folder(OUT / "model")

@@ -24,7 +24,7 @@ from resine.edit.melody import (
 from resine.edit.noise import blur_noise, shift_noise
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.edit.residual.following import Move
-from resine.edit.residual.handing import handed_back
+from resine.edit.residual.handing import handed_back, without_beats
 from resine.edit.time_map import stretched_frames
 from resine.edit.vibrato import VibratoKeeper
 from resine.edit.voices import kind_of, with_tracked_voices
@@ -73,6 +73,7 @@ def change_pitch(
 def _move_line(
     source: Analysis, shift: np.ndarray, recipe: Recipe, *, handed: bool
 ) -> tuple[Analysis, Move]:
+    source = without_beats(source) if handed else source
     grid, ratio, formant_ratio = source.grid, 2 ** (shift / 12), 2 ** (recipe.formant / 12)
     voices = tuple(kind_of(v).moved(v, grid, ratio, formant_ratio) for v in source.voices)
     noise = source.noise

@@ -18,6 +18,7 @@ FORMAT_VERSION = 1  # A later one has a column of that name.
 
 _MOST_BYTES = 2**24
 _MOST_TITLE_ROWS = 50
+_FLATS = {"C#": "Db", "F#": "Gb"}  # NumPy would take the rest of the row for a comment.
 _OTHER_NAMES = {
     "onset": "start",
     "begin": "start",
@@ -72,6 +73,7 @@ def write_note_table(notes: Sequence[Note], path: Path, tuning_semitones: float 
         table.writerow(["start", "end", "pitch", "name", "loudness", *changes])
         for note in notes:
             name = note_name(round(note.pitch - tuning_semitones))
+            name = _FLATS.get(name[:2], name[:2]) + name[2:]
             loudness = "" if note.loudness_db is None else f"{note.loudness_db:.1f}"
             asked = ["" if (v := getattr(note, x)) == CHANGES[x][0] else repr(v) for x in changes]
             table.writerow([note.start_s, note.end_s, note.pitch, name, loudness, *asked])

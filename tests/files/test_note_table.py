@@ -1,8 +1,10 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from resine import Note, OptionError, load_notes, save_notes
+from resine.core.semitones import note_number
 
 NOTES = [Note(0.5, 1.25, 61, transpose=-1.5), Note(1.25, 2, 58)]
 
@@ -76,3 +78,9 @@ def test_a_bad_table_says_what_is_wrong(tmp_path, content, message):
 
 def test_thousands_may_be_grouped(tmp_path):
     assert loaded(tmp_path, "start;end;pitch\n1.200,5;1 201,25;60") == [Note(1200.5, 1201.25, 60)]
+
+
+def test_numpy_reads_every_name(tmp_path):
+    save_notes([Note(n, n + 1, 60 + n) for n in range(12)], tmp_path / "a.csv")
+    table = np.genfromtxt(tmp_path / "a.csv", delimiter=",", names=True, dtype=None)
+    assert [note_number(name) for name in table["name"]] == table["pitch"].tolist()

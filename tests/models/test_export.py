@@ -25,6 +25,7 @@ from resine.models.pitch_network import PitchNetwork
 from resine.models.saving import load_autoencoder, save_model
 from resine.models.weights import layer_weights
 from resine.pretrained.folder import open_model_folder
+from tests.judging import skip_the_repairs
 from tests.signals import cents, error_db, level_db, tone, white_noise
 
 NETWORKS = ["sinusoids", "sinusoidal_noise", "pitch", "refiner", "partials", "harmonic_noise"]
@@ -74,7 +75,8 @@ def test_the_tracks_f0_equals_its_differentiable_twin_and_the_plain_decoding(dec
     assert np.abs(cents(twin, track.f0_hz)).max() < 0.01 > np.abs(cents(plain, track.f0_hz)).max()
 
 
-def test_inference_equals_the_differentiable_pipeline(shipped):
+def test_inference_equals_the_differentiable_pipeline(shipped, monkeypatch):
+    skip_the_repairs(monkeypatch)
     grid, audio = resine.TimeGrid(16000, len(SAMPLES)), remove_offset(SAMPLES[None], 16000)
     sound = sound_inputs(audio, grid, shipped.config.sinusoid_slots)
     outputs = shipped.run(pitch_inputs(audio, grid), sound, grid)

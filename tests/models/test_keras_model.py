@@ -8,6 +8,7 @@ import tensorflow as tf
 import resine
 from resine import losses, synth
 from resine.models import Autoencoder
+from tests.judging import skip_the_repairs
 from tests.signals import cents, error_db, tone, white_noise
 
 AUDIO = np.stack([tone(f0_hz, 0.25) + white_noise(0.25, rms=0.003) for f0_hz in (220, 347, 500)])
@@ -24,7 +25,8 @@ def found(shipped):
 
 
 @pytest.mark.parametrize("stage", ["harmonic", "sinusoidal"])
-def test_the_shipped_model_finds_what_analyze_does(found, stage):
+def test_the_shipped_model_finds_what_analyze_does(found, stage, monkeypatch):
+    skip_the_repairs(monkeypatch)
     # Analysis also removes any offset and drops the faintest sinusoids.
     analysis = resine.analyze(resine.Audio(AUDIO[0], 16000), mode=stage)
     assert error_db(found[f"{stage}_audio"][0], resine.render(analysis).samples[0]) < -40

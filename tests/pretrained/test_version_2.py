@@ -8,13 +8,13 @@ import numpy as np
 
 import resine
 from resine.files.npz import add_array
-from resine.inference import analyze, controls
 from resine.inference.controls import find_harmonics
 from resine.inference.pitch import find_pitch
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import load_autoencoder
 from resine.models.weights import read_arrays
 from resine.training.trainer import Trainer
+from tests.judging import skip_the_repairs
 from tests.signals import error_db, tone, white_noise
 
 FIXTURE = Path(__file__).with_name("version_2")
@@ -37,10 +37,7 @@ def results():
 
 
 def test_the_model_gives_the_results_that_it_gave_when_saved(monkeypatch):
-    # These steps are no part of a model, and the recorded sound was made without them.
-    monkeypatch.setattr(analyze, "continued", lambda window: (window.samples, window.grid))
-    monkeypatch.setattr(controls, "settled", lambda proposals, hz, amplitudes: (hz, None))
-    monkeypatch.setattr(controls, "refit", lambda *arguments: None)
+    skip_the_repairs(monkeypatch)
     with np.load(FIXTURE / "results.npz") as recorded:
         for name, values in results().items():
             assert error_db(values, recorded[name]) < -50, name

@@ -3,7 +3,6 @@ from functools import partial
 from pathlib import Path
 
 import keras
-import librosa
 import numpy as np
 import pytest
 import soundfile
@@ -31,6 +30,7 @@ from resine.training.learner import Learner
 from resine.training.pretrain_config import PretrainConfig
 from resine.training.self_labels import self_labels
 from resine.training.trainer import Trainer
+from tests.judging import praat_curve
 from tests.signals import cents, level_db, tone, white_noise
 
 GRID = resine.TimeGrid(16000, 16000)
@@ -186,11 +186,9 @@ def test_a_pulsed_voice_has_the_pitch_of_its_label():
     errors = []
     for seed in range(6):
         example = glottis.pulsed_voice(np.random.default_rng(seed), GRID)
-        found_hz = librosa.yin(
-            example.samples, fmin=55, fmax=900, sr=16000, frame_length=640, hop_length=80
-        )
+        found_hz = np.interp(GRID.times_s(), *praat_curve(example.samples, floor_hz=55))
         errors += list(cents(found_hz, example.f0_hz)[example.level > 0.5 * example.level.max()])
-    assert np.median(np.abs(errors)) < 25
+    assert np.median(np.nan_to_num(np.abs(errors), nan=1200)) < 25
 
 
 def test_a_scoop_is_heard_nearer_its_loud_end_in_a_note_but_not_in_speech():

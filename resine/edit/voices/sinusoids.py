@@ -12,7 +12,7 @@ from resine.edit.voices.phases import wrapped
 from resine.edit.voices.turning import advances_rad, locked_turns_rad
 
 _LIFETIME_FRAMES = (6, 20)  # from a partial that is all noise to one that is all tone
-_STEADY_FRAMES = (50, 100)
+_STEADY_FRAMES = (80, 160)
 
 tracked = track_partials
 

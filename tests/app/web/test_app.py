@@ -234,8 +234,10 @@ def test_a_batch_outlives_a_reload_and_stops_when_asked(visitor, tmp_path):
     visitor.page.get_by_role("radio", name="Chords").check()
     visitor.tab("Batch")
     visitor.page.locator("#batch-files").get_by_label("Clear").click()
-    long = wav(tone(220, 11))
-    visitor.choose([chosen(f"{n}.wav", long) for n in range(60)], into="batch-files")
+    paths, long = [tmp_path / f"{n}.wav" for n in range(60)], wav(tone(220, 11))
+    for path in paths:
+        path.write_bytes(long)
+    visitor.choose(paths, into="batch-files")
     expect(visitor.page.locator("#batch-files tr")).to_have_count(60)
     visitor.button("Convert all").click()
     table = visitor.page.locator("#batch-table")
