@@ -26,7 +26,7 @@ MARGIN_S = 2
 # Over all channels, margins included; it keeps the lowest notes, with most harmonics, under 1 GB.
 _CHUNK_SAMPLES = 40 * 48_000
 _CHUNK_PARTIALS = 2**23  # over all frames and channels
-_SHARE_WHEN_KEPT = 0.65
+_SHARE_WHEN_KEPT = 0.42
 _SHORTEST_CHUNK_S = 4
 _ABSURD_SAMPLE = 1e12  # Floats scaled like 32-bit integers still pass.
 _WITHOUT_CHANNELS = {"f0_hz", "frequencies_hz"}
@@ -59,7 +59,8 @@ def chunk_seconds(sample_rate: int, channel_count: int, *, kept: bool = False) -
 def fitting_frames(analysis: Analysis) -> int:
     """`chunk_seconds` in frames, or fewer where an analysis has more partials than Resine finds."""
     partials = sum(voice.frequencies_hz.shape[1] for voice in analysis.voices)
-    seconds = chunk_seconds(analysis.grid.sample_rate, analysis.channel_count)
+    kept = analysis.residual is not None
+    seconds = chunk_seconds(analysis.grid.sample_rate, analysis.channel_count, kept=kept)
     fitting_s = _CHUNK_PARTIALS // (FRAME_RATE_HZ * analysis.channel_count * max(partials, 1))
     return FRAME_RATE_HZ * min(seconds, max(fitting_s, 1))
 

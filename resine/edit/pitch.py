@@ -30,7 +30,7 @@ from resine.edit.vibrato import VibratoKeeper
 from resine.edit.voices import kind_of, with_tracked_voices
 from resine.edit.voices.phases import settle_f0
 
-VOICE_REACH_FRAMES = 100
+VOICE_REACH_FRAMES = 140
 
 _MOVING_THE_LEAD = {"formant", *(name for name, s in SETTINGS.items() if s.stage == "melody")}
 

@@ -27,7 +27,7 @@ class ChordListener:
             self._chord_model,
             CHORD_NETWORK,
             ["sounding", "starting"],
-            block=800,
+            block=260,
             context=self._chord_model.folder.config.reach_steps,
             grid=key_grid(narrow, proposals, heard, self._tuning_semitones),
         )

@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from resine.dsp.notes.line import frame_power, line_notes
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE, at_pitch_rate
 from resine.dsp.pitch.tracking import to_control_frames
 from resine.files.reading import AudioSource, blocks_of
+from resine.files.spooling import joined_arrays
 from resine.inference.chords import ChordListener
 from resine.inference.model import Model, ModelSource, load_chord_model, load_model
 from resine.inference.pitch import hear, pitch_of
@@ -75,7 +76,8 @@ def notes_in(
     """`find_notes` over consecutive blocks of a recording."""
     check_range(*range_hz)
     listener = ChordListener(chord_model or load_chord_model(DEFAULT_CHORD_MODEL))
-    roll, line = _listen(blocks, model, listener, range_hz)
+    parts = joined_arrays(_listen(blocks, model, listener, range_hz))
+    roll, line = Roll(*parts[: len(Roll._fields)]), Line(*parts[len(Roll._fields) :])
     low, high = hz_to_semitones(np.array(range_hz))
     if range_hz[0] <= MIN_F0_HZ:  # The chord network knows a piano's whole range.
         low = -np.inf
@@ -92,8 +94,8 @@ def _listen(
     model: Model,
     listener: ChordListener,
     range_hz: tuple[float, float],
-) -> tuple[Roll, Line]:
-    rolls, lines = [], []
+) -> Iterator[list[np.ndarray]]:
+    """Each window's own part of the roll, and then of the line."""
     for recorded, grid, start_frame, stop_frame in fitted_windows(blocks):
         samples = remove_offset(recorded, grid.sample_rate)
         first = start_frame - grid.start_frame
@@ -101,7 +103,6 @@ def _listen(
         hearing = hear(at_pitch_rate(samples, grid.sample_rate), grid.frame_count, model)
         roll = listener.roll(hearing)
         steps = slice(first // FRAMES_PER_SEARCH_FRAME, -(-stop // FRAMES_PER_SEARCH_FRAME))
-        rolls.append([part[steps] for part in roll])
         f0_hz, confidence = np.ones(grid.frame_count), np.zeros(grid.frame_count)
         if model.folder.config.harmonic_encoder and not is_plainly_chords(roll):
             found = pitch_of(hearing, model, *range_hz)
@@ -109,9 +110,7 @@ def _listen(
             find_soft_notes(samples, grid, (f0_hz, confidence), model, range_hz)
         power = frame_power(hearing.narrow, PITCH_SAMPLE_RATE, grid.frame_count)
         line = Line(hz_to_semitones(f0_hz), confidence >= VOICED_CONFIDENCE, power)
-        lines.append([part[first:stop] for part in line])
-    whole_roll, whole_line = (map(np.concatenate, zip(*x, strict=True)) for x in (rolls, lines))
-    return Roll(*whole_roll), Line(*whole_line)
+        yield [*(part[steps] for part in roll), *(part[first:stop] for part in line)]
 
 
 def _by_passage(chords: list[Note], roll: Roll, line: Line) -> list[Note]:

@@ -12,7 +12,7 @@ from resine.edit.voices.phases import wrapped
 from resine.edit.voices.turning import advances_rad, locked_turns_rad
 
 _LIFETIME_FRAMES = (6, 20)  # from a partial that is all noise to one that is all tone
-_STEADY_FRAMES = (80, 160)
+_STEADY_FRAMES = (130, 140)  # within the margins of a chunk, so that both sides of a seam agree
 
 tracked = track_partials
 
