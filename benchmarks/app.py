@@ -50,7 +50,11 @@ _DRAGGING_EACH_FRAME = f"""async ([clientX, y]) => {{
 
 
 def seconds_to_audio(visitor: Visitor, act: Callable[[], None]) -> float:
-    with visitor.page.expect_event("requestfinished", lambda r: r.url.endswith(".resynth.wav")):
+    """The editor fetches a result again, so only a new address counts."""
+    seen = set(visitor.requests)
+    with visitor.page.expect_event(
+        "requestfinished", lambda r: r.url.endswith(".resynth.wav") and r.url not in seen
+    ):
         started = time.perf_counter()
         act()
     return time.perf_counter() - started

@@ -237,8 +237,10 @@ def test_a_batch_outlives_a_reload_and_stops_when_asked(visitor, tmp_path):
     paths, long = [tmp_path / f"{n}.wav" for n in range(60)], wav(tone(220, 11))
     for path in paths:
         path.write_bytes(long)
+    paths[-1].write_bytes(b"")
     visitor.choose(paths, into="batch-files")
     expect(visitor.page.locator("#batch-files tr")).to_have_count(60)
+    expect(visitor.page.locator("#batch-files .download a").last).to_be_hidden()  # "0.0 B"
     visitor.button("Convert all").click()
     table = visitor.page.locator("#batch-table")
     expect(table).to_contain_text("of 60 converted")

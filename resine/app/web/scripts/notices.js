@@ -15,7 +15,7 @@ function mend() {
     button.ariaLabel = button.title = "Add files";
   }
   for (const size of document.querySelectorAll(".file-preview .download a")) {
-    size.classList.toggle("empty-file", size.textContent.startsWith("0.0 B"));
+    size.classList.toggle("empty-file", /^\s*0\.0\s*B/.test(size.textContent));
   }
 }
 
