@@ -96,8 +96,8 @@ for _ in range(PITCH_STEPS):
 after_hz = pitch_curve_hz(shown)
 
 # %% [markdown]
-# Now both stages play the clip, and a spectral loss compares each with the recording. Harmonics fade
-# out where the confidence is low, so a small term calls every frame voiced.
+# Now both stages play the clip, and a spectral loss compares each with the recording. Harmonics
+# fade out where the confidence is low, so a small term calls every frame voiced.
 
 
 # %%
