@@ -18,11 +18,17 @@ _IMPORTING_TENSORFLOW = [
         "test_tutorials.py",
     ),
 ]
+_SLOWEST = ("tests/training", "tests/app/web", "tests/release", "tests/test_tutorials")
 collect_ignore = [] if HAS_TENSORFLOW else _IMPORTING_TENSORFLOW
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is left out")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith(_SLOWEST))
 
 
 def pytest_report_header():
