@@ -27,8 +27,8 @@ from resine.core.bands import noise_band_hz
 from resine.dsp.describe.distance import mel_distance_db
 from resine.dsp.describe.timbre_features import band_widths_hz, channel_powers, tone_gain
 from resine.files.discovery import find_files
-from resine.inference.timbre import load_timbre
-from resine.inference.transfer import find_register, matching_octave, transfer
+from resine.inference.timbre.loading import load_timbre
+from resine.inference.timbre.transfer import find_register, matching_octave, transfer
 from resine.pretrained.timbres import SHIPPED_TIMBRES, shipped_timbre_path
 
 HARMONICS = 128
@@ -107,7 +107,7 @@ def praat_f0_hz(audio: resine.Audio, times_s: np.ndarray) -> np.ndarray:
     import parselmouth
 
     sound = parselmouth.Sound(audio.samples[0].astype(np.float64), audio.sample_rate)
-    pitch = sound.to_pitch_ac(time_step=0.01, pitch_floor=100, pitch_ceiling=2500)
+    pitch = sound.to_pitch_ac(time_step=0.01, pitch_floor=60, pitch_ceiling=2500)
     hz = pitch.selected_array["frequency"]
     return np.exp(np.interp(times_s, pitch.xs()[hz > 0], np.log(hz[hz > 0])))
 

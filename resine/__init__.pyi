@@ -43,7 +43,9 @@ from .inference.notes import find_notes as find_notes
 from .inference.pitch import track_pitch as track_pitch
 from .inference.recipes import apply_recipe as apply_recipe
 from .inference.render import render as render
-from .inference.timbre import load_timbre as load_timbre
-from .inference.transfer import transfer as transfer
+from .inference.timbre.loading import load_timbre as load_timbre
+from .inference.timbre.playing import play as play
+from .inference.timbre.sampling import save_sfz as save_sfz
+from .inference.timbre.transfer import transfer as transfer
 
 __version__: str

@@ -3,6 +3,7 @@
 A frame's centre may fall between two samples, so timestamps never drift.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,11 @@ FRAMES_PER_SEARCH_FRAME = 4  # The pitch network finds two of them in each of it
 def first_sample(frame: int, sample_rate: int) -> int:
     """Index of the first sample at or after a frame's centre."""
     return -(-frame * sample_rate // FRAME_RATE_HZ)
+
+
+def whole_sample_frames(sample_rate: int) -> int:
+    """The fewest frames that span a whole number of samples."""
+    return FRAME_RATE_HZ // math.gcd(sample_rate, FRAME_RATE_HZ)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from resine.core.expression import Expression, checked_expression
+
+# What this Resine can run. Change a network's layers or `decoder_inputs` only under a new number,
+# and keep the old code for the timbres that name the old one.
+TIMBRE_NEEDS = {"architecture": (1,), "features": (1, 2)}
+
 
 class Spread(NamedTuple):
     """The 1st, 50th and 99th percentile over the voiced frames."""
@@ -22,9 +28,14 @@ class TimbreConfig:
     width: int = 48
     dilations: tuple[int, ...] = (1, 3, 9, 27)  # in time; one residual block each
     direct_gain: float = 1.0  # makes up for the level that the room adds
+    architecture: int = 1
+    features: int = 1  # In 2, a note above the range keeps the formants in their place.
+    expression: Expression | None = None  # None in version 1 of the file
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dilations", tuple(map(int, self.dilations)))
+        if self.expression is not None:
+            object.__setattr__(self, "expression", checked_expression(self.expression))
         for name in ("f0_hz", "loudness_db"):
             spread = Spread(*map(float, getattr(self, name)))
             if not -math.inf < spread.low <= spread.median <= spread.high < math.inf:
@@ -33,6 +44,10 @@ class TimbreConfig:
         sizes = (self.sample_rate, self.f0_hz.low, self.harmonic_count, self.direct_gain)
         if not all(0 < size < math.inf for size in sizes):
             raise ValueError("the sample rate, pitches, harmonic count and gain must be positive")
+
+    @property
+    def is_version_1(self) -> bool:
+        return (self.architecture, self.features, self.expression) == (1, 1, None)
 
     @property
     def reach_frames(self) -> int:

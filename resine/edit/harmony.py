@@ -7,40 +7,43 @@ import numpy as np
 from resine.core.analysis import Analysis, Noise, Voice
 from resine.core.audio import Audio
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+from resine.dsp.wander import wander
 from resine.edit.recipe import Recipe
 from resine.edit.voices import kind_of
 
 HARMONY_GAIN_DB = -3.0
 
 _LATEST_S, _FURTHEST_SEMITONES = 0.03, 0.15
-_WANDER_HZ = np.array([0.13, 0.31, 0.53])
+_WANDER_HZ = (0.13, 0.31, 0.53)
 
 
 def detuning(analysis: Analysis, recipe: Recipe, index: int) -> np.ndarray | float:
     """Semitones for each frame. Chords move by one ratio, so theirs holds still."""
     if analysis.mode == "sinusoidal":
         return recipe.humanize * _FURTHEST_SEMITONES * (-0.7) ** (index + 1)
-    return recipe.humanize * _FURTHEST_SEMITONES * _wander(analysis.grid, 2 * index)
+    return (
+        recipe.humanize
+        * _FURTHEST_SEMITONES
+        * wander(analysis.grid.times_s(), _WANDER_HZ, 2 * index)
+    )
 
 
 def placed(voice: Voice, grid: TimeGrid, recipe: Recipe, index: int) -> Voice:
     """A list that is shorter than the voices starts over."""
     gains_db, pans = recipe.harmony_gain or (HARMONY_GAIN_DB,), recipe.harmony_pan or (0.0,)
     if recipe.humanize:
-        late_s = recipe.humanize * _LATEST_S * (2 + _wander(grid, 2 * index + 1)) / 3
+        late_s = (
+            recipe.humanize
+            * _LATEST_S
+            * (2 + wander(grid.times_s(), _WANDER_HZ, 2 * index + 1))
+            / 3
+        )
         positions = np.maximum(np.arange(grid.frame_count) - late_s * FRAME_RATE_HZ, 0)
         voice = kind_of(voice).replayed(voice, grid, grid, positions)
     gains = np.full(len(voice.amplitudes), 10 ** (gains_db[index % len(gains_db)] / 20))
     if pan := pans[index % len(pans)]:
         gains[:2] *= np.sqrt(2) * np.sin(np.pi / 4 * np.array([1 - pan, 1 + pan]))
     return voice.scaled(gains.astype(np.float32)[:, None, None])
-
-
-def _wander(grid: TimeGrid, seed: int) -> np.ndarray:
-    """From -1 to 1, and a function of the time alone, so that chunks agree."""
-    rng = np.random.default_rng(seed)
-    cycles = np.outer(grid.times_s(), _WANDER_HZ * rng.uniform(0.8, 1.2, 3)) + rng.random(3)
-    return np.sin(2 * np.pi * cycles).mean(axis=1)
 
 
 def in_stereo(analysis: Analysis) -> Analysis:

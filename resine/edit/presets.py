@@ -18,7 +18,8 @@ from resine.edit.recipe import SETTINGS, Recipe, Setting
 from resine.edit.typed import parse_setting, typed_entries, usual_key
 from resine.files.atomic import os_reason, replacing
 from resine.files.text import parse_number, read_small_file, text_lines
-from resine.pretrained.timbres import SHIPPED_TIMBRES
+from resine.pretrained.folder import TIMBRE_CONFIG_FILE
+from resine.pretrained.timbres import LATER_NAMES, TIMBRE_NAMES
 
 FORMAT_VERSION = 1
 
@@ -92,6 +93,8 @@ def preset_text(recipe: Recipe, path: Path) -> str:
                 value = value.as_posix() if _is_path(setting, str(value)) else f"./{value}"
         if setting.kind == "number":
             text = setting.text(value)
+        elif setting.kind == "curve":
+            text = f'"{setting.text(value)}"' if isinstance(value, tuple) else setting.text(value)
         elif setting.kind == "intervals":
             text = f"[{setting.text(value).replace(',', ', ')}]"
         else:
@@ -128,7 +131,7 @@ def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Re
             raise OptionError("found no settings; write one a line, such as: transpose = 2")
         values.pop("version", None)
         for key, value in values.items():
-            if _is_path(_KEYS[key], value):
+            if _is_path(_KEYS[key], value) or (allow_paths and _lies_beside(path, key, value)):
                 if not allow_paths:
                     raise OptionError(f"{key} names a file or folder, which is not allowed here")
                 values[key] = os.path.normpath(path.parent.resolve() / value)
@@ -139,8 +142,13 @@ def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Re
 
 def _is_path(setting: Setting, value: Any) -> bool:
     return setting.kind == "path" or (
-        setting.kind == "timbre" and value.lower() not in SHIPPED_TIMBRES
+        setting.kind == "timbre" and value.lower() not in TIMBRE_NAMES
     )
+
+
+def _lies_beside(preset: Path, key: str, value: Any) -> bool:
+    is_later = key == "timbre" and value.lower() in LATER_NAMES
+    return is_later and (preset.parent / value / TIMBRE_CONFIG_FILE).is_file()
 
 
 def _value(key: str, text: str) -> Any:

@@ -4,19 +4,28 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass, field, fields, replace
 from inspect import cleandoc
+from itertools import pairwise
 from numbers import Real
 from typing import Any, Literal
 
+import numpy as np
+
 from resine.core.analysis import Mode
 from resine.core.errors import OptionError
+from resine.core.limits import MAX_DURATION_S
 from resine.core.scales import CHROMATIC, scale_name
+from resine.edit.amounts import Amount
 
 MOST_HARMONY_VOICES = 6
+_MOST_POINTS = 1000
 _STEPS = "steps"
 
-Stage = Literal["notes", "melody", "voices", "time", "level", "timbre", "none"]  # its pass
-Kind = Literal["number", "integer", "intervals", "scale", "path", "timbre", "switch", "choice"]
+Stage = Literal["notes", "freeze", "morph", "melody", "voices", "time", "level", "timbre", "none"]
+Kind = Literal[
+    "number", "curve", "integer", "intervals", "scale", "path", "timbre", "switch", "choice"
+]
 COMMON, TUNING, TONE, INSTRUMENT = "", "Tuning and harmony", "Tone and noise", "Instrument options"
+SHAPING = "Morph and freeze"
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,12 @@ class Setting:
                     f"{self.key} must be a name or a path, not {type(value).__name__}"
                 )
             return os.fspath(value)
+        if self.kind == "curve":
+            return (
+                self._curve(value)
+                if np.iterable(value) and not isinstance(value, str)
+                else self._number(value)
+            )
         if self.kind == "integer":
             return self._whole(value)
         several = [value] if isinstance(value, Real | str) else value
@@ -91,7 +106,9 @@ class Setting:
         """The value as it is typed after the flag."""
         if self.kind == "intervals":
             return ",".join(map(_shortest, value))
-        return _shortest(value) if self.kind == "number" else str(value)
+        if isinstance(value, tuple):
+            return ",".join(":".join(map(_shortest, point)) for point in value)
+        return _shortest(value) if self.kind in ("number", "curve") else str(value)
 
     def arguments(self, value: Any) -> list[str]:
         """The command-line arguments that set the value."""
@@ -105,6 +122,19 @@ class Setting:
         if not self.low <= float(value) <= self.high:
             raise OptionError(f"{self.key} must be from {self.range_text}, not {float(value):g}")
         return float(value)
+
+    def _curve(self, given: Any) -> Amount:
+        points = list(given)
+        if not 0 < len(points) <= _MOST_POINTS or any(np.shape(x) != (2,) for x in points):
+            raise OptionError(
+                f"{self.key} must be a number, or 1 to {_MOST_POINTS} points of seconds and "
+                "amount, such as 0:0,2.5:1"
+            )
+        clock = replace(self, name=f"a time of {self.name}", unit="s", high=MAX_DURATION_S)
+        curve = tuple((clock._number(time_s), self._number(value)) for time_s, value in points)
+        if any(later[0] <= earlier[0] for earlier, later in pairwise(curve)):
+            raise OptionError(f"the times of {self.key} must rise from point to point")
+        return curve
 
     def _whole(self, value: Any) -> int:
         if not self._number(value).is_integer():
@@ -175,7 +205,8 @@ class Recipe:
         "Raise or lower what lies above 1.5 kHz.", **{**_GAIN, "low": -24})
     timbre: str | None = _edit(
         None, "timbre", COMMON, "Instrument",
-        "Play the melody on a shipped or trained instrument.", kind="timbre")
+        "Play the melody on a shipped or trained instrument, or on a sound file of one note.",
+        kind="timbre")
     octave: int | None = _edit(
         None, "timbre", INSTRUMENT, "Octave",
         "The octave shift; by default, into the instrument's range.",
@@ -224,6 +255,26 @@ class Recipe:
         0.0, "voices", TUNING, "Harmony looseness",
         "Let the added voices stray, by up to 30 ms and 15 cents.",
         metavar="AMOUNT", high=1, needs=_HARMONIES)
+    morph: str | None = _edit(
+        None, "morph", SHAPING, "Morph toward another sound",
+        "Move toward this recording's tone, noise, loudness and pitch, as one sound.",
+        kind="path", sinusoidal=False)
+    morph_amount: float | tuple[tuple[float, float], ...] = _edit(
+        0.5, "morph", SHAPING, "Morph amount",
+        "How far: one number, or seconds:amount points such as 0:0,2.5:1.",
+        kind="curve", metavar="AMOUNT", high=1, sinusoidal=False, needs=("morph",))
+    morph_pitch: bool = _edit(
+        True, "morph", SHAPING, "Morph the pitch too",
+        "Move the pitch as well; without it, the input's melody stays.",
+        kind="switch", sinusoidal=False, needs=("morph",))
+    freeze: float | None = _edit(
+        None, "freeze", SHAPING, "Freeze at",
+        "Hold the moment at this time, and then go on.",
+        unit="s", metavar="SECONDS", high=MAX_DURATION_S)
+    freeze_length: float = _edit(
+        4.0, "freeze", SHAPING, "Freeze for",
+        "How long the frozen moment is held.",
+        unit="s", metavar="SECONDS", low=0.25, high=600, step=0.25, needs=("freeze",))
     # fmt: on
 
     def __post_init__(self) -> None:
@@ -267,6 +318,15 @@ def effective(recipe: Recipe) -> list[Setting]:
     """The settings that change the sound."""
     changes = recipe.changes()
     return [SETTINGS[x] for x in changes if changes.keys() & (SETTINGS[x].needs or {x})]
+
+
+def is_morphed(recipe: Recipe) -> bool:
+    return recipe.morph is not None and recipe.morph_amount != 0
+
+
+def result_s(recipe: Recipe, duration_s: float) -> float:
+    """How long a sound comes out."""
+    return duration_s * recipe.stretch + (recipe.freeze is not None) * recipe.freeze_length
 
 
 def needing_pitch(recipe: Recipe) -> list[str]:

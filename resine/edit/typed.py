@@ -16,11 +16,19 @@ _TYPED_LINE = re.compile(
     r"""[\s"';,|-]*([\w -]*?\w)["']?\s*(?:([=:;,|\t])|\s(?=[-+.\d"'])|$)(.*)"""
 )
 _SPACED_KEY = re.compile(
-    r"(?i)^\W*(scale|timbre|reverb|residual|notes|mode|mono|pitch.from|keep.\w+) +(?![ =:])"
+    r"(?i)^\W*(scale|timbre|reverb|residual|notes|morph(?!.(?:amount|pitch))|morph.pitch"
+    r"|mode|mono|pitch.from|keep.\w+) +(?![ =:])"
 )
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_UNITS = {"dB": r"db", "semitones": r"semitones?|st", "": r"x", "ms": r"ms", "Hz": r"hz"}
+_UNITS = {
+    "dB": r"db",
+    "semitones": r"semitones?|st",
+    "": r"x",
+    "ms": r"ms",
+    "s": r"s|secs?|seconds?",
+    "Hz": r"hz",
+}
 
 
 def parse_setting(setting: Setting, text: str) -> Any:
@@ -37,7 +45,20 @@ def parse_setting(setting: Setting, text: str) -> Any:
         text = text.strip("[]() ")
         words = re.split(r"[;|\s]+|,\s" if re.search(r"\d([;|]|,?\s+[-+\d])", text) else ",", text)
         return setting.checked([_number(setting, word.strip(", ")) for word in words if word])
+    if setting.kind == "curve" and (text.startswith(("[", "(")) or ":" in text):
+        return setting.checked(_points(setting, text))
     return setting.checked(text if setting.kind in ("scale", "choice") else _number(setting, text))
+
+
+def _points(setting: Setting, text: str) -> list[list[float | str]]:
+    """From 0:0,2.5:1, from 0:0; 2,5:1 with decimal commas, or from [[0, 0], [2.5, 1]]."""
+    if ":" in text:
+        text = re.sub(r"\s*:\s*", ":", text.strip("[]() "))
+        words = re.split(r",?[;|\s]+" if re.search(r"[;|\s]", text) else ",", text)
+        points = [word.split(":") for word in words if word]
+    else:
+        points = [pair.split(",") for pair in re.findall(r"[\[(]([^][()]*)[])]", text)]
+    return [[_number(setting, each.strip().removesuffix("s")) for each in x] for x in points]
 
 
 def _number(setting: Setting, text: str) -> float | str:

@@ -2,12 +2,42 @@
 
 from collections.abc import Generator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import soxr
 
-from resine.files.reading import AudioFile
+from resine.core.audio import Audio, joined
+from resine.core.chunks import check_finite
+from resine.core.errors import AudioError
+from resine.files.reading import AudioFile, open_audio
 
 _CANCELLED_POWER_RATIO = 4  # 6 dB; two channels of equal level reach it at a correlation of -0.6
+
+
+def mono_opening(path: Path, most_s: float, highest_rate: int) -> tuple[Audio, bool]:
+    """A file's first seconds in one channel, and whether that is all of it."""
+    file, count = open_audio(path), 0
+    wanted = round(most_s * file.sample_rate)
+
+    def opening() -> Generator[np.ndarray, None, None]:
+        nonlocal count
+        count = 0
+        for block in file.blocks():
+            if count < wanted:
+                yield block.samples[:, : wanted - count].T
+            if (count := count + block.sample_count) > wanted:
+                return
+
+    mono = mixed_down(replace(file, sample_count=None, _decode=opening))
+    samples, rate = joined(mono.blocks()).samples[0], min(file.sample_rate, highest_rate)
+    try:
+        check_finite(Audio(samples, file.sample_rate), 0)
+    except AudioError as error:
+        raise AudioError(f"{path}: {error}") from error
+    if rate < file.sample_rate:
+        samples = soxr.resample(samples, file.sample_rate, rate)
+    return Audio(samples, rate), count <= wanted
 
 
 def mixed_down(file: AudioFile) -> AudioFile:

@@ -15,8 +15,8 @@ from resine.files.text import parse_grouped_number, plain, read_small_file, text
 
 SUFFIX = ".notes.csv"
 FORMAT_VERSION = 1  # A later one has a column of that name.
+MOST_TABLE_BYTES = 2**24
 
-_MOST_BYTES = 2**24
 _MOST_TITLE_ROWS = 50
 _FLATS = {"C#": "Db", "F#": "Gb"}  # NumPy would take the rest of the row for a comment.
 _OTHER_NAMES = {
@@ -52,7 +52,7 @@ def load_notes(path: str | os.PathLike[str]) -> list[Note]:
         >>> [(note.pitch, note.gain) for note in resine.load_notes("notes.csv")]
         [(57.0, -6.0)]
     """
-    return parse_notes(read_small_file(Path(path), _MOST_BYTES), Path(path))
+    return parse_notes(read_small_file(Path(path), MOST_TABLE_BYTES), Path(path))
 
 
 def parse_notes(content: bytes, path: Path) -> list[Note]:

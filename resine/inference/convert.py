@@ -222,18 +222,22 @@ class Conversion(Analyzer):
         if analysed.channel_count == 1 and any(recipe.harmony_pan):
             metadata = replace(metadata, speakers=())
         before, after = VoicedTally(), VoicedTally()
-        # A curve, tuning and a timbre's octave move a sampler's note by an amount of their own.
-        if metadata.root_note is not None and (recipe.pitch_from or recipe.tune or recipe.timbre):
+        # These move a sampler's note by an amount of their own.
+        moves = recipe.pitch_from or recipe.tune or recipe.timbre or recipe.morph
+        if metadata.root_note is not None and moves:
             chunks = after.counting(self.files.apply(recipe, before.counting(chunks), on_key))
         elif recipe.changes():
             chunks = self.files.apply(recipe, chunks, on_key)
 
         def edited_metadata() -> Metadata:
             semitones = recipe.transpose
-            if before.frame_count:
+            if before.frame_count and after.frame_count:
                 measured = 12 * math.log2(after.f0_hz.median / before.f0_hz.median)
-                semitones += round(measured - semitones)
-            return metadata.transposed(semitones).stretched(recipe.stretch)
+                semitones += round(measured - semitones, 2 if recipe.morph else 0)
+            moved = metadata.transposed(semitones).stretched(recipe.stretch)
+            if recipe.freeze is None:
+                return moved
+            return moved.lengthened(recipe.freeze * recipe.stretch, recipe.freeze_length)
 
         return chunks, edited_metadata
 

@@ -1,5 +1,6 @@
 """The model and the files that a job names, pinned by content so that every worker has the same."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -12,14 +13,15 @@ from resine.core.errors import ModelError
 from resine.edit.recipe import Recipe
 from resine.files.note_table import load_notes
 from resine.files.pitch_import import load_pitch
+from resine.files.reading import open_audio
 from resine.pretrained.chords import DEFAULT_CHORD_MODEL, open_chord_folder
 from resine.pretrained.folder import DEFAULT_MODEL, SHIPPED, checksum, open_model_folder
-from resine.pretrained.timbres import open_timbre_folder
+from resine.pretrained.timbres import is_one_note, open_timbre_folder
 
 if TYPE_CHECKING:
     from resine.edit.key import OnKey
     from resine.inference.model import Model
-    from resine.inference.timbre import Timbre
+    from resine.inference.timbre.instrument import Timbre
 
 _DOUBTFUL_RATIO = 50
 
@@ -65,6 +67,48 @@ class ChordModelChoice(ModelChoice):
 
 
 @dataclass(frozen=True)
+class TimbreChoice:
+    """Like `ModelChoice`, for a timbre's folder or a sound file of one note."""
+
+    location: str
+    fingerprint: str
+    paths: tuple[Path, ...] = field(default=(), compare=False)
+
+    @classmethod
+    def find(cls, name_or_path: str) -> Self:
+        if is_one_note(name_or_path):
+            path = Path(name_or_path).absolute()
+            choice = cls(str(path), _sound_fingerprint(Path(name_or_path)), (path,))
+            choice.load()  # A file without a note stops the run before it starts.
+            return choice
+        folder = open_timbre_folder(name_or_path)
+        shipped = folder.path.parent == SHIPPED
+        location = folder.path.name if shipped else str(folder.path.absolute())
+        return cls(location, folder.fingerprint, folder.paths)
+
+    def load(self) -> "Timbre":
+        return _load_timbre(self)
+
+
+@lru_cache(maxsize=8)
+def _load_timbre(choice: TimbreChoice) -> "Timbre":
+    from resine.inference.timbre.loading import load_timbre
+
+    place = choice.location
+    is_note = is_one_note(place)
+    found = _sound_fingerprint(Path(place)) if is_note else open_timbre_folder(place).fingerprint
+    if found != choice.fingerprint:
+        raise ModelError(f"{place}: this is not the timbre that the run started with")
+    return load_timbre(place)
+
+
+def _sound_fingerprint(path: Path) -> str:
+    open_audio(path)  # for its errors, which name the cause
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
 class RecipeFiles:
     """By setting: where each file is from any working folder, and what it held at the start."""
 
@@ -88,12 +132,16 @@ class RecipeFiles:
             locations["notes"] = str(Path(recipe.notes).absolute())
             fingerprints["notes"] = checksum(repr(load_notes(recipe.notes)).encode())
             paths.append(Path(recipe.notes))
+        if recipe.morph is not None:
+            from resine.inference.morph_target import load_target
+
+            load_target(path := Path(recipe.morph).absolute())
+            locations["morph"], fingerprints["morph"] = str(path), _sound_fingerprint(path)
+            paths.append(path)
         if recipe.timbre is not None:
-            folder = open_timbre_folder(recipe.timbre)
-            shipped = folder.path.parent == SHIPPED
-            locations["timbre"] = folder.path.name if shipped else str(folder.path.absolute())
-            fingerprints["timbre"] = folder.fingerprint
-            paths += folder.paths
+            timbre = TimbreChoice.find(recipe.timbre)
+            locations["timbre"], fingerprints["timbre"] = timbre.location, timbre.fingerprint
+            paths += timbre.paths
         return cls(locations, fingerprints, tuple(paths), curve_end_s)
 
     def misfit(self, duration_s: float) -> list[str]:
@@ -116,15 +164,5 @@ class RecipeFiles:
 
         timbre = None
         if "timbre" in self.locations:
-            timbre = _load_timbre(self.locations["timbre"], self.fingerprints["timbre"])
+            timbre = TimbreChoice(self.locations["timbre"], self.fingerprints["timbre"]).load()
         return recipe_chunks(chunks, self.located(recipe), timbre=timbre, on_key=on_key)
-
-
-@lru_cache(maxsize=4)
-def _load_timbre(location: str, fingerprint: str) -> "Timbre":
-    from resine.inference.timbre import load_timbre
-
-    timbre = load_timbre(location)
-    if timbre.folder.fingerprint != fingerprint:
-        raise ModelError(f"{timbre.folder.path}: this is not the timbre that the run started with")
-    return timbre

@@ -1,7 +1,8 @@
-"""Applying a whole recipe: the edits, and the timbre among them."""
+"""Applying a whole recipe: the edits, and those among them that need a network."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from resine.core.analysis import Analysis, Residual
 from resine.core.audio import joined
@@ -9,14 +10,15 @@ from resine.core.chunks import concatenate
 from resine.core.scales import transposed_scale
 from resine.edit.apply import edit_chunks
 from resine.edit.key import OnKey
-from resine.edit.recipe import SETTINGS, Recipe, after_note_edits, edits_notes
+from resine.edit.recipe import SETTINGS, Recipe, after_note_edits, edits_notes, is_morphed
 from resine.files.spooling import repeatable
 from resine.inference.analyze import analyze
 from resine.inference.model import load_model
 from resine.inference.note_edits import with_note_edits
 from resine.inference.render import render
-from resine.inference.timbre import Timbre, load_timbre
-from resine.inference.transfer import find_register, transfer_chunks
+from resine.inference.timbre.instrument import Timbre
+from resine.inference.timbre.loading import load_timbre
+from resine.inference.timbre.transfer import find_register, transfer_chunks
 
 _LATER_STAGES = ("voices", "level", "timbre")
 _BEFORE_TIMBRE = {name for name, edit in SETTINGS.items() if edit.stage not in _LATER_STAGES}
@@ -52,6 +54,17 @@ def recipe_chunks(
     on_key: OnKey = lambda key: None,
 ) -> Iterator[Analysis]:
     """All but the edits of notes, over consecutive chunks; `timbre` saves loading it again."""
+    if recipe.freeze is not None:
+        from resine.edit.freeze import freeze_chunks
+
+        chunks = freeze_chunks(chunks, recipe.freeze, recipe.freeze_length / recipe.stretch)
+    if is_morphed(recipe):
+        from resine.edit.morph import morph_chunks
+        from resine.inference.morph_target import load_target
+
+        target = load_target(Path(str(recipe.morph)))
+        chunks = morph_chunks(chunks, target, recipe.morph_amount, with_pitch=recipe.morph_pitch)
+        recipe = replace(recipe, residual="synth")  # The residual is one sound's alone.
     if recipe.timbre is None or recipe.timbre_mix == 0:
         yield from edit_chunks(chunks, recipe, on_key=on_key)
         return

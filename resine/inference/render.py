@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Harmonics, Noise, Voice, pad_partials
+from resine.core.analysis import Analysis, Harmonics, Voice, pad_partials
 from resine.core.audio import Audio
 from resine.core.chunks import section_grid, with_context
 from resine.core.errors import OptionError
@@ -13,8 +13,7 @@ from resine.core.grid import TimeGrid
 from resine.dsp.attacks import sharpen_attacks
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.harmonics.subharmonics import subharmonics_of
-from resine.dsp.render.excitation import excitation
-from resine.dsp.render.noise_filter import filter_noise
+from resine.dsp.render.noise import render_noise
 from resine.dsp.render.room import Reverberator
 from resine.dsp.render.voices import render_voice
 from resine.dsp.sinusoids.tracks import relinked
@@ -67,7 +66,7 @@ def render_chunks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Stem
         own = section_grid(grid, start_frame, stop_frame)
         first = own.start_sample - grid.start_sample
         if analysis.residual is None:
-            noise = _render_noise(analysis.noise, grid, seed)
+            noise = render_noise(analysis.noise, grid, seed)
         elif (noise := analysis.residual.samples.copy()).shape != tonal.shape:
             raise OptionError(f"the residual must have shape {tonal.shape}, not {noise.shape}")
         if analysis.attacks is not None:
@@ -90,19 +89,3 @@ def _sounding_voices(analysis: Analysis) -> list[Voice]:
     if analysis.residual is None and shares is not None and shares.any():
         voices += [subharmonics_of(each, shares) for each in voices if isinstance(each, Harmonics)]
     return voices
-
-
-def _render_noise(noise: Noise, grid: TimeGrid, seed: int) -> np.ndarray:
-    """Each channel takes its correlated share from channel 0's noise, and the rest from its own."""
-    shared = excitation(grid, seed)
-    channels = [filter_noise(shared, noise.magnitudes[0], grid)]
-    for channel in range(1, len(noise.magnitudes)):
-        magnitudes, own = noise.magnitudes[channel], excitation(grid, seed, channel)
-        if noise.correlation is None:
-            channels.append(filter_noise(own, magnitudes, grid))
-        else:
-            correlation = noise.correlation[channel]
-            rest = np.sqrt(np.maximum(1 - np.square(correlation), 0))
-            common = filter_noise(shared, magnitudes * correlation, grid)
-            channels.append(common + filter_noise(own, magnitudes * rest, grid))
-    return np.stack(channels)

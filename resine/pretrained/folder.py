@@ -15,9 +15,9 @@ from typing import Any, Generic, TypeVar
 from resine.core.chord_config import ChordConfig
 from resine.core.config import ModelConfig
 from resine.core.errors import ModelError
-from resine.core.timbre_config import TimbreConfig
+from resine.core.timbre_config import TIMBRE_NEEDS, TimbreConfig
 
-FORMAT_VERSIONS = {ModelConfig: (2, 3), TimbreConfig: (1,), ChordConfig: (1,)}
+FORMAT_VERSIONS = {ModelConfig: (2, 3), TimbreConfig: (1, 2), ChordConfig: (1,)}
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.npz"
 TIMBRE_CONFIG_FILE = "timbre.json"
@@ -74,6 +74,9 @@ def config_json(config: Config, checksums: dict[str, str]) -> str:
     if fields.get("decoding") == "crepe":  # Version 3 adds only this, so keep the fingerprint.
         version = 2
         del fields["decoding"]
+    if isinstance(config, TimbreConfig) and config.is_version_1:  # likewise
+        version = 1
+        fields = {k: v for k, v in fields.items() if k not in ("expression", *TIMBRE_NEEDS)}
     document = {"format_version": version, kind: fields, "sha256": checksums}
     return json.dumps(document, indent=2) + "\n"
 
@@ -115,9 +118,21 @@ def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
                 f"{config_path}: the {kind} has format version {version}, but this Resine reads "
                 f"version {' or '.join(map(str, known))}; {remedy}"
             )
+        if config_type is TimbreConfig:
+            _check_needs(config_path, dict(document[kind]))
         folder = Folder(path, config_type(**document[kind]), dict(document["sha256"]))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{config_path}: not a valid {kind} configuration ({error})") from error
     for name in folder.checksums:
         folder.read(Path(name).name)
     return folder
+
+
+def _check_needs(path: Path, fields: dict[str, Any]) -> None:
+    """Before the other fields are read, since another architecture has others."""
+    for name, known in TIMBRE_NEEDS.items():
+        if (needed := fields.get(name, 1)) not in known:
+            raise ModelError(
+                f"{path}: the timbre needs version {needed} of the {name}, but this Resine has "
+                f"version {' and '.join(map(str, known))}; upgrade Resine"
+            )

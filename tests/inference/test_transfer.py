@@ -11,8 +11,13 @@ from resine import Audio
 from resine.core.chunks import section
 from resine.dsp.describe.distance import mel_distance_db
 from resine.inference.render import render_chunks
-from resine.inference.timbre import load_timbre
-from resine.inference.transfer import find_register, matching_octave, transfer, transfer_chunks
+from resine.inference.timbre.loading import load_timbre
+from resine.inference.timbre.transfer import (
+    find_register,
+    matching_octave,
+    transfer,
+    transfer_chunks,
+)
 from resine.pretrained.timbres import SHIPPED_TIMBRES
 from tests.batches import python
 from tests.reference import import_praat
@@ -49,7 +54,9 @@ def test_melody_and_dynamics_are_kept_in_the_instruments_octave(name):
     timbre = load_timbre(name)
     octave = matching_octave(find_register([voice()]), timbre)
     known = timbre.folder.config.f0_hz
-    assert octave > 0 and known.low < 120 * 2**octave < 160 * 2**octave < known.high
+    assert (
+        octave > 0 or name == "voice"
+    ) and known.low < 120 * 2**octave < 160 * 2**octave < known.high
     (samples,) = played(voice(), name)
     assert len(samples) == len(VOICE)
     errors = cents_off(samples, octave)

@@ -8,7 +8,7 @@ import resine
 from resine.dsp.describe.timbre_features import decoder_inputs
 from resine.dsp.render.room import Reverberator
 from resine.inference.model import run_network
-from resine.inference.timbre import load_timbre
+from resine.inference.timbre.loading import load_timbre
 from resine.models.timbre.room import Room
 from resine.models.timbre.saving import load_decoder
 from resine.training.objective import training_spectral_loss

@@ -60,7 +60,9 @@ def test_a_pitch_curve_opens(name):
 def test_a_preset_with_every_edit_gives_the_sound_that_it_gave(run):
     assert len(resine.load_preset("every-edit.toml").changes()) == 15
     # From the stored analysis, since each release's model analyses a little differently.
-    assert run("resine convert analysed/a.resine -o again.wav --preset every-edit.toml").code == 0
+    line = "resine convert analysed/a.resine --preset every-edit.toml"
+    assert run(f"{line} -o todays.wav").code == 0
+    assert run(f"{line} -o again.wav --timbre flute-0.1").code == 0
     assert error_db(resine.load_audio("again.wav").samples, samples_of("converted/a.wav")) < -50
 
 

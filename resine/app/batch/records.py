@@ -15,6 +15,7 @@ from resine import __version__
 from resine.app.batch.task import Job, Outcome, Task
 from resine.files.atomic import replacing
 from resine.pretrained.folder import predecessors
+from resine.pretrained.timbres import earlier_fingerprint
 
 FORMAT_VERSION = 1
 FOLDER = ".resine-batch"
@@ -24,12 +25,15 @@ def signatures(task: Task, *, overwrite: bool) -> list[str]:
     """Those of outputs that are up to date. The first is the task's own.
 
     An upgrade does not make a batch begin again: unless asked to overwrite, it keeps what an
-    earlier shipped model made.
+    earlier shipped model or timbre made.
     """
     own = task.identity()
-    identities = [own]
+    identities: list[Any] = [own]
     if isinstance(own, dict) and "model" in own and not overwrite:
         identities += [own | {"model": earlier} for earlier in predecessors(own["model"])]
+        recipe = own.get("recipe", {})
+        if "timbre" in recipe and (earlier := earlier_fingerprint(recipe["timbre"])):
+            identities += [each | {"recipe": recipe | {"timbre": earlier}} for each in identities]
     texts = (json.dumps([__version__, each], sort_keys=True) for each in identities)
     return [hashlib.sha256(text.encode()).hexdigest() for text in texts]
 

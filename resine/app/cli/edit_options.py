@@ -19,7 +19,7 @@ _METAVARS = {
     "intervals": "LIST",
     "scale": "NAME",
     "path": "FILE",
-    "timbre": "NAME_OR_DIR",
+    "timbre": "NAME_OR_PATH",
 }
 
 Preset = Annotated[

@@ -13,6 +13,7 @@ from resine.app.cli.evaluate import evaluate
 from resine.app.cli.models import models
 from resine.app.cli.notes import notes
 from resine.app.cli.pitch import pitch
+from resine.app.cli.play import play, sample
 from resine.app.cli.pretrain import pretrain
 from resine.app.cli.pretrain_chords import pretrain_chords
 from resine.app.cli.train import train
@@ -25,6 +26,8 @@ for command in (
     pitch,
     notes,
     analyze,
+    play,
+    sample,
     browser_app,
     train,
     evaluate,

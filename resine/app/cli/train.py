@@ -70,6 +70,14 @@ def train(
             help="Train only the encoders, from random weights and these recordings alone.",
         ),
     ] = False,
+    smoothing: Annotated[
+        float,
+        typer.Option(
+            metavar="AMOUNT",
+            help="From 0 to 1: even the timbre out over neighbouring notes and levels, for "
+            "recordings of several instruments or of few notes.",
+        ),
+    ] = 0.0,
     stop_gradient: switches.StopGradient = None,
     harmonic_encoder: switches.HarmonicEncoder = None,
     decoding: switches.Decoding = None,
@@ -81,7 +89,7 @@ def train(
     stage = only.value if only else None
     chosen = switches.from_flags(stop_gradient, harmonic_encoder, decoding, weight)
     settings = minutes, steps, model, seed, batches, threads
-    plan = Plan(tuple(inputs), output, stage, *settings, from_scratch, chosen)
+    plan = Plan(tuple(inputs), output, stage, *settings, from_scratch, chosen, smoothing)
     from resine.app.training_display import TrainingDisplay
     from resine.training.run.train import train as run
 
@@ -100,6 +108,8 @@ def _say_what_next(listener: Listener, output: Path, *, interrupted: bool) -> No
     folder = quoted(f"./{output}" if str(output) == DEFAULT_MODEL else str(output))
     if (output / TIMBRE_CONFIG_FILE).exists():
         listener.noted(f"Play it:      resine convert IN -o OUT --timbre {folder}")
+        listener.noted(f"From MIDI:    resine play SONG.mid -o OUT --timbre {folder}")
+        listener.noted(f"In a sampler: resine sample {folder} -o DIR")
     if (output / CONFIG_FILE).exists():
         mode = "" if open_model_folder(output).config.harmonic_encoder else " --mode sinusoidal"
         listener.noted(f"Analyse with: resine convert IN -o OUT --model {folder}{mode}")

@@ -14,6 +14,7 @@ from typing import Any
 import gradio as gr
 
 from resine.app.web import markup
+from resine.app.web.controls import TYPED
 from resine.app.web.downloads import Download
 from resine.app.web.events import State, in_page, on_server, script
 from resine.app.web.layout import EXAMPLES, Layout
@@ -80,7 +81,7 @@ class Actions:
     def _connect_controls(self) -> None:
         page, controls = self._page, list(self._controls.values())
         # These wait until the number is whole.
-        typed = [self._controls[name] for name in ("fmin", "fmax", "retune")]
+        typed = [self._controls[name] for name in TYPED]
         changes = [getattr(each, name) for each in typed for name in ("blur", "submit")]
         watched: list[Any] = [page.token, page.nudge, *controls]
         changes += [each.change for each in watched if each not in typed]
@@ -147,6 +148,8 @@ class Actions:
         kept: dict[str, Any] = {
             **self._controls,
             **{"token": page.token, "table": page.table, "batch": page.batch_token},
+            **{f"play {name}": each for name, each in page.play_controls.items()},
+            "song": page.song,
             **{"batch files": page.batch_files, "batch stems": page.batch_stems},
         }
         parts = list(kept.values())
@@ -230,7 +233,8 @@ class Actions:
         if take:
             recipe = take.task.recipe
             is_plain = recipe.residual == "keep" or recipe.notes
-            if stages_of(recipe) - {"none", "notes"} or take.task.mono or not is_plain:
+            is_more = stages_of(recipe) - {"none", "notes"} or take.task.mono or not is_plain
+            if is_more and recipe.freeze is None:  # A freeze would leave the cursor behind.
                 told |= {"url": markup.file_url(take.path), "stretch": recipe.stretch}
             if recipe.scale not in (AUTO, CHROMATIC):
                 told["scale"] = pitch_classes(recipe.scale)

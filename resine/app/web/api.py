@@ -1,4 +1,4 @@
-"""`/convert`, `/pitch` and `/notes`, for `gradio_client`."""
+"""`/convert`, `/pitch`, `/notes` and `/play`, for `gradio_client`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +7,7 @@ from typing import Any
 import gradio as gr
 
 from resine.app.batch.tasks import NotesTask, PitchTask
+from resine.app.web.playing import play_song
 from resine.app.web.settings import Values, read_settings
 from resine.app.web.sound import Sound
 from resine.app.web.uploads import Upload
@@ -44,6 +45,14 @@ def add_api(workspace: Workspace) -> None:
         """A sound's notes as a table and as MIDI. The settings are model, fmin and fmax."""
         return listened(NotesTask, "/notes", file, settings)
 
+    def play(file: Any, settings: Any = None) -> tuple[str, list[str]]:
+        """Play a MIDI file or a table of notes. The settings are such as {"timbre": "cello"}."""
+        try:
+            path, warnings = play_song(workspace, Upload.of(file), _values(settings))
+        except FORESEEN as error:
+            raise gr.Error(workspace.explain(error), print_exception=False) from None
+        return str(path), warnings
+
     def listened(
         kind: type[PitchTask | NotesTask], name: str, file: Any, settings: Any
     ) -> list[str]:
@@ -68,6 +77,7 @@ def add_api(workspace: Workspace) -> None:
     never.click(pitch, inputs, made, preprocess=False, api_name="pitch")
     midi = gr.File(label="midi", visible=False)
     never.click(notes, inputs, [made, midi], preprocess=False, api_name="notes")
+    never.click(play, inputs, [made, warnings], preprocess=False, api_name="play")
 
 
 def _values(settings: Any) -> Values:

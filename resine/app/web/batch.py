@@ -109,7 +109,7 @@ class Batch:
         try:
             upload = upload.kept_in(job.source.parent)
             with upload.naming():
-                limits.check_stretch(limits.admit(upload), self._task.recipe.stretch)
+                limits.check_result(limits.admit(upload), self._task.recipe)
             outcome = run_job(self._task, job, overwrite=False, progress=progress)
             if outcome.error:
                 raise AudioError(upload.cause(outcome.error))

@@ -18,6 +18,7 @@ from resine.edit.recipe import (
     INSTRUMENT,
     MOST_HARMONY_VOICES,
     SETTINGS,
+    SHAPING,
     TONE,
     TUNING,
     Recipe,
@@ -26,6 +27,8 @@ from resine.edit.recipe import (
 
 _ON_THE_PAGE = {name: each for name, each in SETTINGS.items() if name != "notes"}  # the editor's
 _DEFAULTS = {"residual": "keep"}
+_FILE_BOXES = {"pitch_from": "melody", "morph": "morph"}
+TYPED = ("fmin", "fmax", "retune", "morph_amount", "freeze", "freeze_length")  # read when whole
 _SEMITONES = {
     3: "minor third",
     4: "major third",
@@ -47,11 +50,13 @@ class Controls:
         self.by_name: dict[str, Component] = {
             "mode": gr.Radio(modes, value=AUTOMATIC, label="The sound is")
         }
-        for group in (COMMON, TUNING, TONE, INSTRUMENT):
+        for group in (COMMON, TUNING, TONE, INSTRUMENT, SHAPING):
             settings = [setting for setting in _ON_THE_PAGE.values() if setting.group == group]
             with gr.Accordion(group, open=False) if group else nullcontext():
                 for setting in sorted(settings, key=_place):
                     self.by_name[setting.name] = _control(setting, menus)
+                if group == INSTRUMENT:
+                    self.by_name["one_note"] = one_note_box("one-note")
         with gr.Accordion("Analysis and file format", open=False):
             self._analysis(menus)
 
@@ -73,6 +78,7 @@ class Controls:
     ) -> Settings:
         """A saved analysis has its own mode, and may have no residual to keep."""
         values = {name: state[control] for name, control in self.by_name.items()}
+        values["timbre"] = values.pop("one_note") or values["timbre"]
         if sound and sound.saved_mode:
             values["mode"] = sound.saved_mode
         if sound and not sound.can_keep_residual:
@@ -98,6 +104,11 @@ class Controls:
         self.by_name["mono"] = gr.Checkbox(False, label="Mix down to mono")
 
 
+def one_note_box(name: str) -> gr.File:
+    label = "Or an instrument from a recording of one note"
+    return gr.File(label=label, elem_classes="drop", elem_id=name)
+
+
 def _place(setting: Setting) -> int:
     """Within a group: beside what it needs, the harmony together, and switches and files last."""
     leads = ("tune", "vibrato", "harmony")
@@ -110,14 +121,15 @@ def _place(setting: Setting) -> int:
 def _control(setting: Setting, menus: Menus) -> Component:
     value, label = _shown(setting, _DEFAULTS.get(setting.name, setting.default)), setting.label
     if setting.kind == "path":
-        return gr.File(label=label, elem_classes="drop", elem_id="melody")
+        return gr.File(label=label, elem_classes="drop", elem_id=_FILE_BOXES[setting.name])
     if setting.kind == "switch":
         return gr.Checkbox(value, label=label)
     shown: dict[str, Any] = {"value": value, "info": setting.help, "elem_id": setting.name}
-    if setting.kind == "number":
+    if setting.kind in ("number", "curve"):
         label += f" ({setting.unit})" if setting.unit else ""
-        if value is None:  # A slider cannot be left empty.
-            return gr.Textbox(label=label, placeholder="off", max_lines=1, **shown)
+        if setting.name in TYPED:  # A slider cannot be left empty, or hold a curve.
+            hint = "off" if setting.default is None else setting.text(setting.default)
+            return gr.Textbox(label=label, placeholder=hint, max_lines=1, **shown)
         return gr.Slider(setting.low, setting.high, step=setting.step, label=label, **shown)
     if setting.kind == "choice":
         return gr.Radio(setting.choices, label=label, **shown)
@@ -141,6 +153,8 @@ def _shown(setting: Setting, value: Any) -> Any:
     """A recipe's value as its control holds it."""
     if setting.kind == "intervals":
         return [f"{interval:g}" for interval in value]
+    if setting.name in TYPED and value is not None:
+        return setting.text(value)
     if setting.kind == "integer":
         return AUTOMATIC if value is None else str(value)
     return value or NO_TIMBRE if setting.kind == "timbre" else value

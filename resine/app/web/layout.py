@@ -1,16 +1,17 @@
 """Where everything is on the page."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import gradio as gr
 
 import resine
 from resine.app.shell import IS_WINDOWS
 from resine.app.web import downloads, markup
-from resine.app.web.controls import Controls
+from resine.app.web.controls import Controls, one_note_box
 from resine.app.web.limits import KEPT_S, MOST_BATCH_FILES, Limits
 from resine.app.web.menus import Menus
+from resine.app.web.settings import AUTOMATIC
 
 STYLE = Path(__file__).with_name("style.css")
 ICON = Path(__file__).with_name("icon.svg")
@@ -60,6 +61,8 @@ class Layout:
             with gr.Column(elem_id="outcome", min_width=0), gr.Tabs():
                 with gr.Tab("Resynthesize"):
                     self._listening()
+                with gr.Tab("Play"):
+                    self._playing(menus)
                 with gr.Tab("Batch"):
                     self._batch(limits)
             with gr.Column(elem_id="settings", min_width=0):
@@ -135,6 +138,35 @@ class Layout:
                 max_lines=6,
                 elem_id="command",
             )
+
+    def _playing(self, menus: Menus) -> None:
+        detail = "A MIDI file or a table of notes, played as the instrument's own player would."
+        gr.HTML(markup.heading("Play notes on an instrument", detail))
+        instruments = [("By each track's program", AUTOMATIC), *((x, x) for x in menus.timbres)]
+        self.song = gr.File(label="MIDI file or table", elem_classes="drop", elem_id="song")
+        with gr.Row():
+            timbre = gr.Dropdown(instruments, value=AUTOMATIC, label="Played by", filterable=False)
+            tracks = gr.Textbox(label="Other tracks", placeholder="2=cello, 3=flute", max_lines=1)
+        with gr.Row():
+            expression = gr.Slider(0, 2, 1, step=0.05, label="Expression", info="0 plays straight.")
+            shift = gr.Slider(
+                -48, 48, 0, step=1, label="Shift (semitones)", info="12 is an octave."
+            )
+            seed = gr.Number(
+                0, label="Take", info="Each number plays anew.", precision=0, minimum=0
+            )
+        with gr.Accordion("Your own instrument", open=False):
+            one_note = one_note_box("song-note")
+        self.play_controls: dict[str, Any] = {
+            **{"timbre": timbre, "tracks": tracks, "one_note": one_note},
+            **{"expression": expression, "transpose": shift, "seed": seed},
+        }
+        with gr.Row(elem_classes="buttons"):
+            self.play = gr.Button("Play the notes", variant="primary", size="md", scale=0)
+            self.sample = gr.Button("Download for a sampler", size="md", scale=0, min_width=220)
+        self.play_notice = gr.HTML(elem_id="play-notice", elem_classes="notices")
+        self.played = _player("Performance", "played", colour="#14b8a6")
+        self.sampler_link = _hidden()
 
     def _batch(self, limits: Limits) -> None:
         detail = (

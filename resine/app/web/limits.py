@@ -7,6 +7,8 @@ from typing import NamedTuple
 from resine.app.web.uploads import Upload
 from resine.core.chunks import check_finite
 from resine.core.errors import AudioError, OptionError
+from resine.core.song import Song
+from resine.edit.recipe import Recipe, result_s
 
 MOST_BATCH_FILES = 200
 MOST_BATCHES = 20  # running or waiting
@@ -15,6 +17,7 @@ KEPT_S = 3600  # after a file's last use
 
 _FULL_LENGTH_RATE_HZ = 48_000
 _FULL_LENGTH_CHANNELS = 2
+_SONG_VOICES = 4  # throughout the longest song
 _LONGEST_RESULT = 2  # times the longest upload
 
 
@@ -58,13 +61,27 @@ class Limits:
             self._check(extent)
         return extent
 
-    def check_stretch(self, extent: Extent, factor: float) -> None:
+    def check_result(self, extent: Extent, recipe: Recipe) -> None:
         longest_s = _LONGEST_RESULT * self._longest_s(extent)
-        if extent.duration_s * factor > longest_s:
+        if result_s(recipe, extent.duration_s) > longest_s:
+            cause = f"stretched {recipe.stretch:g} times"
+            if extent.duration_s * recipe.stretch <= longest_s:
+                cause = f"frozen for {recipe.freeze_length:g} s"
             raise OptionError(
-                f"stretched {factor:g} times, the result would be over this app's limit of "
-                f"{_length_text(longest_s)}"
+                f"{cause}, the result would be over this app's limit of {_length_text(longest_s)}"
             )
+
+    def check_song(self, song: Song) -> None:
+        longest_s, notes = _LONGEST_RESULT * 60 * self.minutes, song.notes
+        if song.duration_s > longest_s:
+            limit = _length_text(longest_s)
+        elif len(notes) > MOST_NOTES:
+            limit = f"{MOST_NOTES:,} notes"
+        elif sum(note.duration_s for note in notes) > _SONG_VOICES * longest_s:
+            limit = f"{_length_text(_SONG_VOICES * longest_s)} for all notes together"
+        else:
+            return
+        raise OptionError(f"it is over this app's limit of {limit}; resine play takes more")
 
     def _check(self, extent: Extent) -> None:
         if extent.duration_s > (longest_s := self._longest_s(extent)):

@@ -6,8 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
+from resine.inference.pinned import TimbreChoice
 from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
-from resine.pretrained.timbres import SHIPPED_TIMBRES, open_timbre_folder
+from resine.pretrained.timbres import LATER_NAMES, SHIPPED_TIMBRES, TIMBRE_NAMES
 
 NO_TIMBRE = "none"
 
@@ -24,21 +25,22 @@ class Menus:
         """The shipped ones and these, which are checked now."""
         for model in models:
             open_model_folder(model)
-        for timbre in timbres:
-            open_timbre_folder(timbre)
+        own = [TimbreChoice.find(timbre).location for timbre in timbres]
+        taken = {Path(each).name for each in own if each not in TIMBRE_NAMES} & {*LATER_NAMES}
+        shipped = [name for name in (*SHIPPED_TIMBRES, *own) if name in {*TIMBRE_NAMES} - taken]
         return cls(
             _named([*models, DEFAULT_MODEL], [DEFAULT_MODEL]),
-            _named([*SHIPPED_TIMBRES, *timbres], [NO_TIMBRE, *SHIPPED_TIMBRES]),
+            _named([*shipped, *own], [NO_TIMBRE, *shipped]),
         )
 
     def timbre_like(self, timbre: str) -> str | None:
         """The menu's name for a shipped timbre, or for a folder going by its last part alone."""
-        if timbre.lower() in SHIPPED_TIMBRES:
+        if timbre.lower() in TIMBRE_NAMES and timbre.lower() in self.timbres:
             return timbre.lower()
         own = {
             name: Path(folder)
             for name, folder in self.timbres.items()
-            if name not in SHIPPED_TIMBRES
+            if folder not in TIMBRE_NAMES
         }
         return next((name for name in own if Path(timbre).name in (name, own[name].name)), None)
 

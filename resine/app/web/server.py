@@ -84,12 +84,14 @@ def _launched(
     from resine.app.web.batch_actions import BatchActions
     from resine.app.web.events import SCRIPT
     from resine.app.web.guard import Guard
+    from resine.app.web.play_actions import connect_playing
     from resine.app.web.routes import own_routes
 
     with gr.Blocks(title="Resine", analytics_enabled=False, fill_width=True) as blocks:
         page = layout.Layout(workspace.menus, workspace.limits)
         Actions(blocks, page, workspace, painter)
         BatchActions(page, workspace, batches)
+        connect_playing(page, workspace)
         add_api(workspace)
     blocks.queue(default_concurrency_limit=_JOBS_AT_ONCE, max_size=_MOST_WAITING, api_open=False)
     guard = Middleware(Guard, root=workspace.root, host_names=address.host_names)

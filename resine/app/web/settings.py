@@ -18,6 +18,7 @@ from resine.edit.recipe import SETTINGS, Recipe, effective
 from resine.edit.typed import parse_setting
 from resine.files.encoding import Encoding
 from resine.files.pitch_import import load_pitch
+from resine.files.reading import open_audio
 from resine.inference.pinned import ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -29,6 +30,8 @@ OTHER_SETTINGS = ("mode", "model", "fmin", "fmax", "mono", "format")
 _READERS: dict[str, Callable[[Path], object]] = {
     "pitch_from": partial(load_pitch, voiced_needed=True),
     "notes": read_table,
+    "morph": open_audio,
+    "timbre": open_audio,
 }
 
 Values = Mapping[str, Any]  # by setting; None, or no entry, means the default
@@ -60,7 +63,8 @@ class Settings:
 
     def preset(self) -> str:
         """A preset's text. It expects its files, and a trained timbre, to lie beside it."""
-        recipe = replace(self._recipe(), timbre=self.timbre, notes=None)
+        recipe = replace(self._recipe(), notes=None)
+        recipe = replace(recipe, timbre=self.timbre or recipe.timbre)
         text = preset_text(with_analysis(recipe, self.task), Path("preset.toml"))
         return text + "# It was made with a trained model, which --model names.\n" * (
             self.model != DEFAULT_MODEL
@@ -80,24 +84,27 @@ def read_settings(values: Values, menus: Menus, table: Upload | None = None) -> 
     if unknown := sorted(given.keys() - {*SETTINGS, *OTHER_SETTINGS}):
         names = ", ".join([*SETTINGS, *OTHER_SETTINGS])
         raise OptionError(f"there is no setting {unknown[0]!r}; the settings are {names}")
-    files = {name: _upload(name, given[name]) for name in _READERS if name in given}
+    is_one_note = isinstance(given.get("timbre"), dict)
+    uploaded = [name for name in _READERS if name in given and (name != "timbre" or is_one_note)]
+    files = {name: _upload(name, given[name]) for name in uploaded}
     if table and any(note.is_changed for note in read_table(table.path)):
         files["notes"] = given["notes"] = table
-    model = menus.models[_chosen(given, "model", tuple(menus.models))]
-    timbre = _chosen(given, "timbre", (NO_TIMBRE, *menus.timbres))
+    model = menus.models[chosen(given, "model", tuple(menus.models))]
+    timbre = NO_TIMBRE if is_one_note else chosen(given, "timbre", (NO_TIMBRE, *menus.timbres))
     edits: dict[str, Any] = {
         name: str(files[name].path) if name in files else _edit(name, value)
         for name, value in given.items()
-        if name in SETTINGS and name != "timbre"
+        if name in SETTINGS and (name != "timbre" or is_one_note) and value != ""
     }
+    edits.setdefault("timbre", menus.timbres.get(timbre))
     task = ConvertTask(
         model=ModelChoice.find(model),
         fmin_hz=_hertz(given, "fmin", MIN_F0_HZ),
         fmax_hz=_hertz(given, "fmax", MAX_F0_HZ),
-        mode=_chosen(given, "mode", (*MODES, AUTOMATIC)),
-        mono=_chosen(given, "mono", (False, True)),
-        encoding=Encoding(_chosen(given, "format", FORMATS)),
-        recipe=Recipe(**edits, timbre=menus.timbres.get(timbre)),
+        mode=chosen(given, "mode", (*MODES, AUTOMATIC)),
+        mono=chosen(given, "mono", (False, True)),
+        encoding=Encoding(chosen(given, "format", FORMATS)),
+        recipe=Recipe(**edits),
     )
     return Settings(task, model, None if timbre == NO_TIMBRE else timbre, files, table)
 
@@ -125,11 +132,13 @@ def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
     notes, timbre = [], None
     if recipe.pitch_from:
         notes.append(f"the preset follows {Path(recipe.pitch_from).name}; add it as the melody")
+    if recipe.morph:
+        notes.append(f"the preset morphs toward {Path(recipe.morph).name}; add that sound")
     if recipe.notes:
         notes.append(f"the preset uses {Path(recipe.notes).name}; load that table in the editor")
     if recipe.timbre and not (timbre := menus.timbre_like(recipe.timbre)):
         notes.append(f"the preset's instrument, {Path(recipe.timbre).name}, is not on the menu")
-    return replace(recipe, pitch_from=None, notes=None, timbre=timbre), notes
+    return replace(recipe, pitch_from=None, morph=None, notes=None, timbre=timbre), notes
 
 
 def _upload(name: str, value: Any) -> Upload:
@@ -142,14 +151,14 @@ def _upload(name: str, value: Any) -> Upload:
 
 
 def _edit(name: str, value: Any) -> Any:
-    if (name, value) in (("octave", AUTOMATIC), ("retune", "")):
+    if (name, value) == ("octave", AUTOMATIC):
         return None
     if isinstance(value, list) and SETTINGS[name].kind == "intervals":
         value = ",".join(map(str, value))
     return parse_setting(SETTINGS[name], str(value))
 
 
-def _chosen(given: Values, name: str, choices: tuple[Any, ...]) -> Any:
+def chosen(given: Values, name: str, choices: tuple[Any, ...]) -> Any:
     """The first choice is the default."""
     if (value := given.get(name, choices[0])) not in choices:
         raise OptionError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")

@@ -102,7 +102,7 @@ class Sound:
     def write(self, task: ConvertTask, label: str) -> tuple[list[Path], list[str]]:
         """Run a task into a new folder, and return its files and warnings."""
         with self.source.naming():
-            self._limits.check_stretch(self.extent, task.recipe.stretch)
+            self._limits.check_result(self.extent, task.recipe)
             first = self.new_path(f".{label}")
             paths = [first.with_name(first.name + suffix) for suffix in task.suffixes]
             task.encoding.check_channels(

@@ -52,6 +52,26 @@ def tone_gain(confidence: np.ndarray) -> np.ndarray:
     return np.interp(confidence, _TONE_CONFIDENCE, (0, 1)).astype(np.float32)
 
 
+def known_range_hz(config: TimbreConfig) -> tuple[float, float]:
+    return config.f0_hz.low / _PITCH_LEEWAY, config.f0_hz.high * _PITCH_LEEWAY
+
+
+def decoder_features(
+    config: TimbreConfig, f0_hz: np.ndarray, loudness_db: np.ndarray, tone: np.ndarray
+) -> np.ndarray:
+    """[frames, `FEATURE_COUNT`]"""
+    (low_hz, high_hz), levels = known_range_hz(config), config.loudness_db
+    known_hz = np.clip(f0_hz, low_hz, high_hz)
+    register = np.log(known_hz / low_hz) / np.log(high_hz / low_hz)
+    floor_db = levels.low - _BACKGROUND_DB * (1 - tone)
+    level = (np.clip(loudness_db, floor_db, levels.high) - levels.median) / 12
+    glide = np.tanh(40 * np.gradient(np.log2(f0_hz))) * tone
+    nearness = 1 - np.abs(register[:, None] * (_REGISTERS - 1) - np.arange(_REGISTERS))
+    return np.column_stack(
+        [3 * register - 1.5, level, np.tanh(8 * np.gradient(level)), glide, np.maximum(nearness, 0)]
+    ).astype(np.float32)
+
+
 def decoder_inputs(
     config: TimbreConfig,
     f0_hz: np.ndarray,
@@ -61,28 +81,19 @@ def decoder_inputs(
 ) -> DecoderInputs:
     """Inputs for a sound at `sample_rate`, whose loudness is on the instrument's own scale.
 
-    A note beyond what the instrument played borrows the spectrum of the nearest one it did play.
+    A note beyond what the instrument played borrows the tone of the nearest one it did play.
     """
-    pitches, levels = config.f0_hz, config.loudness_db
-    low_hz, high_hz = pitches.low / _PITCH_LEEWAY, pitches.high * _PITCH_LEEWAY
-    known_hz = np.clip(f0_hz, low_hz, high_hz)
-    register = np.log(known_hz / low_hz) / np.log(high_hz / low_hz)
-    floor_db = levels.low - _BACKGROUND_DB * (1 - tone)
-    level = (np.clip(loudness_db, floor_db, levels.high) - levels.median) / 12
-    glide = np.tanh(40 * np.gradient(np.log2(f0_hz))) * tone
-    nearness = 1 - np.abs(register[:, None] * (_REGISTERS - 1) - np.arange(_REGISTERS))
-    features = np.column_stack(
-        [3 * register - 1.5, level, np.tanh(8 * np.gradient(level)), glide, np.maximum(nearness, 0)]
-    )
-
+    low_hz, high_hz = known_range_hz(config)
     numbers = np.arange(1, config.harmonic_count + 1, dtype=np.float32)
-    harmonic_hz = known_hz[:, None] * numbers
+    read_hz = np.clip(f0_hz, low_hz, high_hz if config.features == 1 else 0.49 * config.sample_rate)
+    harmonic_hz = read_hz[:, None] * numbers
     sounding = harmonic_hz < 0.499 * config.sample_rate
     sounding &= f0_hz[:, None] * numbers < 0.499 * sample_rate
     sounding[:, 0] = True  # A note above Nyquist falls silent; its power must not go to the noise.
     widths_hz = np.zeros((len(f0_hz), len(noise_band_hz(config.sample_rate))))
     audible_hz = band_widths_hz(min(sample_rate, config.sample_rate))
     widths_hz[:, : len(audible_hz)] = audible_hz
+    features = decoder_features(config, f0_hz, loudness_db, tone)
     arrays = (features, harmonic_hz * sounding, widths_hz)
     return DecoderInputs(*(array.astype(np.float32) for array in arrays))
 

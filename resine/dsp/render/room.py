@@ -5,6 +5,8 @@ import soxr
 
 from resine.core.audio import Audio
 
+_LEAST_PIECE_SAMPLES = 2**14
+
 
 class Reverberator:
     """Adds a room's echoes to consecutive [channels, samples] pieces, carrying the tail over."""
@@ -20,12 +22,17 @@ class Reverberator:
         self._tail = np.zeros((1, 0), np.float32)
 
     def __call__(self, dry: np.ndarray) -> np.ndarray:
-        from scipy.signal import oaconvolve
-
         count = dry.shape[1]
         if count == 0:
             return dry
-        wet = oaconvolve(dry, self._echoes, axes=1)
+        # Not SciPy's convolution: loading it takes longer than playing a short song.
+        taps = self._echoes.shape[1]
+        size = 1 << (min(count, max(2 * taps, _LEAST_PIECE_SAMPLES)) + taps).bit_length()
+        response, step = np.fft.rfft(self._echoes, size), size - taps + 1
+        wet = np.zeros((len(dry), count + taps - 1), np.float32)
+        for start in range(0, count, step):
+            piece = np.fft.irfft(np.fft.rfft(dry[:, start : start + step], size) * response, size)
+            wet[:, start : start + size] += piece[:, : wet.shape[1] - start]
         wet[:, : self._tail.shape[1]] += self._tail
         self._tail = wet[:, count:].copy()
         return dry + wet[:, :count]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter
 
 from resine.core.analysis import Analysis, Harmonics, Noise, pad_partials
+from resine.core.bands import noise_band_hz
 from resine.core.grid import TimeGrid
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.interpolation import curve_at, ramp, rows_at
@@ -35,11 +36,29 @@ def replayed(voice: Harmonics, old: TimeGrid, grid: TimeGrid, positions: np.ndar
     return Harmonics.from_amplitudes(f0_hz, amplitudes, phases_rad)
 
 
+def held(voice: Harmonics, frame: int, ratios: np.ndarray) -> Harmonics:
+    """One frame over and over, at [frames] `ratios` of its pitch, without phases."""
+    rows = np.full(len(ratios), frame)
+    return Harmonics(
+        voice.f0_hz[rows] * ratios, voice.amplitude[:, rows], voice.distribution[:, rows]
+    )
+
+
 def noise_in(voice: Harmonics, analysis: Analysis, amount: np.ndarray) -> tuple[np.ndarray, Noise]:
     """[frames, 1] `amount` of each harmonic's share of noise, and that share as noise."""
     grid, share = analysis.grid, amount * unsteady_share(voice, analysis)
     noise = partials_as_noise(voice, share, grid.sample_rate)
     return share, blur_noise(noise, grid.sample_rate, voice.f0_hz, np.ones(grid.frame_count))
+
+
+def noise_without_phases(voice: Harmonics, analysis: Analysis) -> tuple[np.ndarray, Noise]:
+    """`noise_in`, but a vibrato's harmonics give up no more noise than surrounds them."""
+    band_hz = noise_band_hz(analysis.grid.sample_rate)
+    bands = np.minimum(np.searchsorted(band_hz, voice.frequencies_hz), len(band_hz) - 1)
+    densities = np.take_along_axis(np.square(analysis.noise.magnitudes).sum(axis=0), bands, 1)
+    most = densities * voice.f0_hz[:, None] / (np.square(voice.amplitudes).sum(axis=0) + 1e-20)
+    unvoiced = 1 - ramp(analysis.confidence, _CONFIDENCE)[:, None]
+    return noise_in(voice, analysis, np.clip(most, unvoiced, 1))
 
 
 def unsteady_share(voice: Harmonics, analysis: Analysis) -> np.ndarray:

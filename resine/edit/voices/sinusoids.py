@@ -42,10 +42,20 @@ def replayed(
     return Sinusoids(hz, amplitudes, wrapped(voice.phases_rad[:, below] + beyond_rad + ahead_rad))
 
 
+def held(voice: Sinusoids, frame: int, ratios: np.ndarray) -> Sinusoids:
+    """One frame over and over, at [frames] `ratios` of its frequencies, without phases."""
+    rows = np.full(len(ratios), frame)
+    return Sinusoids(voice.frequencies_hz[rows] * ratios[:, None], voice.amplitudes[:, rows])
+
+
 def noise_in(voice: Sinusoids, analysis: Analysis, amount: np.ndarray) -> tuple[np.ndarray, Noise]:
     """[frames, 1] `amount` of each partial's share of noise, and that share as noise."""
     share = amount * (1 - ramp(lifetimes(voice), _LIFETIME_FRAMES))
     return share, partials_as_noise(voice, share, analysis.grid.sample_rate)
+
+
+def noise_without_phases(voice: Sinusoids, analysis: Analysis) -> tuple[np.ndarray, Noise]:
+    return noise_in(voice, analysis, np.ones(1, np.float32))
 
 
 def unsteady_share(voice: Sinusoids, _: Analysis) -> np.ndarray:

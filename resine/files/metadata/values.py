@@ -105,6 +105,21 @@ class Metadata:
             beats=self.beats and self.beats._replace(tempo_bpm=self.beats.tempo_bpm / factor),
         )
 
+    def lengthened(self, at_s: float, by_s: float) -> "Metadata":
+        """What lies after that moment comes later. The beats no longer fit, so they go."""
+
+        def moved(time_s: float) -> float:
+            return time_s + by_s * (time_s > at_s)
+
+        return replace(
+            self,
+            loops=tuple(Loop(moved(a), moved(b), *rest) for a, b, *rest in self.loops),
+            markers=tuple(
+                Marker(moved(a), moved(a + b) - moved(a), label) for a, b, label in self.markers
+            ),
+            beats=None,
+        )
+
 
 def speakers_of(channel_mask: int, channel_count: int) -> tuple[str, ...]:
     """Empty if the mask leaves any channel without a speaker."""

@@ -10,17 +10,19 @@ import numpy as np
 import soxr
 
 from resine.core.decoding import VOICED_CONFIDENCE
+from resine.core.expression import Expression, fit_expression
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
 from resine.core.timbre_config import Spread
 from resine.dsp.describe.timbre_features import to_loudness_db
+from resine.dsp.describe.timbre_frames import FRAME, HIGHEST_RATE, frame_traits
 from resine.files.atomic import replacing
-from resine.training.recordings.frames import FRAME
 
 SAMPLES_FILE, FRAMES_FILE, INDEX_FILE = "samples.bin", "frames.bin", "index.json"
 SPAN_FRAMES = 2 * FRAME_RATE_HZ
 _LOWEST_RATE = 16000
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT = 8
+_FRAMES_FOR_EXPRESSION = 30 * 60 * FRAME_RATE_HZ
 
 
 class Take(NamedTuple):
@@ -31,6 +33,7 @@ class Take(NamedTuple):
     sample_count: int
     first_frame: int
     frame_count: int
+    bandwidth_hz: int = HIGHEST_RATE // 2  # Lossy encoding leaves nothing above it.
 
 
 class Span(NamedTuple):
@@ -107,9 +110,16 @@ class Collection:
             span.take, start, stop, int(voiced[start - span.start : stop - span.start].sum())
         )
 
+    def expression(self) -> Expression:
+        """How the notes were played, from takes spread evenly over the recordings."""
+        step = sum(take.frame_count for take in self.takes) // _FRAMES_FOR_EXPRESSION + 1
+        takes = list(enumerate(self.takes))[::step]
+        frames = (self.frames(index, 0, take.frame_count) for index, take in takes)
+        return fit_expression(trait for each in frames for trait in frame_traits(each))
+
     def frames(self, take: int, start: int, stop: int) -> np.ndarray:
         """`FRAME` records; silence lies outside the take."""
-        _, _, _, first, count = self.takes[take]
+        first, count = self.takes[take].first_frame, self.takes[take].frame_count
         wanted = np.arange(start, stop)
         inside = np.clip(wanted, 0, count - 1)
         stored = self._read(FRAMES_FILE, FRAME, first + inside[0], inside[-1] - inside[0] + 1)
@@ -120,7 +130,7 @@ class Collection:
 
     def samples(self, span: Span, grid: TimeGrid) -> np.ndarray:
         """The span's sound at the grid's rate, followed by silence."""
-        rate, first, count, _, _ = self.takes[span.take]
+        rate, first, count, *_ = self.takes[span.take]
         start, stop = (min(first_sample(frame, rate), count) for frame in (span.start, span.stop))
         samples = self._read(SAMPLES_FILE, np.dtype("f4"), first + start, stop - start)
         if rate != grid.sample_rate:

@@ -15,7 +15,9 @@ from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.errors import AudioError
 from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.dc_offset import offset_free_windows
+from resine.dsp.describe.bandwidth import bandwidth_hz
 from resine.dsp.describe.timbre_features import VoicedTally
+from resine.dsp.describe.timbre_frames import FRAME, HIGHEST_RATE, to_frames
 from resine.files.discovery import find_files
 from resine.files.mixdown import mixed_down
 from resine.files.reading import open_audio
@@ -29,7 +31,7 @@ from resine.training.recordings.collection import (
     Span,
     Take,
 )
-from resine.training.recordings.frames import FRAME, HIGHEST_RATE, to_frames, unaided_frames
+from resine.training.recordings.unaided import unaided_frames
 
 LEAST_PITCHED_S = 5.0
 _LEAST_VOICED_FRAMES = 12  # in a span
@@ -156,7 +158,8 @@ class _Writer:
         if spans and power[voiced].sum() >= _LEAST_VOICED_POWER * power.sum():
             first_sample = self._samples.tell() // samples.itemsize
             first_frame = self._frames.tell() // FRAME.itemsize
-            self.takes.append(Take(rate, first_sample, len(samples), first_frame, len(frames)))
+            place = first_sample, len(samples), first_frame, len(frames)
+            self.takes.append(Take(rate, *place, bandwidth_hz(audio)))
             self.spans += spans
             self.pitched_s += sum(span.voiced_frames for span in spans) / FRAME_RATE_HZ
             self._samples.write(samples.tobytes())

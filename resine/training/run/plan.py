@@ -29,6 +29,7 @@ class Plan:
     threads: int | None = None
     from_scratch: bool = False  # the encoders, from random weights and the recordings alone
     switches: Switches = field(default_factory=Switches)
+    smoothing: float = 0.0  # of the timbre, over neighbouring pitches and levels
 
     def __post_init__(self) -> None:
         if self.only is not None and self.only not in STAGE_SHARES:
@@ -39,6 +40,10 @@ class Plan:
             value = getattr(self, name)
             if value is not None and not least <= value < 2**31:
                 raise OptionError(f"--{name} must be from {least} to {2**31 - 1}, not {value}")
+        if not 0 <= self.smoothing <= 1:
+            raise OptionError(f"--smoothing must be from 0 to 1, not {self.smoothing:g}")
+        if self.smoothing and (self.from_scratch or self.only == "encoders"):
+            raise OptionError("--smoothing is for the timbre, which this run leaves out")
         if self.from_scratch and self.model != DEFAULT_MODEL:
             raise OptionError("--from-scratch starts from random weights, so it takes no --model")
         if self.only == "timbre" and (self.from_scratch or self.switches.chosen()):

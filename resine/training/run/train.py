@@ -147,6 +147,8 @@ class _Run:
             "seed": plan.seed,
             "switches or loss weights": plan.switches.chosen() or None,
         }
+        if "timbre" in plan.stages:
+            identity["smoothing"] = plan.smoothing or None
         self._take_up(held.enter_context(claimed(plan.output, identity)))
         earlier_s = self.ledger.elapsed_s.get(plan.scope, 0.0)
         self.clock = Clock(plan.limit_s, earlier_s, self.started_at)
@@ -235,7 +237,7 @@ class _Run:
         from resine.training.stages.timbre import TimbreStage
 
         if name == "timbre":
-            return TimbreStage(recordings, self.plan.seed, replicas)
+            return TimbreStage(recordings, self.plan.seed, replicas, self.plan.smoothing)
         start = self.model.folder if self.model else None
         return EncoderStage(recordings, start, replicas, self.plan.switches, self.plan.seed)
 

@@ -21,6 +21,7 @@ from resine.training.stages.timbre_batches import (
     Excerpt,
     TimbreBatch,
     average_spectrum,
+    misheard,
     timbre_batch,
 )
 
@@ -100,9 +101,17 @@ class TimbreStage:
         Phase("sound", SOUND, 1e-3, 200, compile_s=4),
     )
 
-    def __init__(self, recordings: Collection, seed: int, replicas: Replicas) -> None:
-        self.recordings = recordings
-        self.config = TimbreConfig(recordings.sample_rate, recordings.f0_hz, recordings.loudness_db)
+    def __init__(
+        self, recordings: Collection, seed: int, replicas: Replicas, smoothing: float = 0.0
+    ) -> None:
+        self.recordings, self.smoothing = recordings, smoothing
+        self.config = TimbreConfig(
+            recordings.sample_rate,
+            recordings.f0_hz,
+            recordings.loudness_db,
+            features=2,
+            expression=recordings.expression(),
+        )
         self.learner = TimbreLearner(self.config, seed, replicas)
         self.learner.decoder.start_from(*average_spectrum(recordings))
         self._play = tf.function(self.learner.play, autograph=False)
@@ -111,7 +120,8 @@ class TimbreStage:
         shape = phase.kind
         assert isinstance(shape, Excerpt)
         spans = [self.recordings.draw(rng, shape.frames) for _ in range(shape.size)]
-        return timbre_batch(self.recordings, self.config, spans, shape)
+        batch = timbre_batch(self.recordings, self.config, spans, shape)
+        return misheard(batch, self.config, self.smoothing, rng) if self.smoothing else batch
 
     def score(self) -> Score:
         spans = self.recordings.held_out

@@ -11,11 +11,20 @@ from resine.core.bands import noise_band_hz
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.grid import first_sample
 from resine.core.timbre_config import TimbreConfig
-from resine.dsp.describe.timbre_features import DecoderInputs, decoder_inputs, tone_gain
+from resine.dsp.describe.timbre_features import (
+    DecoderInputs,
+    decoder_features,
+    decoder_inputs,
+    tone_gain,
+)
+from resine.dsp.describe.timbre_frames import HIGHEST_RATE
 from resine.training.recordings.collection import Collection, Span
 from resine.training.stages.stage import frames_grid
 
 _SPANS_FOR_AVERAGE = 200
+_LEAST_CONTINUED_HZ, _AUDIBLE_HZ = 14_000, 19_000
+_MISHEARING = (4.0, 6.0)  # standard deviations at full smoothing, in semitones and dB
+_TOP_SLOPE = 4.0  # 24 dB an octave
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,21 @@ def timbre_batch(
     return batch
 
 
+def misheard(
+    batch: TimbreBatch, config: TimbreConfig, amount: float, rng: np.random.Generator
+) -> TimbreBatch:
+    """The decoder hears each excerpt a little off in pitch and level.
+
+    It then cannot tell single takes apart, and learns what neighbouring ones share.
+    """
+    features = []
+    for f0_hz, rms, tone in zip(batch.f0_hz, batch.rms, batch.tone, strict=True):
+        semitones, off_db = amount * rng.normal(0, _MISHEARING)
+        loudness_db = config.loudness_db.median + 20 * np.log10(rms) + off_db
+        features.append(decoder_features(config, f0_hz * 2 ** (semitones / 12), loudness_db, tone))
+    return batch._replace(inputs=batch.inputs._replace(features=np.stack(features)))
+
+
 def _row(recordings: Collection, config: TimbreConfig, span: Span, shape: Excerpt) -> TimbreBatch:
     start, stop = span.start - shape.lead_frames, span.start + shape.frames + config.reach_frames
     frames = recordings.frames(span.take, start, stop)
@@ -60,9 +84,12 @@ def _row(recordings: Collection, config: TimbreConfig, span: Span, shape: Excerp
         frames["loudness_db"],
         tone_gain(frames["confidence"]),
     )
-    inputs = decoder_inputs(
-        config, f0_hz, loudness_db, tone, recordings.takes[span.take].sample_rate
-    )
+    take = recordings.takes[span.take]
+    heard_rate = min(take.sample_rate, 2 * take.bandwidth_hz)  # Nothing above it is judged.
+    if take.bandwidth_hz >= _LEAST_CONTINUED_HZ and not shape.with_sound:
+        _continue_top(frames, take.bandwidth_hz)
+        heard_rate = take.sample_rate
+    inputs = decoder_inputs(config, f0_hz, loudness_db, tone, heard_rate)
     audio = sample_weights = None
     if shape.with_sound:
         grid = frames_grid(shape.frames, config.sample_rate)
@@ -81,6 +108,19 @@ def _row(recordings: Collection, config: TimbreConfig, span: Span, shape: Excerp
         audio,
         sample_weights,
     )
+
+
+def _continue_top(frames: np.ndarray, bandwidth_hz: float) -> None:
+    """Give back what a lossy encoder cut off: the level just below the cut, falling gently."""
+    if bandwidth_hz >= _AUDIBLE_HZ:
+        return
+    harmonic_hz = frames["f0_hz"][:, None] * np.arange(1, frames["log_amplitudes"].shape[1] + 1)
+    for name, hz in (("log_amplitudes", harmonic_hz), ("log_noise", noise_band_hz(HIGHEST_RATE))):
+        logs = frames[name].astype(np.float32)
+        edge = np.broadcast_to((hz > 0.8 * bandwidth_hz) & (hz <= bandwidth_hz), logs.shape)
+        level = np.ma.masked_where(~edge, logs).mean(axis=1, keepdims=True).filled(logs.min())
+        falling = level - _TOP_SLOPE * np.log(np.maximum(hz / (0.9 * bandwidth_hz), 1))
+        frames[name] = np.where(hz > bandwidth_hz, falling, logs)
 
 
 def average_spectrum(recordings: Collection) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -21,12 +21,14 @@ from gradio_client import handle_file
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
+import resine
 from resine.edit.presets import load_preset
 from resine.edit.recipe import Recipe
 from resine.files.analysis_file import load_analysis
 from tests.formats import FORMATS
 from tests.pages import RATE, chosen, pitch_hz, read, wav
 from tests.signals import cents, error_db, level_db, tone
+from tests.songs import line, write_song
 
 MARKUP = "<img src=x onerror=alert(1)> ${7*7} {{7}} & 'é'"
 
@@ -267,6 +269,42 @@ def test_notes_and_their_table_through_the_api(client, home, tmp_path):
         client.predict(hidden, {"notes": handle_file(table)}, api_name="/convert")
     with pytest.raises(AppError, match="give it as handle_file"):
         client.predict("take.wav", api_name="/notes")
+
+
+def test_playing_and_morphing_through_the_api(client, home, tmp_path):
+    song, tone_file = (
+        handle_file(write_song(tmp_path / "a.mid", line([64]))),
+        handle_file(home / "private.wav"),
+    )
+    audio, remarks = client.predict(
+        song, {"tracks": {"1": tone_file}, "expression": 0}, api_name="/play"
+    )
+    assert cents(pitch_hz(audio), 220) == pytest.approx(700, abs=5)
+    assert remarks == ["chose private for track 1"]
+    settings = {"morph": handle_file(audio), "morph-amount": [[0, 0.5]], "timbre": tone_file}
+    audio, _ = client.predict(tone_file, settings, api_name="/convert")
+    assert cents(pitch_hz(audio), 220) == pytest.approx(350, abs=10)
+    long_song = handle_file(write_song(tmp_path / "b.mid", line([64], 25)))
+    for file, settings, route, cause in (
+        (song, {"timbre": str(home / "mine")}, "/play", "must be one of"),
+        (long_song, {}, "/play", "b.mid: it is over this app's limit of 24 seconds"),
+        (tone_file, {"morph": str(home / "private.wav")}, "/convert", "must be an uploaded file"),
+        (tone_file, {"freeze": 0, "freeze_length": 30}, "/convert", "frozen for 30 s"),
+    ):
+        with pytest.raises(AppError, match=cause):
+            client.predict(file, settings, api_name=route)
+
+
+def test_the_play_tab_plays_a_song_and_names_a_bad_one(visitor, tmp_path):
+    page, song = visitor.page, write_song(tmp_path / "a.mid", line([69]))
+    visitor.tab("Play")
+    visitor.choose(song, into="song")
+    expect(page.locator("#play-notice")).to_contain_text("Chose violin for track 1")
+    assert np.array_equal(read(visitor.played("played")), resine.play(song).samples[0])
+    page.get_by_label("Other tracks").fill("<b>7</b>=flute")
+    visitor.button("Play the notes").click()
+    expect(page.locator("#play-notice")).to_contain_text("no track '<b>7</b>'")
+    expect(page.locator("#played a[download]")).to_have_count(0)
 
 
 def test_an_upload_expires_by_its_last_use(http, home):

@@ -5,8 +5,8 @@ import soundfile
 import resine
 from resine.core.bands import noise_band_hz
 from resine.dsp.describe.timbre_features import band_widths_hz
+from resine.dsp.describe.timbre_frames import FRAME, to_frames
 from resine.training.recordings.collection import Collection
-from resine.training.recordings.frames import FRAME, to_frames
 from resine.training.recordings.gathering import find_recordings, gather
 from resine.training.stages.stage import frames_grid
 from tests.instrument import RATE, melody, note, record

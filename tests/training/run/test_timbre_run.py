@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import resine
 from resine.app.cli.main import app
 from resine.dsp.describe.distance import mel_distance_db
-from resine.inference.transfer import transfer
+from resine.inference.timbre.transfer import transfer
 from tests.batches import ROOT, python, visible
 from tests.instrument import RATE, melody, record
 from tests.systems import needs_unshare, posix_only
@@ -88,6 +88,15 @@ def test_the_timbre_has_learned_the_instrument(run):
     played = transfer(resine.analyze(resine.Audio(melody(2, seed=5), RATE)), run.output, octave=0)
     first, second, third = played.voices[0].amplitudes[0, 50, :3]
     assert second < 0.25 * third < first
+
+
+def test_it_has_learned_the_players_manner_and_plays_notes(run):
+    config = resine.load_timbre(run.output).config
+    assert (config.architecture, config.features) == (1, 2)
+    # The made-up player has no vibrato, and steps from note to note through a moment's silence.
+    assert max(config.expression["vibrato_cents"]) < 1 and min(config.expression["dip_db"]) > 10
+    played = resine.play([resine.Note(0, 0.5, 60), resine.Note(0.5, 1, 62)], run.output)
+    assert [note.pitch for note in resine.find_notes(played)] == pytest.approx([60, 62], abs=0.1)
 
 
 def test_previews_plot_logs_and_card_are_written(run):

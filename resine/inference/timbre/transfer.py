@@ -13,13 +13,11 @@ from resine.dsp.describe.powers import tonal_power
 from resine.dsp.describe.timbre_features import (
     VoicedTally,
     channel_powers,
-    decoder_inputs,
     to_loudness_db,
     tone_gain,
 )
-from resine.inference.model import run_network
-from resine.inference.timbre import Timbre, TimbreSource, load_timbre
-from resine.pretrained.timbres import DECODER_NETWORK
+from resine.inference.timbre.instrument import Timbre
+from resine.inference.timbre.loading import TimbreSource, load_timbre
 
 MAX_OCTAVES = 4
 _DOUBTFUL_SHARE = (0.05, 0.3)
@@ -46,7 +44,7 @@ def matching_octave(register: Register | None, timbre: Timbre) -> int:
     """The shift that brings a recording nearest to the middle of the instrument's range."""
     if register is None:
         return 0
-    octaves = round(float(np.log2(timbre.folder.config.f0_hz.median / register.f0_hz)))
+    octaves = round(float(np.log2(timbre.config.f0_hz.median / register.f0_hz)))
     return min(max(octaves, -MAX_OCTAVES), MAX_OCTAVES)
 
 
@@ -62,7 +60,7 @@ def transfer(
 
     Args:
         analysis: The sound to change; it is left as it is.
-        timbre: A timbre, its name or its folder.
+        timbre: A timbre, its name, its folder, or a sound file of one note.
         octave: The shift in octaves, from -4 to 4; by default, into the instrument's range.
         mix: From the original (0) to the instrument (1).
         reverb: Include the room that the instrument was recorded in.
@@ -97,7 +95,7 @@ def transfer_chunks(
     loaded = load_timbre(timbre)
     if mix == 0:
         return iter(chunks)
-    config = loaded.folder.config
+    config = loaded.config
     shift = matching_octave(register, loaded) if octave is None else octave
     offset_db = config.loudness_db.median - register.loudness_db if register else 0.0
 
@@ -112,32 +110,18 @@ def transfer_chunks(
 def _decode(
     analysis: Analysis, timbre: Timbre, octave: int, offset_db: float, reverb: bool
 ) -> Analysis:
-    config = timbre.folder.config
+    config = timbre.config
     f0_hz = analysis.f0_hz * np.float32(2.0**octave)
     powers = channel_powers(analysis)
     tone = _tone(analysis, powers.mean(axis=0))
     loudness_db = to_loudness_db(powers.mean(axis=0)) + offset_db
-    inputs = decoder_inputs(config, f0_hz, loudness_db, tone, analysis.grid.sample_rate)
-    count = np.count_nonzero(inputs.harmonic_hz.any(axis=0))
-    amplitudes, magnitudes = run_network(
-        timbre.networks,
-        DECODER_NETWORK,
-        ["amplitudes", "noise_magnitudes"],
-        block=1024,
-        context=config.reach_frames,
-        features=inputs.features,
-        harmonic_hz=inputs.harmonic_hz[:, :count],
-        band_widths_hz=inputs.band_widths_hz,
-    )
+    amplitudes, magnitudes = timbre.spectra(f0_hz, loudness_db, tone, analysis.grid.sample_rate)
     gains = np.sqrt(powers)[..., None] * np.float32(config.direct_gain if reverb else 1)
-    bands = analysis.noise.magnitudes.shape[-1]
     return replace(
         analysis,
         f0_hz=f0_hz,
         voices=(Harmonics.from_amplitudes(f0_hz, gains * (amplitudes * tone[:, None])),),
-        noise=replace(
-            analysis.noise, magnitudes=gains * pad_partials(magnitudes[:, :bands], bands)
-        ),
+        noise=replace(analysis.noise, magnitudes=gains * magnitudes),
         room=timbre.room if reverb else None,
         residual=None,
         attacks=None,

@@ -4,18 +4,16 @@ import numpy as np
 from scipy.ndimage import convolve1d
 
 from resine.core.analysis import Analysis, Harmonics, pad_partials
-from resine.core.audio import Audio
 from resine.core.bands import noise_band_hz
-from resine.core.decoding import bin_cents, cents_to_hz
-from resine.core.grid import FRAMES_PER_PITCH_FRAME, TimeGrid
+from resine.core.decoding import VOICED_CONFIDENCE
+from resine.core.grid import TimeGrid
+from resine.core.semitones import hz_to_semitones
 from resine.core.timbre_config import TimbreConfig
 from resine.dsp.describe.timbre_features import channel_powers, to_loudness_db
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.harmonics.measure import phase_advance_hz
+from resine.dsp.notes.traits import Measured, measure_traits
 from resine.dsp.phasors import to_phasors
-from resine.dsp.pitch.tracking import to_control_frames
-from resine.training.data.example import Example
-from resine.training.self_labels import self_labels
 
 HIGHEST_RATE = 48000
 _HARMONICS = TimbreConfig.harmonic_count
@@ -51,16 +49,10 @@ def to_frames(analysis: Analysis) -> np.ndarray:
     return frames
 
 
-def unaided_frames(audio: Audio) -> np.ndarray:
-    """Pitch and loudness without any model, by the least mismatch; enough to choose excerpts."""
-    grid = TimeGrid(audio.sample_rate, audio.sample_count)
-    example = Example.recorded(audio.samples[0], grid)
-    own = self_labels(example, grid, np.arange(0, grid.frame_count, FRAMES_PER_PITCH_FRAME))
-    f0_hz = cents_to_hz(bin_cents()[own.mismatch.argmin(axis=1)])
-    frames = np.zeros(grid.frame_count, FRAME)
-    frames["f0_hz"], frames["confidence"] = to_control_frames(f0_hz, own.voiced, len(frames))
-    frames["loudness_db"] = to_loudness_db(np.square(example.level))
-    return frames
+def frame_traits(frames: np.ndarray) -> Measured:
+    """How the notes in these records were played."""
+    voiced = frames["confidence"] >= VOICED_CONFIDENCE
+    return measure_traits(hz_to_semitones(frames["f0_hz"]), voiced, frames["loudness_db"])
 
 
 def _without_phases(voice: Harmonics, analysis: Analysis) -> tuple[np.ndarray, np.ndarray]:

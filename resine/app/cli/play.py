@@ -1,0 +1,138 @@
+"""`resine play` and `resine sample`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from resine.app.cli import options
+from resine.app.shell import printable
+from resine.core.errors import OptionError
+from resine.files.encoding import Encoding
+
+_KINDS = "A shipped name, a trained folder, or a sound file of one note."
+
+Songs = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="SONG...", readable=False, help="MIDI files, tables of notes, or folders of them."
+    ),
+]
+Timbre = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME_OR_PATH", help=f"{_KINDS} By default each track's MIDI program chooses."
+    ),
+]
+Tracks = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--track",
+        metavar="TRACK=TIMBRE",
+        help="A timbre for one track, by its name or its number among those with notes, such as "
+        "2=cello. Repeat it for others.",
+    ),
+]
+Expression = Annotated[
+    float,
+    typer.Option(metavar="AMOUNT", help="From 0, which plays straight, to 2; 1 is as the player."),
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="Another seed gives another take.")]
+Transpose = Annotated[float, typer.Option(metavar="SEMITONES", help="From -48 to 48.")]
+Reverb = Annotated[bool, typer.Option(help="Include the room that the timbre was recorded in.")]
+SampleRate = Annotated[int, typer.Option(metavar="HZ", help="From 8000 to 192000.")]
+
+
+def play(
+    songs: Songs,
+    output: options.Output,
+    timbre: Timbre = None,
+    track: Tracks = None,
+    expression: Expression = 1.0,
+    seed: Seed = 0,
+    transpose: Transpose = 0.0,
+    reverb: Reverb = True,
+    sample_rate: SampleRate = 44100,
+    format_name: options.Format = None,
+    bit_depth: options.BitDepth = None,
+    overwrite: options.Overwrite = False,
+    jobs: options.Jobs = None,
+    report: options.Report = None,
+) -> None:
+    """Play MIDI files or tables of notes on learned instruments."""
+    from resine.app.batch.planning import output_format
+    from resine.app.batch.play_task import PlayTask
+    from resine.app.cli.running import run_task
+    from resine.inference.pinned import TimbreChoice
+    from resine.inference.timbre.casting import Playing, typed_tracks
+
+    tracks = {key: TimbreChoice.find(own) for key, own in typed_tracks(track or []).items()}
+    task = PlayTask(
+        timbre=None if timbre is None else TimbreChoice.find(timbre),
+        tracks=tracks,
+        options=Playing(
+            expression=expression,
+            seed=seed,
+            transpose=transpose,
+            reverb=reverb,
+            sample_rate=sample_rate,
+        ),
+        encoding=Encoding(
+            output_format(songs, output, format_name and format_name.value), bit_depth
+        ),
+    )
+    chosen = filter(None, [task.timbre, *tracks.values()])
+    run_task(
+        task,
+        songs,
+        output,
+        overwrite=overwrite,
+        jobs=jobs,
+        report=report,
+        scheduler=None,
+        also_read=[path for each in chosen for path in each.paths],
+    )
+
+
+def sample(
+    timbre: Annotated[str, typer.Argument(metavar="TIMBRE", help=_KINDS)],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            parser=options.output_path,
+            help="The folder for NAME.sfz and its samples.",
+        ),
+    ],
+    layers: Annotated[int, typer.Option(metavar="N", help="Velocity layers, from 1 to 8.")] = 3,
+    step: Annotated[
+        int, typer.Option(metavar="SEMITONES", help="Between two samples, from 1 to 12.")
+    ] = 3,
+    expression: Expression = 1.0,
+    seed: Seed = 0,
+    reverb: Reverb = True,
+    sample_rate: SampleRate = 44100,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace files of the same names.")
+    ] = False,
+) -> None:
+    """Write a timbre as an SFZ instrument with looped WAV files, for any sampler."""
+    from resine.inference.timbre.sampling import save_sfz
+
+    try:
+        path = save_sfz(
+            timbre,
+            output,
+            layers=layers,
+            step=step,
+            expression=expression,
+            seed=seed,
+            reverb=reverb,
+            sample_rate=sample_rate,
+            overwrite=overwrite,
+        )
+    except OptionError as error:
+        raise OptionError(str(error).replace("overwrite=True", "--overwrite")) from error
+    print(printable(f"Wrote {path}. Open it in an SFZ player, and keep its samples beside it."))

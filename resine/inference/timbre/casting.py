@@ -1,0 +1,113 @@
+"""How a song is to be played, and which timbre plays each of its parts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import TypeVar
+
+import numpy as np
+
+from resine.core.errors import OptionError
+from resine.core.semitones import hz_to_semitones
+from resine.core.song import Part, Song
+from resine.core.timbre_config import Spread
+from resine.pretrained.timbres import pitch_range_text
+
+DEFAULT_RATE_HZ = 44_100
+_LIMITS: dict[str, tuple[type, int, int]] = {
+    "expression": (float, 0, 2),
+    "transpose": (float, -48, 48),
+    "seed": (int, 0, 2**31 - 1),
+    "sample_rate": (int, 8_000, 192_000),
+}
+_PROGRAMS = {  # General MIDI's, from 0
+    "violin": (40, 41, 110),
+    "cello": (*range(32, 40), 42, 43),
+    "voice": (52, 53, 54),
+    "trumpet": range(56, 64),
+    "saxophone": range(64, 72),
+    "flute": range(72, 80),
+}
+_LOWEST_VIOLIN_NOTE = 55
+_LEEWAY_SEMITONES = 1.5
+_LISTED_TRACKS = 16
+
+Choice = TypeVar("Choice")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Playing:
+    expression: float = 1.0
+    seed: int = 0
+    transpose: float = 0.0
+    reverb: bool = True
+    sample_rate: int = DEFAULT_RATE_HZ
+
+    def __post_init__(self) -> None:
+        for name, (kind, low, high) in _LIMITS.items():
+            value = getattr(self, name)
+            if (
+                not isinstance(value, Real)
+                or not low <= float(value) <= high
+                or kind(value) != value
+            ):
+                wanted = "a whole number" if kind is int else "a number"
+                raise OptionError(
+                    f"the {name.replace('_', ' ')} must be {wanted} from {low} to {high}, "
+                    f"not {value!r}"
+                )
+            object.__setattr__(self, name, kind(value))
+
+
+def typed_tracks(entries: Sequence[str]) -> dict[str, str]:
+    """From entries such as "2=cello"."""
+    pairs = [[word.strip() for word in entry.split("=", 1)] for entry in entries]
+    for entry, pair in zip(entries, pairs, strict=True):
+        if len(pair) < 2 or not all(pair):
+            raise OptionError(f"expected a track and a timbre, such as 2=cello, not {entry!r}")
+    return dict(pairs)
+
+
+def cast(song: Song, timbre: Choice | None, tracks: Mapping[str, Choice]) -> list[Choice | str]:
+    """For each part: its track's timbre, or else `timbre`, or else a shipped one's name."""
+    chosen: list[Choice | str] = [timbre or _fitting(part) for part in song.parts]
+    for key, own in tracks.items():
+        numbered = [str(part.track) == key.strip() for part in song.parts]
+        named = [part.name.casefold() == key.strip().casefold() for part in song.parts]
+        if not any(matches := numbered if any(numbered) else named):
+            labels = _listed([part.label for part in song.parts])
+            raise OptionError(f"there is no track {key!r}; the notes are in {labels}")
+        chosen = [own if match else other for match, other in zip(matches, chosen, strict=True)]
+    return chosen
+
+
+def casting_text(song: Song, names: Sequence[str]) -> str:
+    return _listed([f"{name} for {x.label}" for x, name in zip(song.parts, names, strict=True)])
+
+
+def range_warning(part: Part, transpose: float, name: str, f0_hz: Spread) -> list[str]:
+    low, _, high = hz_to_semitones(np.array(f0_hz))
+    outside = [
+        note
+        for note in part.notes
+        if not low - _LEEWAY_SEMITONES <= note.pitch + transpose <= high + _LEEWAY_SEMITONES
+    ]
+    if not outside:
+        return []
+    count = f"{len(outside)} notes lie" if outside[1:] else "1 note lies"
+    return [
+        f"in {part.label}, {count} outside the range of {name}, {pitch_range_text(f0_hz)}, from "
+        f"{outside[0].start_s:.1f} s on; such notes play with the nearest known tone"
+    ]
+
+
+def _fitting(part: Part) -> str:
+    is_low = np.percentile([note.pitch for note in part.notes], 5) < _LOWEST_VIOLIN_NOTE
+    named = (name for name, programs in _PROGRAMS.items() if part.program in programs)
+    return next(named, "cello" if is_low else "violin")
+
+
+def _listed(items: list[str]) -> str:
+    distinct = list(dict.fromkeys(items))
+    more = len(distinct) - _LISTED_TRACKS
+    return ", ".join(distinct[:_LISTED_TRACKS] + [f"and {more} more"] * (more > 0))

@@ -1,0 +1,33 @@
+"""Finding the timbre that a name, a folder or a sound file stands for."""
+
+import os
+from pathlib import Path
+
+from resine.core.errors import OptionError
+from resine.inference.timbre.instrument import Timbre, TrainedTimbre
+from resine.pretrained.timbres import is_one_note, open_timbre_folder
+
+TimbreSource = Timbre | str | os.PathLike[str]
+
+
+def load_timbre(timbre: TimbreSource) -> Timbre:
+    """Load a timbre once, to pass to `transfer` or `play` many times.
+
+    Args:
+        timbre: "violin", "cello", "flute", "saxophone", "trumpet" or "voice", the folder of a
+            trained one, or a sound file that holds one note.
+
+    Example:
+        >>> flute = resine.load_timbre("flute")
+        >>> resine.transfer(analysis, flute).room is not None
+        True
+    """
+    if isinstance(timbre, Timbre):
+        return timbre
+    if not isinstance(timbre, str | os.PathLike):
+        raise OptionError(f"a timbre must be a name or a path, not {type(timbre).__name__}")
+    if is_one_note(timbre):
+        from resine.inference.timbre.one_note import OneNoteTimbre  # It loads all of the analysis.
+
+        return OneNoteTimbre(Path(timbre))
+    return TrainedTimbre(open_timbre_folder(timbre))
