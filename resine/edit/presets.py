@@ -14,7 +14,8 @@ from typing import Any, get_args
 from resine.core.analysis import ModeChoice
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
-from resine.edit.recipe import SETTINGS, Recipe, Setting
+from resine.edit.recipe import SETTINGS, Recipe
+from resine.edit.setting import Setting
 from resine.edit.typed import parse_setting, typed_entries, usual_key
 from resine.files.atomic import os_reason, replacing
 from resine.files.text import parse_number, read_small_file, text_lines

@@ -9,7 +9,8 @@ from typing import Any
 
 from resine.core.errors import OptionError
 from resine.core.scales import scale_name
-from resine.edit.recipe import SETTINGS, Setting
+from resine.edit.recipe import SETTINGS
+from resine.edit.setting import Setting
 from resine.files.text import STRAIGHT_QUOTES, parse_number, plain
 
 _TYPED_LINE = re.compile(

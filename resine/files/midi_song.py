@@ -13,6 +13,7 @@ from resine.core.song import Controller, Part, Song, check_song_size, gain_db, v
 from resine.files.midi_import import DRUMS, Bender, open_midi
 from resine.files.text import decoded
 
+_MOST_PARTS = 256
 _SHORTEST_S = 0.03
 _USUAL_VOLUME = 100
 _MODULATION, _BREATH, _VOLUME, _PAN, _EXPRESSION, _PEDAL = 1, 2, 7, 10, 11, 64
@@ -46,6 +47,12 @@ def parse_midi_song(content: bytes) -> Song:
     )
     if not playing:
         raise OptionError("the MIDI file holds no notes" + ", apart from drums" * drums)
+    if len(playing) > _MOST_PARTS:
+        raise OptionError(
+            f"its {len(playing)} tracks and channels are over the limit of {_MOST_PARTS}"
+        )
+    struck = [x for own in by_channel.values() for each in own.values() for x in _strikes(each)]
+    check_song_size(len(struck), max(struck))
     # Type 0 has one track, so there each channel counts as one.
     tracks = [channel if len(file.tracks) == 1 else index for index, channel in playing]
     parts = []
@@ -59,8 +66,12 @@ def parse_midi_song(content: bytes) -> Song:
     return Song(parts, ["the drums, on channel 10, are left out"] * drums)
 
 
+def _strikes(events: Sequence[Event]) -> Iterator[float]:
+    return (time_s for time_s, each in events if each.type == "note_on" and each.velocity)
+
+
 def _has_notes(events: Sequence[Event]) -> bool:
-    return any(each.type == "note_on" and each.velocity for _, each in events)
+    return next(_strikes(events), None) is not None
 
 
 def _name(track: Any) -> str:

@@ -97,6 +97,7 @@ def test_a_table_is_played_with_its_changes(tmp_path):
     [
         ([[]], {}, "holds no notes$"),
         ([note(0, 1, 38, channel=9)], {}, "no notes, apart from drums"),
+        ([note(n, n + 1, 60) for n in range(257)], {}, "257 tracks and channels .* limit of 256"),
         ([note(0, 1, 60)], {"type": 2}, "type 2"),
         ([note(0, 1, 60)], {"ticks_per_beat": 0}, "damaged"),
         ([note(0, 50 * 3600, 60)], {}, "50 hours, which is over the limit of 3 hours"),

@@ -11,7 +11,8 @@ import typer
 
 from resine.app.cli.options import output_path
 from resine.core.errors import OptionError
-from resine.edit.recipe import SETTINGS, Recipe, Setting
+from resine.edit.recipe import SETTINGS, Recipe
+from resine.edit.setting import Setting
 
 _EDITS = "Edits"
 _METAVARS = {

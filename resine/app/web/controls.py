@@ -13,17 +13,8 @@ from resine.app.web.uploads import Upload
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.scales import SCALE_NAMES
 from resine.edit.presets import ANALYSIS_DEFAULTS, analysis_of
-from resine.edit.recipe import (
-    COMMON,
-    INSTRUMENT,
-    MOST_HARMONY_VOICES,
-    SETTINGS,
-    SHAPING,
-    TONE,
-    TUNING,
-    Recipe,
-    Setting,
-)
+from resine.edit.recipe import COMMON, INSTRUMENT, SETTINGS, SHAPING, TONE, TUNING, Recipe
+from resine.edit.setting import MOST_HARMONY_VOICES, Setting
 
 _ON_THE_PAGE = {name: each for name, each in SETTINGS.items() if name != "notes"}  # the editor's
 _DEFAULTS = {"residual": "keep"}

@@ -14,6 +14,7 @@ from resine.core.audio import Audio, joined
 from resine.core.bands import noise_band_hz
 from resine.core.chunks import section_grid
 from resine.core.errors import OptionError
+from resine.core.expression import dies_away
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
 from resine.core.notes import Note, checked_notes
 from resine.core.semitones import semitones_to_hz
@@ -124,7 +125,9 @@ def voiced_by(
     """The harmonics, without phases, and the noise's [frames, bands] magnitudes."""
     config = timbre.config
     f0_hz = np.clip(semitones_to_hz(curves.semitones), *_PITCHES_HZ).astype(np.float32)
-    loudness_db = config.loudness_db.median + curves.tone_db
+    # A pluck starts from its loudest moment, where a held note stays near its usual level.
+    _, usual_db, high_db = config.loudness_db
+    loudness_db = (high_db if dies_away(config.expression or {}) else usual_db) + curves.tone_db
     amplitudes, magnitudes = timbre.spectra(f0_hz, loudness_db, np.ones_like(f0_hz), sample_rate)
     gains = (10 ** (curves.level_db / 20) * (config.direct_gain if reverb else 1)).astype(
         np.float32
