@@ -212,14 +212,15 @@ def test_what_is_played_has_the_manner_that_was_asked_for():
     assert heard == pytest.approx(asked, rel=0.25)
 
 
-class TestOneNote:
-    @pytest.fixture(scope="class")
-    def reed(self, tmp_path_factory):
-        path = tmp_path_factory.mktemp("note") / "reed.wav"
-        samples = np.r_[np.zeros(4000), instrument.note(220, 0.8)]
-        resine.save_audio(resine.Audio(np.stack([samples, -samples]), RATE), path)
-        return resine.load_timbre(path)
+@pytest.fixture(scope="module")
+def reed(tmp_path_factory):
+    path = tmp_path_factory.mktemp("note") / "reed.wav"
+    samples = np.r_[np.zeros(4000), instrument.note(220, 0.8)]
+    resine.save_audio(resine.Audio(np.stack([samples, -samples]), RATE), path)
+    return resine.load_timbre(path)
 
+
+class TestOneNote:
     def test_its_own_pitch_sounds_like_the_recording(self, reed):
         samples = instrument.note(220, 0.8)
         like, unlike = (
