@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from resine import __version__
+from resine.core.expression import Expression
 from resine.pretrained.timbres import pitch_range_text
 from resine.training.recordings.collection import Collection
 from resine.training.run.folder import Ledger
@@ -35,6 +36,20 @@ def describe_outcome(stage: str, result: Mapping[str, Any]) -> str:
     if result["skipped_steps"]:
         outcome += f". Skipped {result['skipped_steps']} of {steps} for NaN or infinite values"
     return f"{stage}: {outcome}."
+
+
+def describe_expression(expression: Expression) -> str:
+    shown = {
+        "attack_s": "attacks",
+        "vibrato_cents": "held notes",
+        "release_s": "releases",
+        "glide_s": "legato",
+    }
+    learned = ", ".join(words for trait, words in shown.items() if trait in expression)
+    lacking = ", ".join(words for trait, words in shown.items() if trait not in expression)
+    return (
+        f"expression: learned {learned or 'nothing'}{f'; defaults for {lacking}' * bool(lacking)}."
+    )
 
 
 def card(recordings: Collection, ledger: Ledger) -> str:

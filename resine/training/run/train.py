@@ -27,7 +27,12 @@ from resine.training.run.folder import (
 )
 from resine.training.run.plan import Listener, Plan, Status
 from resine.training.run.reports import write_plot
-from resine.training.run.summary import card, describe_outcome, describe_recordings
+from resine.training.run.summary import (
+    card,
+    describe_expression,
+    describe_outcome,
+    describe_recordings,
+)
 from resine.training.runtime import start_tensorflow
 
 if TYPE_CHECKING:
@@ -237,7 +242,9 @@ class _Run:
         from resine.training.stages.timbre import TimbreStage
 
         if name == "timbre":
-            return TimbreStage(recordings, self.plan.seed, replicas, self.plan.smoothing)
+            stage = TimbreStage(recordings, self.plan.seed, replicas, self.plan.smoothing)
+            self.listener.noted(describe_expression(stage.config.expression or {}))
+            return stage
         start = self.model.folder if self.model else None
         return EncoderStage(recordings, start, replicas, self.plan.switches, self.plan.seed)
 

@@ -92,6 +92,7 @@ def test_the_timbre_has_learned_the_instrument(run):
 
 def test_it_has_learned_the_players_manner_and_plays_notes(run):
     config = resine.load_timbre(run.output).config
+    assert re.search(r"expression: learned .*held notes.*legato", run.finished.text)
     assert (config.architecture, config.features) == (1, 2)
     # The made-up player has no vibrato, and steps from note to note through a moment's silence.
     assert max(config.expression["vibrato_cents"]) < 1 and min(config.expression["dip_db"]) > 10
