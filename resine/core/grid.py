@@ -76,3 +76,9 @@ class TimeGrid:
         """Each sample's place, as a fractional index into the run's frames."""
         samples = self.start_sample + np.arange(self.sample_count)
         return (samples * FRAME_RATE_HZ - self.start_frame * self.sample_rate) / self.sample_rate
+
+
+def grid_between(start_frame: int, stop_frame: int, sample_rate: int) -> TimeGrid:
+    """The samples from one frame's centre up to another's."""
+    sample_count = first_sample(stop_frame, sample_rate) - first_sample(start_frame, sample_rate)
+    return TimeGrid(sample_rate, sample_count, start_frame)

@@ -9,7 +9,13 @@ from resine.core.analysis import Analysis, Noise, Voice
 from resine.core.audio import Audio
 from resine.core.chunks import section, spans, with_context
 from resine.core.errors import OptionError
-from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample, whole_sample_frames
+from resine.core.grid import (
+    FRAME_RATE_HZ,
+    TimeGrid,
+    first_sample,
+    grid_between,
+    whole_sample_frames,
+)
 from resine.core.notes import note_frames
 from resine.core.semitones import hz_to_semitones
 from resine.dsp.describe.powers import tonal_power
@@ -23,7 +29,7 @@ _CONTEXT_FRAMES = 100
 _BLOCK_FRAMES, _MARGIN_FRAMES = 10 * FRAME_RATE_HZ, 10
 _EASING_FRAMES, _NOISE_FRAMES = 16, 4
 _RESIDUAL_FADE_S = 0.01
-_LEAST_VIBRATO_FRAMES, _REGULAR_SHARE = 60, 0.5
+_LEAST_VIBRATO_FRAMES = 60
 _DRIFT_SEMITONES, _DRIFT_HZ = 0.04, (0.17, 0.41, 0.9)
 _SHIMMER_DB, _SHIMMER_HZ, _SHIMMERS = 1.5, (0.3, 0.7, 1.7), 13
 
@@ -90,7 +96,7 @@ class _Hold:
             return np.zeros_like(times_s)
         curve, window = semitones[own], np.hanning(own.stop - own.start)
         vibrato, centre = find_vibrato(curve), np.average(curve, weights=window)
-        if vibrato.share < _REGULAR_SHARE:
+        if not vibrato.is_regular:
             return np.zeros_like(times_s)
         since_s = (np.arange(own.start, own.stop) - row) / FRAME_RATE_HZ
         start_rad = np.angle(
@@ -110,8 +116,7 @@ class _Hold:
 
     def _block(self, first: int, last: int) -> Analysis:
         around, rate = self._around, self._around.grid.sample_rate
-        samples = [first_sample(self._moment + frame, rate) for frame in (first, last)]
-        grid = TimeGrid(rate, samples[1] - samples[0], self._moment + first)
+        grid = grid_between(self._moment + first, self._moment + last, rate)
         frames = np.minimum(first + np.arange(grid.frame_count), self._count)
         rows, ease = np.full(len(frames), self._row), self._ease[frames, None].astype(np.float32)
         powers = (1 - ease) * np.square(

@@ -171,7 +171,6 @@ def _between(
         blend,
         voices=(Harmonics.from_amplitudes(f0_hz, amplitudes * gains),),
         noise=replace(blend.noise, magnitudes=blend.noise.magnitudes * gains),
-        attacks=own.attacks,
     )
 
 

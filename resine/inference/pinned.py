@@ -92,14 +92,18 @@ class TimbreChoice:
 
 @lru_cache(maxsize=8)
 def _load_timbre(choice: TimbreChoice) -> "Timbre":
+    from resine.inference.timbre.instrument import TrainedTimbre
     from resine.inference.timbre.loading import load_timbre
 
-    place = choice.location
-    is_note = is_one_note(place)
-    found = _sound_fingerprint(Path(place)) if is_note else open_timbre_folder(place).fingerprint
+    timbre, place = load_timbre(choice.location), Path(choice.location)
+    found = (
+        timbre.folder.fingerprint
+        if isinstance(timbre, TrainedTimbre)
+        else _sound_fingerprint(place)
+    )
     if found != choice.fingerprint:
         raise ModelError(f"{place}: this is not the timbre that the run started with")
-    return load_timbre(place)
+    return timbre
 
 
 def _sound_fingerprint(path: Path) -> str:

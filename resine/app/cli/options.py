@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -35,6 +35,10 @@ def output_name(typed: str) -> str:
 
 def output_path(typed: str) -> Path:
     return Path(output_name(str(typed)))
+
+
+def output_folder(help_text: str) -> Any:
+    return typer.Option("--output", "-o", metavar="DIR", parser=output_path, help=help_text)
 
 
 _WRITING, _BATCHES = "Writing", "Batches"

@@ -96,16 +96,7 @@ def play(
 
 def sample(
     timbre: Annotated[str, typer.Argument(metavar="TIMBRE", help=_KINDS)],
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="DIR",
-            parser=options.output_path,
-            help="The folder for NAME.sfz and its samples.",
-        ),
-    ],
+    output: Annotated[Path, options.output_folder("The folder for NAME.sfz and its samples.")],
     layers: Annotated[int, typer.Option(metavar="N", help="Velocity layers, from 1 to 8.")] = 3,
     step: Annotated[
         int, typer.Option(metavar="SEMITONES", help="Between two samples, from 1 to 12.")

@@ -32,16 +32,7 @@ class StageName(StrEnum):
 
 def train(
     inputs: options.Inputs,
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="DIR",
-            parser=options.output_path,
-            help="The folder to train into.",
-        ),
-    ],
+    output: Annotated[Path, options.output_folder("The folder to train into.")],
     minutes: Annotated[
         float | None,
         typer.Option(

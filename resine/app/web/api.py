@@ -21,14 +21,19 @@ def add_api(workspace: Workspace) -> None:
     """Declare the endpoints, inside an open `gr.Blocks`."""
 
     @contextmanager
-    def opened(file: Any) -> Iterator[Sound]:
-        sound = None
+    def explained() -> Iterator[None]:
         try:
-            yield (sound := workspace.open(Upload.of(file)))
+            yield
         except FORESEEN as error:
             raise gr.Error(workspace.explain(error), print_exception=False) from None
-        finally:
-            if sound:
+
+    @contextmanager
+    def opened(file: Any) -> Iterator[Sound]:
+        with explained():
+            sound = workspace.open(Upload.of(file))
+            try:
+                yield sound
+            finally:
                 sound.memory.forget()
 
     def convert(file: Any, settings: Any = None) -> tuple[str, list[str]]:
@@ -47,10 +52,8 @@ def add_api(workspace: Workspace) -> None:
 
     def play(file: Any, settings: Any = None) -> tuple[str, list[str]]:
         """Play a MIDI file or a table of notes. The settings are such as {"timbre": "cello"}."""
-        try:
+        with explained():
             path, warnings = play_song(workspace, Upload.of(file), _values(settings))
-        except FORESEEN as error:
-            raise gr.Error(workspace.explain(error), print_exception=False) from None
         return str(path), warnings
 
     def listened(

@@ -7,7 +7,14 @@ import gradio as gr
 from gradio.components import Component
 
 from resine.app.web.menus import NO_TIMBRE, Menus
-from resine.app.web.settings import AUTOMATIC, FORMATS, Settings, applicable, read_settings
+from resine.app.web.settings import (
+    AUTOMATIC,
+    FORMATS,
+    TEXT_BOXES,
+    Settings,
+    applicable,
+    read_settings,
+)
 from resine.app.web.sound import Sound
 from resine.app.web.uploads import Upload
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
@@ -19,7 +26,7 @@ from resine.edit.setting import MOST_HARMONY_VOICES, Setting
 _ON_THE_PAGE = {name: each for name, each in SETTINGS.items() if name != "notes"}  # the editor's
 _DEFAULTS = {"residual": "keep"}
 _FILE_BOXES = {"pitch_from": "melody", "morph": "morph"}
-TYPED = ("fmin", "fmax", "retune", "morph_amount", "freeze", "freeze_length")  # read when whole
+TYPED = ("fmin", "fmax", *TEXT_BOXES)  # read when whole
 _SEMITONES = {
     3: "minor third",
     4: "major third",

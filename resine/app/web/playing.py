@@ -6,7 +6,7 @@ from pathlib import Path
 from resine.app.batch.play_task import PlayTask
 from resine.app.web.limits import MOST_TABLE_BYTES
 from resine.app.web.menus import Menus
-from resine.app.web.settings import AUTOMATIC, FORMATS, Values, chosen
+from resine.app.web.settings import AUTOMATIC, FORMATS, Values, chosen, given_values
 from resine.app.web.uploads import Upload
 from resine.app.web.workspace import Workspace
 from resine.core.errors import OptionError
@@ -47,10 +47,7 @@ def sampler_archive(workspace: Workspace, values: Values) -> Path:
 
 def _task(values: Values, menus: Menus) -> PlayTask:
     """Timbres come from the menu, or from an upload of one note."""
-    given = {name: value for name, value in values.items() if value is not None}
-    if unknown := sorted(given.keys() - set(_SETTINGS)):
-        names = ", ".join(_SETTINGS)
-        raise OptionError(f"there is no setting {unknown[0]!r}; the settings are {names}")
+    given = given_values(values, _SETTINGS)
 
     def timbre(value: object) -> TimbreChoice:
         if not isinstance(value, dict):

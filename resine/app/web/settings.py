@@ -1,6 +1,6 @@
 """From the values of the controls, or of an API call, to the command line's convert task."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,7 @@ from resine.pretrained.folder import DEFAULT_MODEL
 AUTOMATIC = "auto"
 MODES = ("harmonic", "sinusoidal")
 FORMATS = ("wav", "flac", "mp3", "ogg")
+TEXT_BOXES = ("retune", "morph_amount", "freeze", "freeze_length")  # which may be left empty
 OTHER_SETTINGS = ("mode", "model", "fmin", "fmax", "mono", "format")
 
 _READERS: dict[str, Callable[[Path], object]] = {
@@ -75,15 +76,22 @@ class Settings:
         return replace(self.task.recipe, **names)
 
 
+def given_values(values: Values, known: Sequence[str]) -> dict[str, Any]:
+    """Without those that are left at their defaults. An unknown name is refused."""
+    given = {k: v for k, v in values.items() if v is not None and not (k in TEXT_BOXES and v == "")}
+    if unknown := sorted(given.keys() - set(known)):
+        raise OptionError(
+            f"there is no setting {unknown[0]!r}; the settings are {', '.join(known)}"
+        )
+    return given
+
+
 def read_settings(values: Values, menus: Menus, table: Upload | None = None) -> Settings:
     """Check every value. Models and timbres come from the menus, and files from uploads.
 
     The editor's `table` is part of the recipe only if it changes a note.
     """
-    given = {name: value for name, value in values.items() if value is not None}
-    if unknown := sorted(given.keys() - {*SETTINGS, *OTHER_SETTINGS}):
-        names = ", ".join([*SETTINGS, *OTHER_SETTINGS])
-        raise OptionError(f"there is no setting {unknown[0]!r}; the settings are {names}")
+    given = given_values(values, [*SETTINGS, *OTHER_SETTINGS])
     is_one_note = isinstance(given.get("timbre"), dict)
     uploaded = [name for name in _READERS if name in given and (name != "timbre" or is_one_note)]
     files = {name: _upload(name, given[name]) for name in uploaded}
@@ -94,7 +102,7 @@ def read_settings(values: Values, menus: Menus, table: Upload | None = None) -> 
     edits: dict[str, Any] = {
         name: str(files[name].path) if name in files else _edit(name, value)
         for name, value in given.items()
-        if name in SETTINGS and (name != "timbre" or is_one_note) and value != ""
+        if name in SETTINGS and (name != "timbre" or is_one_note)
     }
     edits.setdefault("timbre", menus.timbres.get(timbre))
     task = ConvertTask(

@@ -30,6 +30,10 @@ class Vibrato(NamedTuple):
     depth: float  # to either side, in the curve's unit
     share: float  # of the wobble's power that is at this rate
 
+    @property
+    def is_regular(self) -> bool:
+        return self.share >= _REGULAR_SHARE
+
 
 def measure_traits(semitones: np.ndarray, voiced: np.ndarray, level_db: np.ndarray) -> Measured:
     """From curves on the 5 ms frames."""
@@ -103,7 +107,7 @@ def _sustain(cents: np.ndarray, level_db: np.ndarray) -> Measured:
     slow_cents = gaussian_filter1d(cents, _SLOW_FRAMES, mode="reflect")
     yield "vibrato_cents", vibrato.depth
     yield "tremolo_db", find_vibrato(level_db).depth
-    if vibrato.depth >= _AUDIBLE_CENTS and vibrato.share >= _REGULAR_SHARE:
+    if vibrato.depth >= _AUDIBLE_CENTS and vibrato.is_regular:
         yield "vibrato_hz", vibrato.rate_hz
         turned = (cents - slow_cents) * np.exp(-2j * np.pi * vibrato.rate_hz * times_s)
         depths = 2 * np.abs(gaussian_filter1d(turned, _SLOW_FRAMES, mode="constant"))

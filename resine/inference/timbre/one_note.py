@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from resine.core.analysis import Harmonics
+from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.errors import AudioError
 from resine.core.expression import fit_expression
 from resine.core.grid import TimeGrid, first_sample
@@ -28,13 +29,13 @@ _FORMANTS_FOLLOW = 0.3  # of the change in pitch, as an instrument's do and a sa
 
 
 class OneNoteTimbre(Timbre):
-    """Plays the spectrum that the recording's longest note had at a like level and rise."""
+    """Plays the spectrum that the recording's fullest note had at a like level and rise."""
 
     def __init__(self, path: Path) -> None:
         audio, _ = mono_opening(path, HEARD_S, HIGHEST_RATE)
         frames = to_frames(analyze(audio))
         semitones, power = hz_to_semitones(frames["f0_hz"]), 10 ** (frames["loudness_db"] / 10)
-        notes = line_notes(semitones, frames["confidence"] >= 0.5, power)
+        notes = line_notes(semitones, frames["confidence"] >= VOICED_CONFIDENCE, power)
         note = max(notes, key=lambda x: np.sqrt(power[note_frames(x)]).sum(), default=None)
         if note is None or note.duration_s < _SHORTEST_S:
             raise AudioError(

@@ -15,7 +15,7 @@ from resine.core.bands import noise_band_hz
 from resine.core.chunks import section_grid
 from resine.core.errors import OptionError
 from resine.core.expression import dies_away
-from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid, grid_between
 from resine.core.notes import Note, checked_notes
 from resine.core.semitones import semitones_to_hz
 from resine.core.song import Song, song_of_notes
@@ -32,7 +32,7 @@ from resine.inference.timbre.loading import TimbreSource, load_timbre
 BLOCK_FRAMES = 10 * FRAME_RATE_HZ
 _MARGIN_FRAMES = 10  # longer than a filtered grain of noise reaches
 _PITCHES_HZ = (8.0, 20_000.0)
-# Harmonics that all start together make a buzzing pulse, with peaks some 6 dB higher.
+# Harmonics that all start together make a buzzing pulse, with high peaks.
 _OFFSETS_CYCLES = np.random.default_rng(0).random(1024, np.float32)
 
 
@@ -115,7 +115,7 @@ def play_blocks(
     for start in range(0, stop_frame, block_frames):
         progress(start / stop_frame)
         stop = min(start + block_frames, stop_frame)
-        blocks = [each.sound(_frames_grid(start, stop, rate), stop) for each in sections.values()]
+        blocks = [each.sound(grid_between(start, stop, rate), stop) for each in sections.values()]
         yield Audio(np.sum(blocks, axis=0), rate)
 
 
@@ -129,12 +129,9 @@ def voiced_by(
     _, usual_db, high_db = config.loudness_db
     loudness_db = (high_db if dies_away(config.expression or {}) else usual_db) + curves.tone_db
     amplitudes, magnitudes = timbre.spectra(f0_hz, loudness_db, np.ones_like(f0_hz), sample_rate)
-    gains = (10 ** (curves.level_db / 20) * (config.direct_gain if reverb else 1)).astype(
-        np.float32
-    )
-    return Harmonics.from_amplitudes(f0_hz, (gains[:, None] * amplitudes)[None]), gains[
-        :, None
-    ] * magnitudes
+    direct_gain = config.direct_gain if reverb else 1
+    gains = (10 ** (curves.level_db / 20) * direct_gain).astype(np.float32)[:, None]
+    return Harmonics.from_amplitudes(f0_hz, (gains * amplitudes)[None]), gains * magnitudes
 
 
 def with_phases(voice: Harmonics, cycles: np.ndarray) -> Harmonics:
@@ -166,7 +163,7 @@ class _Section:
         """[channels, samples] of the next block."""
         rate, first = grid.sample_rate, max(grid.start_frame - _MARGIN_FRAMES, 0)
         last = stop_frame + _MARGIN_FRAMES
-        wide = _frames_grid(first, last, rate)
+        wide = grid_between(first, last, rate)
         samples = np.zeros((self._channel_count, grid.sample_count), np.float32)
         shape = self._channel_count, wide.frame_count, len(noise_band_hz(rate))
         noise_powers = np.zeros(shape, np.float32)
@@ -217,10 +214,6 @@ class _Section:
             frames = np.arange(own.frame_count)
             tonal = tonal * [np.interp(own.positions(), frames, row[rows]) for row in pans]
         samples[:, own.start_sample - grid.start_sample :][:, : own.sample_count] += tonal
-
-
-def _frames_grid(first: int, last: int, rate: int) -> TimeGrid:
-    return TimeGrid(rate, first_sample(last, rate) - first_sample(first, rate), first)
 
 
 def _pan_gains(pan: np.ndarray, channel_count: int) -> np.ndarray:

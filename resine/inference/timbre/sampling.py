@@ -160,13 +160,8 @@ def _periodic(curves: Curves, key: int, grain: int) -> tuple[Curves, int]:
     def looped(stop: int) -> tuple[float, np.ndarray]:
         own, tail = rows[:, :stop].copy(), lead + stop - start
         # A slow fall or drift is taken out over the whole loop, and the rest in its last frames.
-        slopes = (own[:, lead] - own[:, tail]).mean(axis=1, keepdims=True) / (stop - start)
-        own[:, start:] += (
-            slopes
-            * np.minimum(np.arange(stop - start), tail[0] - start)
-            * (stop - start)
-            / (tail[0] - start)
-        )
+        fall = (own[:, lead] - own[:, tail]).mean(axis=1, keepdims=True)
+        own[:, start:] += fall * np.minimum(np.arange(stop - start) / (tail[0] - start), 1)
         misfit = own[:, lead] - own[:, tail]
         own[:, tail] += misfit * np.sin(np.linspace(0, np.pi / 2, _FADE_FRAMES)) ** 2
         own[0] += key - own[0, start:].mean()

@@ -289,6 +289,7 @@ def test_playing_and_morphing_through_the_api(client, home, tmp_path):
         (song, {"timbre": str(home / "mine")}, "/play", "must be one of"),
         (long_song, {}, "/play", "b.mid: it is over this app's limit of 24 seconds"),
         (tone_file, {"morph": str(home / "private.wav")}, "/convert", "must be an uploaded file"),
+        (tone_file, {"transpose": ""}, "/convert", "transpose must be a number"),
         (tone_file, {"freeze": 0, "freeze_length": 30}, "/convert", "frozen for 30 s"),
     ):
         with pytest.raises(AppError, match=cause):
