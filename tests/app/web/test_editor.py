@@ -16,6 +16,7 @@ from tests.pages import LOGIN, RATE, Visitor, chosen, read, wav
 
 SUNG = np.pad(melody([60, 62, 64, 67], 0.6, vibrato=0.3), (0, RATE // 2))
 TRIAD = played([(0.3, 1.8, pitch) for pitch in (60, 64, 67)], 2.1)
+PING = re.compile("/resine/ping$")
 SIZES = {
     "desktop": {"viewport": {"width": 1280, "height": 900}},
     "phone": {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True},
@@ -176,14 +177,21 @@ def test_five_seconds_without_a_connection_lose_nothing(visitor, tmp_path):
     opened_on(visitor, "dropped out.wav", TRIAD)
     visitor.page.get_by_role("radio", name="Chords").check()
     visitor.expect_flags("--mode sinusoidal --residual keep")
+    # The page locks its settings when a ping fails, so the pings succeed until one has been set.
+    visitor.page.route(PING, lambda route: route.fulfill())
+    visitor.page.wait_for_event("response", lambda response: PING.search(response.url))
     visitor.page.context.set_offline(True)
     visitor.type("transpose", 1)
     visitor.drag(index_of(visitor, 67), semitones=2)
+    visitor.page.unroute(PING)
     expect(visitor.page.locator("#lost")).to_contain_text("The server cannot be reached")
+    expect(visitor.page.locator("#settings")).to_have_js_property("inert", True)
+    visitor.drag(index_of(visitor, 60), semitones=-2)
     visitor.page.wait_for_timeout(5000)
     visitor.page.context.set_offline(False)
     expect(visitor.page.locator("#lost")).to_be_hidden()
+    expect(visitor.page.locator("#settings")).to_have_js_property("inert", False)
     expect(visitor.command).to_have_value(re.compile("sinusoidal --transpose 1 .* --notes"))
     result = read(visitor.played("result"))
-    assert max(abs(peak_near(result, pitch, 0.5, 1.6)[0]) for pitch in (61, 65, 70)) < 5
+    assert max(abs(peak_near(result, pitch, 0.5, 1.6)[0]) for pitch in (59, 65, 70)) < 5
     visitor.errors.clear()  # Gradio's own, of its failed requests
