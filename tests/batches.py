@@ -24,6 +24,7 @@ class CopyTask:
     suffixes: tuple[str, ...] = (".wav",)
     setting: int = 0
     stages = ()
+    takes = "audio files"
 
     def identity(self):
         return [self.suffixes, self.setting]

@@ -101,9 +101,7 @@ def _place_inputs(
             key = (os.path.realpath(source.parent), source.name, folder)
             placed.setdefault(key, (source, folder))
     if not placed:
-        raise AudioError(
-            f"{', '.join(map(str, inputs))}: no {getattr(task, 'takes', 'audio files')} found"
-        )
+        raise AudioError(f"{', '.join(map(str, inputs))}: no {task.takes} found")
     return list(placed.values())
 
 

@@ -22,6 +22,10 @@ class Task(Protocol):
     def stages(self) -> tuple[str, ...]:
         """The functions of `inference.rehearsal` whose kernels it needs, in that order."""
 
+    @property
+    def takes(self) -> str:
+        """What `accepts` looks for, as a message names it: "audio files"."""
+
     def identity(self) -> object:
         """All that decides the result besides the input, as values that JSON can hold."""
 

@@ -34,6 +34,8 @@ def _options(task: Any) -> dict[str, object]:
 
 
 class ConvertTask(Conversion):
+    takes = "audio files"
+
     @property
     def stages(self) -> tuple[str, ...]:
         return (*_STAGES[self.mode], "noise")
@@ -47,6 +49,8 @@ class ConvertTask(Conversion):
 
 
 class _RecordingTask:
+    takes = "audio files"
+
     def identity(self) -> dict[str, object]:
         return _options(self)
 
