@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from tests.systems import HAS_TENSORFLOW
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Idle ones spin on the other workers' cores.
 
 _IMPORTING_TENSORFLOW = [
     *("core/test_decoding.py", "losses", "models", "pretrained/test_version_2.py", "synth"),
@@ -29,6 +31,17 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no worker is left with one at the end."""
     items.sort(key=lambda item: not item.nodeid.startswith(_SLOWEST))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported here lasts, so the garbage collector need never visit it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_report_header():

@@ -26,7 +26,7 @@ _YOUNG_OBJECTS = 20_000  # between collections; Python's default is 700 or 2000
 
 @cache
 def collect_garbage_rarely() -> None:
-    """Visiting the lasting objects of Numba's imports is a third of the time of a short file."""
+    """Visiting the lasting objects of Numba's and TensorFlow's imports slows every start."""
     gc.set_threshold(_YOUNG_OBJECTS)
     atexit.register(gc.freeze)
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from resine.app.batch.processes import collect_garbage_rarely
 from resine.app.cli import switches
 from resine.app.cli.options import output_path
 from resine.app.shell import printable, quoted
@@ -84,6 +85,7 @@ def pretrain(
         switches=switches.from_flags(stop_gradient, harmonic_encoder, decoding, weight),
     )
     check_tensorflow()
+    collect_garbage_rarely()
     start_tensorflow(threads)
     from resine.training.pretrain import pretrain as run
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from resine.app.batch.processes import collect_garbage_rarely
 from resine.app.cli import options
 from resine.app.cli.pretrain import resolved
 from resine.app.shell import printable, quoted
@@ -39,6 +40,7 @@ def pretrain_chords(
     if not soundfont and not instrument:
         raise OptionError("give a --soundfont or an --instrument to learn from")
     check_tensorflow()
+    collect_garbage_rarely()
     start_tensorflow(threads)
     from resine.inference.model import load_model
     from resine.training.chords.train import ChordMaterial, train_chords

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from resine.app.batch.processes import collect_garbage_rarely
 from resine.app.cli import options, switches
 from resine.app.shell import quoted
 from resine.pretrained.folder import (
@@ -77,6 +78,7 @@ def train(
     """Learn an instrument or a voice from recordings. Run it again to carry on."""
     started_at = time.monotonic()
     check_tensorflow()
+    collect_garbage_rarely()
     stage = only.value if only else None
     chosen = switches.from_flags(stop_gradient, harmonic_encoder, decoding, weight)
     settings = minutes, steps, model, seed, batches, threads
