@@ -156,15 +156,21 @@ def test_the_loop_goes_round_and_the_original_takes_over_at_the_same_place(visit
     canvas = visitor.page.locator("note-editor canvas")
     canvas.press("l")
     canvas.press(" ")
-    played_s = visitor.editor("""(async () => {
-        const seen = [];
-        while (seen.length < 3 || seen.at(-1) >= seen.at(-2) - 0.5) {
-            seen.push(editor.player.time);
+    # A busy page can miss either end of a lap, so it may watch up to five.
+    played_s, laps = visitor.editor("""(async () => {
+        const seen = [editor.player.time];
+        const sawBothEnds = () => Math.min(...seen) < 0.6 && Math.max(...seen) > 1.2;
+        let laps = 0;
+        while (laps < (sawBothEnds() ? 1 : 5) && editor.player.isPlaying) {
             await new Promise((done) => setTimeout(done, 20));
+            seen.push(editor.player.time);
+            if (seen.at(-1) < seen.at(-2) - 0.5) laps++;
         }
-        return seen;
+        return [seen, laps];
     })()""")
+    assert laps >= 1
     assert 0.3 < min(played_s) < 0.6 and 1.2 < max(played_s) < 1.5
+    visitor.editor("editor.player.context.suspend()")  # so that the place holds between the looks
     before_s, pieces, after_s, others = visitor.editor("""(() => {
         const state = () => [editor.player.time, editor.player.source.pieces().length];
         return [...state(), ...(editor.toggle("original"), state())];
