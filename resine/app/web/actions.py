@@ -111,11 +111,14 @@ class Actions:
         page = self._page
         for trigger, value in ((page.parts.expand, "open"), (page.parts.collapse, "")):
             in_page([trigger], f"() => {value!r}", [], [page.parts_open])
-        wanted = [page.take.change, page.parts_open.change]
+        causes = [page.parts_open, page.take]
+        in_sight = "(open, take) => open && take"
+        in_page([each.change for each in causes], in_sight, causes, [page.take_in_sight])
+        wanted = [page.take_in_sight.change]
         gr.on(
             wanted,
             self._draw,
-            [page.token, page.take, page.parts_open, page.width],
+            [page.token, page.take_in_sight, page.width],
             page.picture,
             js=script("measure"),
             trigger_mode="always_last",
@@ -126,7 +129,7 @@ class Actions:
         self._on(
             wanted,
             self._stage,
-            [page.token, page.take, page.parts_open, page.staged],
+            [page.token, page.take_in_sight, page.staged],
             [page.sinusoidal, page.harmonic, page.noise, page.staged],
             page.download_notice,
             trigger_mode="always_last",
@@ -240,14 +243,14 @@ class Actions:
                 told["scale"] = pitch_classes(recipe.scale)
         return json.dumps(told)
 
-    def _draw(self, token: str, key: str, in_sight: str, width: str) -> Any:
+    def _draw(self, token: str, key: str, width: str) -> Any:
         least, most = _PICTURE_PIXELS
         width_px = min(max(int(width), least), most) if width.isdecimal() else most
         sound = take = None
         try:
             sound = self._workspace.sound(token)
-            if not in_sight or not (take := sound.take(key)):
-                return gr.skip() if key and in_sight else ""
+            if not (take := sound.take(key)):
+                return gr.skip() if key else ""
             analysed, path = sound.analysed(take.task), take.path.parent / "parts.png"
             recipe = None if edits_notes(take.task.recipe, analysed.mode) else take.task.recipe
             self._painter.draw(list(analysed.chunks), recipe, take.path, width_px, path)
@@ -259,10 +262,10 @@ class Actions:
 
     def _stage(self, state: State) -> State:
         page = self._page
-        if not (state[page.parts_open] and state[page.take]):
+        if not (key := state[page.take_in_sight]):
             return {}
         sound = self._workspace.sound(state[page.token])
-        if not (take := sound.take(state[page.take])):
+        if not (take := sound.take(key)):
             return {}
         staged = str(hash((sound.token, analysis_key(take.task))))
         if staged == state[page.staged]:

@@ -45,6 +45,8 @@ def on_server(
         except FORESEEN as error:
             return {notice: markup.problem(workspace.explain(error)), **(otherwise or {})}
 
-    options = {"show_progress": "hidden", "api_visibility": "private", **options}
+    # By default the page keeps a status for every output, and revisits them all at each message.
+    unseen = {"show_progress": "hidden", "show_progress_on": []}
+    options = {**unseen, "api_visibility": "private", **options}
     outputs = [*outputs, notice] if notice else outputs
     return gr.on(triggers, attempt, set(inputs), outputs, preprocess=False, **options)

@@ -73,6 +73,7 @@ class Layout:
         self.choice, self.offer, self.spare = gr.JSON(visible=False), _hidden(), _hidden()
         self.token, self.shown, self.take, self.rendered = (_hidden() for _ in range(4))
         self.parts_open, self.staged, self.width, self.batch_token = (_hidden() for _ in range(4))
+        self.take_in_sight = _hidden()  # empty while the parts are folded away
         self.nudge, self.table = _hidden("nudge"), _hidden("table", lines=2)
         self.links = {button: _hidden() for button in self.downloads}
 

@@ -19,8 +19,8 @@ export function download(url) {
   return [];
 }
 
-export function measure(...values) {
-  return [...values.slice(0, 3), String(document.getElementById("outcome").offsetWidth)];
+export function measure(token, take) {
+  return [token, take, String(document.getElementById("outcome").offsetWidth)];
 }
 
 customElements.define("note-editor", NoteEditor);
