@@ -45,7 +45,8 @@ class Learner:
             optimizer.build(network.trainable_weights)
             self.optimizers[network.name] = optimizer
         self._mean_gradients = (replicas or Replicas()).averaging(self._gradients)
-        self._compiled_apply = tf.function(self._apply)
+        self._compiled_check = tf.function(_is_finite, autograph=False)
+        self._compiled_apply = tf.function(self._apply, autograph=False)
 
     def losses(self, batch: Any, kind: Any, seed: tf.Tensor) -> Tensors:
         """Each loss by name; "total" is the one to lower. Each `kind` is compiled once."""
@@ -61,7 +62,10 @@ class Learner:
         """One step along the mean gradient of every process's (batch, seed) pairs."""
         items = [(batch, tf.constant(seed)) for batch, seed in batches]
         losses, gradients = self._mean_gradients(items, kind)
-        skipped = self._compiled_apply(losses["total"], gradients, tf.constant(learning_rate))
+        # A branch inside the graph would have to pass on every variable of every optimiser.
+        skipped = not self._compiled_check(losses["total"], gradients)
+        if not skipped:
+            self._compiled_apply(gradients, tf.constant(learning_rate))
         for name in {name.split("/")[0] for name in gradients}:
             if isinstance(optimizer := self.optimizers[name], Soap):
                 optimizer.turn_axes()
@@ -74,17 +78,13 @@ class Learner:
         gradients = zip(weights, tape.gradient(losses["total"], [*weights.values()]), strict=True)
         return losses, {name: tf.convert_to_tensor(g) for name, g in gradients if g is not None}
 
-    def _apply(self, total: tf.Tensor, gradients: Tensors, learning_rate: tf.Tensor) -> tf.Tensor:
-        finite = tf.math.is_finite(total + tf.linalg.global_norm(list(gradients.values())))
-        if finite:
-            for network in self.networks:
-                own = layer_weights([network])
-                pairs = [(gradients[name], own[name]) for name in own if name in gradients]
-                if pairs:
-                    optimizer = self.optimizers[network.name]
-                    optimizer.learning_rate.assign(learning_rate * self.paces.get(network.name, 1))
-                    optimizer.apply_gradients(pairs)
-        return 1 - tf.cast(finite, tf.float32)
+    def _apply(self, gradients: Tensors, learning_rate: tf.Tensor) -> None:
+        for network in self.networks:
+            own = layer_weights([network])
+            if pairs := [(gradients[name], own[name]) for name in own if name in gradients]:
+                optimizer = self.optimizers[network.name]
+                optimizer.learning_rate.assign(learning_rate * self.paces.get(network.name, 1))
+                optimizer.apply_gradients(pairs)
 
     def _state(self) -> dict[str, keras.Variable]:
         return layer_weights(self.networks) | {
@@ -110,6 +110,10 @@ class Learner:
 
 def read_progress(path: Path) -> dict[str, Any]:
     return _read_checkpoint(path)[0]
+
+
+def _is_finite(total: tf.Tensor, gradients: Tensors) -> tf.Tensor:
+    return tf.math.is_finite(total + tf.linalg.global_norm(list(gradients.values())))
 
 
 def _read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
