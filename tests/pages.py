@@ -15,6 +15,7 @@ import pytest
 import soundfile
 from playwright.sync_api import expect, sync_playwright
 
+from tests.batches import wait_until
 from tests.systems import CHROMIUM
 
 PATIENCE_MS = 90_000
@@ -62,7 +63,9 @@ class Visitor:
     def __init__(self, browser, url, login=None, **context):
         self.page = browser.new_context(**context).new_page()
         self.page.set_default_timeout(PATIENCE_MS)
-        self.requests, self.errors = [], []
+        self.requests, self.errors, self._ended = [], [], set()
+        for ending in ("requestfinished", "requestfailed"):
+            self.page.on(ending, lambda request: self._ended.add(request))
         self.page.context.on("request", lambda request: self.requests.append(request.url))
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("console", self._note_blocked_request)
@@ -108,6 +111,10 @@ class Visitor:
         path = Path(folder, started.value.suggested_filename)
         started.value.save_as(path)
         return path
+
+    def wait_until_ended(self, request):
+        """`Response.finished` waits for ever on a stream that the page closes before the server."""
+        wait_until(lambda: self.page.wait_for_timeout(20) or request in self._ended)
 
     def _note_blocked_request(self, message):
         if "Content Security Policy" in message.text:

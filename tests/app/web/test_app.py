@@ -177,7 +177,7 @@ def test_a_slow_upload_does_not_replace_a_later_choice(visitor):
     expect(visitor.command).to_have_value(re.compile("speech.flac"))
     with visitor.page.expect_response(lambda r: "queue/data" in r.url) as opening:
         held[0].continue_()
-    opening.value.finished()
+    visitor.wait_until_ended(opening.value.request)
     visitor.type("transpose", 1)
     expect(visitor.command).to_have_value(re.compile("speech.flac .* --transpose 1"))
 
