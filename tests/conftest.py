@@ -7,6 +7,7 @@ from tests.systems import HAS_TENSORFLOW
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Idle ones spin on the other workers' cores.
+os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "FALSE")  # To hide one, it keeps copying the graph.
 
 _IMPORTING_TENSORFLOW = [
     *("core/test_decoding.py", "losses", "models", "pretrained/test_version_2.py", "synth"),

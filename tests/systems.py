@@ -13,7 +13,8 @@ import pytest
 IS_POSIX = os.name == "posix"
 IS_LINUX = sys.platform == "linux"  # Only there may a name hold any bytes.
 HAS_TENSORFLOW = bool(find_spec("tensorflow"))
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+_CHROMIUM_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser")  # lightest first
+CHROMIUM = next(filter(None, map(shutil.which, _CHROMIUM_NAMES)), None)
 
 
 def _can_isolate_network():

@@ -1,6 +1,7 @@
 import librosa
 import numpy as np
 import pytest
+from scipy.signal import stft
 
 from resine import TimeGrid
 from resine.core.bands import noise_band_hz
@@ -75,16 +76,12 @@ def test_distances_read_a_gain_error_in_decibels():
     assert detail_db(samples, samples * 0.9, 16000) == pytest.approx(20, abs=0.01)
 
 
-def test_the_mel_distance_agrees_with_librosas_mel_spectrogram():
+def test_the_mel_distance_agrees_with_librosas_mel_filters():
     original, copy = (tone(220) + white_noise(rms=0.01, seed=seed) for seed in (0, 1))
     means = []
     for size in (256, 512, 1024):
-        mels = librosa.feature.melspectrogram(
-            y=np.stack([original, copy]),
-            sr=16000,
-            n_fft=size,
-            hop_length=size // 4,
-            n_mels=size // 8,
-        )
+        # librosa's own transform would first compile for twenty seconds.
+        spectra = stft([original, copy], nperseg=size, noverlap=3 * size // 4, padded=False)[2]
+        mels = librosa.filters.mel(sr=16000, n_fft=size, n_mels=size // 8) @ np.abs(spectra) ** 2
         means.append(np.abs(10 * np.log10(mels[0] / mels[1])).mean())
     assert mel_distance_db(original, copy, 16000) == pytest.approx(np.mean(means), rel=0.02)
