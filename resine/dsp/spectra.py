@@ -42,6 +42,8 @@ def add_spectra(
     size = 2 * (spectra.shape[1] - 1)
     parts = np.zeros((padded(len(centres)), size + LANES), np.float32)
     parts.view(np.complex64)[: len(centres), : size // 2 + 1] = spectra
+    # A real sound has no phase at 0 Hz or at half the rate. Each would leak to the other end.
+    parts[:, 1] = parts[:, size + 1] = 0
     _add_frames(
         parts, centres, window / size, _centring(len(window), size), fft_plan(size), samples
     )
