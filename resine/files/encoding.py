@@ -25,7 +25,7 @@ class Encoding:
     """How to write audio. By default: the format's greatest depth, and the audio's own rate."""
 
     format: str = "wav"
-    bit_depth: int | None = None
+    bit_depth: int | None = None  # as given: 32 also asks to keep peaks over full scale
     sample_rate: int | None = None
 
     def __post_init__(self) -> None:
@@ -35,11 +35,9 @@ class Encoding:
             if (value := getattr(self, field)) is not None:
                 object.__setattr__(self, field, round(float(value)))
         depths, name, rate = _BIT_DEPTHS[self.format], self.format.upper(), self.sample_rate
-        if self.bit_depth is None:
-            object.__setattr__(self, "bit_depth", max(depths, default=None))
-        elif not depths:
-            raise OptionError(f"{name} has no bit depth; leave it out, or write WAV or FLAC")
-        elif self.bit_depth not in depths:
+        if self.bit_depth is not None and self.bit_depth not in depths:
+            if not depths:
+                raise OptionError(f"{name} has no bit depth; leave it out, or write WAV or FLAC")
             choices = " or ".join(map(str, depths))
             raise OptionError(f"the bit depth of {name} must be {choices}, not {self.bit_depth}")
         if rate is not None and not MIN_SAMPLE_RATE_HZ <= rate <= MAX_SAMPLE_RATE_HZ:
@@ -51,6 +49,11 @@ class Encoding:
             raise OptionError(
                 f"{name} cannot hold a sample rate of {rate} Hz; try {self._nearest_rate(rate)}"
             )
+
+    @property
+    def stored_bits(self) -> int | None:
+        """The bit depth of the file. MP3 and Ogg have none."""
+        return self.bit_depth or max(_BIT_DEPTHS[self.format], default=None)
 
     def rate_for(self, sample_rate: int) -> int:
         """The rate that audio at `sample_rate` is written at."""

@@ -38,8 +38,8 @@ def save_audio(
 ) -> None:
     """Write WAV, FLAC, MP3 or Ogg by the extension, replacing any file of that name.
 
-    WAV is 32-bit float by default, which cannot clip. In the other encodings, sound over full
-    scale is turned down to fit, with a warning.
+    Sound that peaks over full scale is turned down to fit, with a warning, because players would
+    clip it. Give `bit_depth=32` to keep its level in a float WAV.
 
     Args:
         audio: The sound.
@@ -63,12 +63,15 @@ def write_audio(
     paths: Sequence[Path],
     encoding: Encoding,
     metadata: Callable[[], Metadata] = Metadata,
+    *,
+    keeps_level: bool = False,
 ) -> list[str]:
     """Write a stream whose every piece holds one block for each path, and return the warnings.
 
     Files written together are turned down together, so stems still sum to their mix. `metadata` is
-    called once the stream has ended.
+    called once the stream has ended. With `keeps_level`, a float WAV is never turned down.
     """
+    keeps_level = encoding.stored_bits == FLOAT_BITS and (keeps_level or bool(encoding.bit_depth))
     with _naming(paths[0]), ExitStack() as stack:
         spools: list[_Spool] = []
         for blocks in pieces:
@@ -86,13 +89,13 @@ def write_audio(
         peak = max(spool.peak for spool in spools)
         carried, partials = metadata(), [stack.enter_context(replacing(path)) for path in paths]
         while True:
-            gain = 1 if encoding.bit_depth == FLOAT_BITS else 1 / max(peak, 1)
+            divisor = 1 if keeps_level else max(peak, 1)
             pairs = zip(spools, partials, strict=True)
-            decoded_peak = max(_encode(*pair, encoding, gain, carried) for pair in pairs)
-            if encoding.bit_depth or decoded_peak <= 1:
+            decoded_peak = max(_encode(*pair, encoding, divisor, carried) for pair in pairs)
+            if encoding.stored_bits or decoded_peak <= 1:
                 break
-            peak = decoded_peak / gain / _LOSSY_HEADROOM  # MP3 and Vorbis add to the peaks.
-    return [*_warnings(spools[0], encoding, peak), *left_out(carried, encoding.format)]
+            peak = decoded_peak * divisor / _LOSSY_HEADROOM  # MP3 and Vorbis add to the peaks.
+    return [*_warnings(spools[0], encoding, peak, keeps_level), *left_out(carried, encoding.format)]
 
 
 class _Spool:
@@ -138,7 +141,7 @@ def _peak(samples: np.ndarray) -> float:
 
 
 def _encode(
-    spool: _Spool, partial: Path, encoding: Encoding, gain: float, metadata: Metadata
+    spool: _Spool, partial: Path, encoding: Encoding, divisor: float, metadata: Metadata
 ) -> float:
     """Return the peak that a player will decode from MP3 or Ogg."""
     settings = _settings(spool, encoding, metadata)
@@ -153,9 +156,9 @@ def _encode(
                 raw.fileno(), "w", rate, channels, closefd=False, **settings
             ) as file:
                 for block in spool.blocks():
-                    samples = gain * (block[:, order] if order else block)
-                    if encoding.bit_depth in (16, 24):
-                        samples = _quantized(samples, encoding.bit_depth, dither)
+                    samples = (block[:, order] if order else block) / divisor
+                    if encoding.stored_bits in (16, 24):
+                        samples = _quantized(samples, encoding.stored_bits, dither)
                     file.write(samples)
         add_metadata(partial, encoding.format, metadata, rate, spool.sample_count)
         count, peak = _read_back(partial, encoding)
@@ -183,7 +186,7 @@ def _settings(spool: _Spool, encoding: Encoding, metadata: Metadata) -> dict[str
         return {"format": "MP3", "bitrate_mode": "VARIABLE", "compression_level": 0.0}
     if encoding.format == "ogg":
         return {"format": "OGG", "subtype": "VORBIS", "compression_level": 0.2}
-    bits = encoding.bit_depth or FLOAT_BITS
+    bits = encoding.stored_bits or FLOAT_BITS
     container = encoding.format.upper()
     if container == "WAV" and has_own_layout(metadata, spool.channel_count):
         container = "WAVEX"
@@ -202,7 +205,7 @@ def _quantized(samples: np.ndarray, bits: int, dither: np.random.Generator) -> n
     return np.clip(np.rint(steps), -full_scale, full_scale - 1).astype(np.int32) << (32 - bits)
 
 
-def _warnings(spool: _Spool, encoding: Encoding, peak: float) -> list[str]:
+def _warnings(spool: _Spool, encoding: Encoding, peak: float, keeps_level: bool) -> list[str]:
     found = []
     if encoding.sample_rate is None and spool.sample_rate != spool.source_rate:
         found.append(
@@ -213,7 +216,7 @@ def _warnings(spool: _Spool, encoding: Encoding, peak: float) -> list[str]:
         found.append(
             f"the output peaks {over_db} dB over full scale; 32-bit float keeps that, but it may "
             "clip when played"
-            if encoding.bit_depth == FLOAT_BITS
+            if keeps_level
             else f"the output is turned down by {over_db} dB so that it does not clip"
         )
     return found

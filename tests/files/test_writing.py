@@ -67,17 +67,34 @@ def test_resampling_in_blocks_keeps_the_tone_and_its_timing(tmp_path):
     assert error_db(written[500:-500], sine(48000)[500:-500]) < -100
 
 
-def test_float_keeps_what_is_over_full_scale_and_says_so(tmp_path):
+def test_float_that_was_asked_for_keeps_what_is_over_full_scale_and_says_so(tmp_path):
     with pytest.warns(UserWarning, match=r"6\.02 dB over full scale"):
-        save_audio(Audio(4 * TONE.samples, 44100), tmp_path / "a.wav")
+        save_audio(Audio(4 * TONE.samples, 44100), tmp_path / "a.wav", bit_depth=32)
     assert np.array_equal(load_audio(tmp_path / "a.wav").samples, 4 * TONE.samples)
 
 
-@pytest.mark.parametrize(("name", "bit_depth"), [("a.wav", 16), ("a.flac", 24)])
+@pytest.mark.parametrize(
+    ("encoding", "peak", "warning"),
+    [
+        (Encoding(), 2, "6.02 dB over full scale"),
+        (Encoding(bit_depth=24), 1, "turned down by 6.02 dB"),
+        (Encoding("flac"), 1, "turned down by 6.02 dB"),
+    ],
+)
+def test_only_float_can_keep_the_level_of_untouched_samples(encoding, peak, warning, tmp_path):
+    loud = Audio(4 * TONE.samples, 44100)
+    (said,) = write_audio([[loud]], [tmp_path / "a"], encoding, keeps_level=True)
+    assert warning in said
+    assert np.abs(load_audio(tmp_path / "a").samples).max() == pytest.approx(peak, rel=1e-4)
+
+
+@pytest.mark.parametrize(("name", "bit_depth"), [("a.wav", None), ("a.wav", 16), ("a.flac", 24)])
 def test_other_encodings_are_turned_down_instead_of_clipped(name, bit_depth, tmp_path):
     with pytest.warns(UserWarning, match=r"turned down by 6\.02 dB"):
         save_audio(Audio(4 * TONE.samples, 44100), tmp_path / name, bit_depth=bit_depth)
-    assert error_db(load_audio(tmp_path / name).samples, 2 * TONE.samples) < -80
+    written = load_audio(tmp_path / name).samples
+    assert error_db(written, 2 * TONE.samples) < -80
+    assert np.abs(written).max() <= 1
 
 
 @pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
