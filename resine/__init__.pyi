@@ -3,7 +3,7 @@ from . import crepe as crepe
 from . import losses as losses
 from . import models as models
 from . import synth as synth
-from .app.convert import convert as convert
+from .app.convert_files import convert as convert
 from .core.analysis import Analysis as Analysis
 from .core.analysis import Harmonics as Harmonics
 from .core.analysis import Noise as Noise
@@ -16,15 +16,6 @@ from .core.errors import OptionError as OptionError
 from .core.errors import ResineError as ResineError
 from .core.grid import TimeGrid as TimeGrid
 from .core.notes import Note as Note
-from .edit.edits import balance as balance
-from .edit.edits import brighten as brighten
-from .edit.edits import harmonize as harmonize
-from .edit.edits import impose_pitch as impose_pitch
-from .edit.edits import scale_vibrato as scale_vibrato
-from .edit.edits import shift_formants as shift_formants
-from .edit.edits import stretch as stretch
-from .edit.edits import transpose as transpose
-from .edit.edits import tune as tune
 from .edit.presets import load_preset as load_preset
 from .edit.presets import save_preset as save_preset
 from .edit.recipe import Recipe as Recipe
@@ -36,16 +27,25 @@ from .files.pitch_import import load_pitch as load_pitch
 from .files.reading import load_audio as load_audio
 from .files.writing import save_audio as save_audio
 from .inference.analyze import analyze as analyze
+from .inference.edits import balance as balance
+from .inference.edits import brighten as brighten
+from .inference.edits import harmonize as harmonize
+from .inference.edits import impose_pitch as impose_pitch
+from .inference.edits import scale_vibrato as scale_vibrato
+from .inference.edits import shift_formants as shift_formants
+from .inference.edits import stretch as stretch
+from .inference.edits import transfer as transfer
+from .inference.edits import transpose as transpose
+from .inference.edits import tune as tune
 from .inference.exports import export as export
 from .inference.model import load_model as load_model
 from .inference.note_edits import edit_notes as edit_notes
 from .inference.notes import find_notes as find_notes
-from .inference.pitch import track_pitch as track_pitch
-from .inference.recipes import apply_recipe as apply_recipe
+from .inference.pitch_curve import track_pitch as track_pitch
 from .inference.render import render as render
+from .inference.runner import apply_recipe as apply_recipe
 from .inference.timbre.loading import load_timbre as load_timbre
-from .inference.timbre.playing import play as play
+from .inference.timbre.player import play as play
 from .inference.timbre.sampling import save_sfz as save_sfz
-from .inference.timbre.transfer import transfer as transfer
 
 __version__: str

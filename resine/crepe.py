@@ -13,7 +13,7 @@ from resine.core.decoding import CREPE_BIN_COUNT, crepe_path, decode_activations
 from resine.core.errors import AudioError, OptionError
 from resine.core.limits import check_limits
 from resine.inference.model import load_model
-from resine.inference.pitch_steps import pitch_steps
+from resine.inference.pitch_curve import pitch_steps
 
 __all__ = ["get_activation", "predict", "to_local_average_cents", "to_viterbi_cents"]
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from resine import AudioError
+from resine.core.remarks import Remark
 from resine.files.discovery import is_audio
 from tests.systems import IS_POSIX
 
@@ -23,11 +24,11 @@ class CopyTask:
 
     suffixes: tuple[str, ...] = (".wav",)
     setting: int = 0
-    stages = ()
+    stages = reads = ()
     takes = "audio files"
 
-    def identity(self):
-        return [self.suffixes, self.setting]
+    def options(self):
+        return {"suffixes": self.suffixes, "setting": self.setting}
 
     def accepts(self, path):
         return is_audio(path)
@@ -48,7 +49,8 @@ class CopyTask:
             wait_until(lambda: not hold.exists())
         for target in targets:
             target.write_text(source.read_text())
-        return [f"process {os.getpid()}, {os.environ.get('OPENBLAS_NUM_THREADS')} BLAS thread"]
+        threads = os.environ.get("OPENBLAS_NUM_THREADS")
+        return [Remark("warning", f"process {os.getpid()}, {threads} BLAS thread")]
 
 
 def make_files(*names):

@@ -1,10 +1,17 @@
 """Sounds to edit, and Praat as the independent judge of what comes out."""
 
+from unittest import mock
+
 import numpy as np
 import scipy.signal
 
 import resine
+from resine.core.chunks import recut
+from resine.edit import seams
 from resine.inference import analyze, controls
+from resine.inference.planner import make_plan
+from resine.inference.runner import edited_chunks
+from resine.inference.source import AnalysedSource
 from tests.reference import import_praat
 from tests.signals import tone
 
@@ -12,8 +19,15 @@ RATE = 16000
 VOWEL_FORMANTS_HZ = (700, 1220, 2600)
 
 
-def analysed(samples, sample_rate=RATE, **options):
-    return resine.analyze(resine.Audio(samples, sample_rate), **options)
+def analysed(samples, sample_rate=RATE, *, mode="harmonic", **options):
+    return resine.analyze(resine.Audio(samples, sample_rate), mode=mode, **options)
+
+
+def edited_in_chunks(analysis, recipe, frames, chunk_s=1):
+    """The edits of an analysis that arrives `frames` at a time, and is edited every `chunk_s`."""
+    source = AnalysedSource.of(list(recut([analysis], frames)), resine.load_model())
+    with mock.patch.object(seams, "CHUNK_S", chunk_s):
+        return list(edited_chunks(make_plan(recipe, source), source))
 
 
 def heard(analysis):

@@ -10,7 +10,7 @@ from resine import crepe
 from resine.core.decoding import decode_activations
 from resine.core.errors import AudioError, OptionError
 from resine.inference.model import load_model
-from resine.inference.pitch_steps import pitch_steps
+from resine.inference.pitch_curve import pitch_steps
 from tests.judging import RATE, times_s
 from tests.signals import cents, tone
 
@@ -56,9 +56,10 @@ def test_it_is_the_same_tracker_for_integers_channels_and_capacities():
 
 
 @pytest.mark.parametrize("centred", [True, False])
-def test_steps_run_on_evenly_from_chunk_to_chunk(centred):
+def test_steps_run_on_evenly_from_chunk_to_chunk(centred, monkeypatch):
+    monkeypatch.setattr("resine.core.chunks.CHUNK_S", 1)
     blocks = [resine.Audio(tone(330, 5.5), RATE)]
-    pieces = list(pitch_steps(blocks, load_model(), step_ms=7, centred=centred, chunk_s=1))
+    pieces = list(pitch_steps(blocks, load_model(), step_ms=7, centred=centred))
     times = np.concatenate([pitch.times_s for pitch, _ in pieces])
     assert len(pieces) > 2
     assert times == pytest.approx(0.007 * np.arange((5500 if centred else 5436) // 7 + 1))

@@ -6,7 +6,6 @@ keeps the piece's own frames. Consecutive chunks of an analysis overlap by their
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -23,10 +22,11 @@ CHUNK_S = 30
 # Covers the networks' reach, with time left for the Viterbi path to settle. Whole seconds keep
 # frames and samples aligned at every rate.
 MARGIN_S = 2
+ANALYSIS_MARGIN_S = 1  # enough once the pitch is known
 # Over all channels, margins included; it keeps the lowest notes, with most harmonics, under 1 GB.
-_CHUNK_SAMPLES = 40 * 48_000
+_CHUNK_SAMPLES = 38 * 48_000
 _CHUNK_PARTIALS = 2**23  # over all frames and channels
-_SHARE_WHEN_KEPT = 0.42
+_SHARE_WHEN_KEPT = 0.45
 _SHORTEST_CHUNK_S = 4
 _ABSURD_SAMPLE = 1e12  # Floats scaled like 32-bit integers still pass.
 _WITHOUT_CHANNELS = {"f0_hz", "frequencies_hz"}
@@ -40,6 +40,12 @@ class Window(NamedTuple):
     start_frame: int
     stop_frame: int | None  # None in the last window
 
+    def own_rows(self, frames_per_row: int = 1) -> slice:
+        """Which rows of a curve over the whole window are its own."""
+        first = self.start_frame - self.grid.start_frame
+        stop = self.stop_frame - self.grid.start_frame if self.stop_frame else self.grid.frame_count
+        return slice(first // frames_per_row, -(-stop // frames_per_row))
+
 
 class Padded(NamedTuple):
     """A chunk with context around it; frames `start_frame` to `stop_frame` are its own."""
@@ -52,7 +58,7 @@ class Padded(NamedTuple):
 def chunk_seconds(sample_rate: int, channel_count: int, *, kept: bool = False) -> int:
     """Shorter chunks for high rates, many channels and a `kept` residual, which all need memory."""
     samples = _CHUNK_SAMPLES * (_SHARE_WHEN_KEPT if kept else 1)
-    fitting_s = int(samples / (sample_rate * channel_count)) - 2 * MARGIN_S
+    fitting_s = int(samples / (sample_rate * channel_count)) - 2 * ANALYSIS_MARGIN_S
     return min(max(fitting_s, _SHORTEST_CHUNK_S), CHUNK_S)
 
 
@@ -72,8 +78,10 @@ def spans(count: int, size: int, margin: int) -> Iterator[tuple[slice, slice]]:
         yield slice(first, start + size + margin), slice(start - first, start - first + size)
 
 
-def windows(blocks: Iterable[Audio], chunk_s: int = CHUNK_S) -> Iterator[Window]:
-    """The windows do not depend on how the stream is cut into blocks."""
+def windows(
+    blocks: Iterable[Audio], *, kept: bool = False, margin_s: int = MARGIN_S
+) -> Iterator[Window]:
+    """Windows of `chunk_seconds`, which do not depend on how the stream is cut into blocks."""
     held: list[np.ndarray] = []
     held_from_s = start_s = received = rate = 0
 
@@ -84,31 +92,19 @@ def windows(blocks: Iterable[Audio], chunk_s: int = CHUNK_S) -> Iterator[Window]
 
     for block in blocks:
         rate = block.sample_rate
+        chunk_s = chunk_seconds(rate, block.channel_count, kept=kept)
         check_finite(block, received)
         held.append(block.samples)
         received += block.sample_count
-        while received > (start_s + chunk_s + MARGIN_S) * rate:
+        while received > (start_s + chunk_s + margin_s) * rate:
             samples, stop_s = np.hstack(held), start_s + chunk_s
-            yield window(samples[:, : (stop_s + MARGIN_S - held_from_s) * rate], stop_s)
-            keep_from_s = max(stop_s - MARGIN_S, 0)
+            yield window(samples[:, : (stop_s + margin_s - held_from_s) * rate], stop_s)
+            keep_from_s = max(stop_s - margin_s, 0)
             held = [samples[:, (keep_from_s - held_from_s) * rate :]]
             held_from_s, start_s = keep_from_s, stop_s
     if received == 0:
         raise AudioError("the audio holds no samples")
     yield window(np.hstack(held), None)
-
-
-def fitted_windows(blocks: Iterable[Audio], *, kept: bool = False) -> Iterator[Window]:
-    """`windows` of `chunk_seconds`."""
-    chunk_s, blocks = fitted(blocks, kept=kept)
-    return windows(blocks, chunk_s)
-
-
-def fitted(blocks: Iterable[Audio], *, kept: bool = False) -> tuple[int, Iterable[Audio]]:
-    """The `chunk_seconds` of a stream, and the whole stream."""
-    if (first := next(rest := iter(blocks), None)) is None:
-        return CHUNK_S, []
-    return chunk_seconds(first.sample_rate, first.channel_count, kept=kept), chain([first], rest)
 
 
 def check_finite(block: Audio, samples_before: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from resine.core.audio import Audio
-from resine.core.chunks import CHUNK_S, Window, windows
+from resine.core.chunks import Window, windows
 from resine.dsp.jit import kernel
 from resine.dsp.spectra import centred_hann
 
@@ -13,8 +13,8 @@ _HOPS_PER_SECOND = 10
 _MEDIAN_HOPS = 8
 
 
-def offset_free_windows(blocks: Iterable[Audio], chunk_s: int = CHUNK_S) -> Iterator[Window]:
-    for window in windows(blocks, chunk_s):
+def offset_free_windows(blocks: Iterable[Audio]) -> Iterator[Window]:
+    for window in windows(blocks):
         yield window._replace(samples=remove_offset(window.samples, window.grid.sample_rate))
 
 

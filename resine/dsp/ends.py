@@ -9,7 +9,7 @@ from resine.core.chunks import Window
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
 from resine.dsp.jit import kernel
 
-EXTRA_FRAMES = 14  # half of the longest window
+EXTRA_FRAMES = 16  # half of the longest window, in whole steps of 20 ms
 
 _HEARD_S = 0.08
 _ORDER_S = 0.008

@@ -18,6 +18,7 @@ from resine.core.grid import (
 )
 from resine.core.notes import note_frames
 from resine.core.semitones import hz_to_semitones
+from resine.dsp.attacks import RISE_DB
 from resine.dsp.describe.powers import tonal_power
 from resine.dsp.notes.line import line_notes
 from resine.dsp.notes.traits import find_vibrato
@@ -90,7 +91,8 @@ class _Hold:
         """The note's own, in semitones from the moment's pitch, going on in step."""
         around, row = self._around, self._row
         semitones = hz_to_semitones(around.f0_hz)
-        notes = line_notes(semitones, around.pitch.voiced, tonal_power(around))
+        struck = None if around.attacks is None else around.attacks[:, RISE_DB] > 0
+        notes = line_notes(semitones, around.pitch.voiced, tonal_power(around), struck)
         own = next((x for x in map(note_frames, notes) if x.start <= row < x.stop), slice(0, 0))
         if around.mode != "harmonic" or own.stop - own.start < _LEAST_VIBRATO_FRAMES:
             return np.zeros_like(times_s)

@@ -1,42 +1,59 @@
 """The key to tune and harmonize in: as the recipe states it, or as it is heard."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from resine.core.analysis import Analysis, Pitch
+import numpy as np
+
 from resine.core.notes import Note
-from resine.core.scales import AUTO, CHROMATIC
+from resine.core.scales import AUTO, CHROMATIC, nearest_in_scale, transposed_scale
 from resine.core.semitones import hz_to_semitones
-from resine.dsp.notes.line import line_notes
 from resine.dsp.notes.tonality import Tonality, find_tonality
-from resine.edit.melody import Key
-from resine.edit.pitch import wanted_semitones
 from resine.edit.recipe import Recipe
-from resine.files.exports.streams import outline
 
-OnKey = Callable[[Tonality], None]  # hears of a key that was found
+_CLEAR_SEMITONES = 0.3  # A note this near to a semitone is meant, even outside the key.
+
+
+class Key(NamedTuple):
+    """A scale, and in semitones above A4 = 440 Hz, where it lies and where it is to be."""
+
+    scale: str = CHROMATIC
+    heard: float = 0.0
+    reference: float = 0.0
+    leeway: float | None = None  # Within this of any semitone, a note may stay outside the scale.
+    found: Tonality | None = None  # if the scale was not stated
+
+    def tuned(self, semitones: np.ndarray, steps: int = 0) -> np.ndarray:
+        """Where each pitch belongs, or the note that many `steps` up the scale from there."""
+        played = semitones - self.heard
+        wanted = nearest_in_scale(played, self.scale, steps)
+        if self.leeway is not None and not steps:
+            nearest = np.rint(played)
+            is_between = (np.abs(played - nearest) > self.leeway) & (np.abs(played - wanted) < 1)
+            wanted = np.where(is_between, wanted, nearest)
+        return wanted + self.reference
+
+    def after(self, tune: float, transpose: float) -> "Key":
+        """The key of a melody that has been tuned by that strength, and transposed."""
+        heard = self.heard + tune * (self.reference - self.heard) + transpose - round(transpose)
+        return self._replace(scale=transposed_scale(self.scale, round(transpose)), heard=heard)
 
 
 def needs_key(recipe: Recipe) -> bool:
-    """Whether the whole recording has to be heard first."""
-    return bool(recipe.harmony_steps or (recipe.tune and recipe.scale == AUTO))
+    """Whether the recording's notes have to be found first."""
+    return bool(recipe.harmony_steps or (recipe.tune and recipe.scale in (None, AUTO)))
 
 
-def stated_key(recipe: Recipe) -> Key:
+def choose_key(recipe: Recipe, notes: Sequence[Note] | None) -> Key:
+    """The recording's tuning is taken to lie within a quarter tone of the reference."""
     reference = float(hz_to_semitones(recipe.reference)) - 69
-    return Key(CHROMATIC if recipe.scale == AUTO else recipe.scale, reference, reference)
-
-
-def heard_key(notes: Sequence[Note], recipe: Recipe, on_key: OnKey) -> Key:
-    """The tuning is that within a quarter tone of the reference."""
-    stated = stated_key(recipe)
-    found = find_tonality(notes, stated.reference)
-    if stated.scale != CHROMATIC:
+    is_stated = recipe.scale not in (None, AUTO, CHROMATIC)
+    stated = Key(str(recipe.scale) if is_stated else CHROMATIC, reference, reference)
+    if not notes:
+        return stated
+    found = find_tonality(notes, reference)
+    if is_stated:
         return stated._replace(heard=found.tuning_semitones)
-    if notes:
-        on_key(found)
-    return Key(found.scale, found.tuning_semitones, stated.reference)
-
-
-def melody_notes(chunks: Iterable[Analysis], curve: Pitch | None) -> list[Note]:
-    pitch, power, *_ = outline(chunks)
-    return line_notes(wanted_semitones(pitch, curve), pitch.voiced, power)
+    leeway = {None: _CLEAR_SEMITONES, AUTO: None, CHROMATIC: math.inf}[recipe.scale]
+    return Key(found.scale, found.tuning_semitones, reference, leeway, found)

@@ -1,16 +1,16 @@
 """How far each frame's pitch has to move, in semitones, for tuning, harmony or vibrato."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
-from scipy.signal import lfilter
 
-from resine.core.grid import FRAME_RATE_HZ
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.core.notes import Note, note_frames
-from resine.core.scales import nearest_in_scale
-from resine.dsp.notes.line import note_weights, vibrato_depth
+from resine.dsp.notes.line import note_centre, note_weights, vibrato_depth
+from resine.edit.key import Key
 
 CENTRE_REACH_FRAMES = 600  # A note longer than this has a centre that follows its slow drift.
 
@@ -22,15 +22,15 @@ _PULL_LEAD_FRAMES, _FURTHEST_PULL_SEMITONES = 4, 4.0
 _SHARED_SEMITONES = 0.2  # A harmony voice is out of tune with the lead by this much at most.
 
 
-class Key(NamedTuple):
-    """A scale, and in semitones above A4 = 440 Hz, where it lies and where it is to be."""
-
-    scale: str
-    heard: float
-    reference: float
-
-    def tuned(self, semitones: np.ndarray, steps: int = 0) -> np.ndarray:
-        return nearest_in_scale(semitones - self.heard, self.scale, steps) + self.reference
+def notes_within(notes: Sequence[Note], grid: TimeGrid) -> list[Note]:
+    """The notes as far as they lie on a chunk's frames, with times from its start."""
+    first_s, length_s = grid.start_frame / FRAME_RATE_HZ, grid.frame_count / FRAME_RATE_HZ
+    spans = ((x, max(x.start_s - first_s, 0), min(x.end_s - first_s, length_s)) for x in notes)
+    return [
+        replace(note, start_s=start_s, end_s=end_s)
+        for note, start_s, end_s in spans
+        if end_s - start_s > 1.5 / FRAME_RATE_HZ
+    ]
 
 
 def note_centres(semitones: np.ndarray, notes: Sequence[Note]) -> np.ndarray:
@@ -42,7 +42,8 @@ def note_centres(semitones: np.ndarray, notes: Sequence[Note]) -> np.ndarray:
         total, weight = uniform_filter1d(
             [weights * semitones[own], weights], 2 * CENTRE_REACH_FRAMES + 1, mode="constant"
         )
-        drifting = total / weight + note.pitch - np.average(semitones[own], weights=weights)
+        # A note's pitch leaves out its scoop, which the mean of its curve does not.
+        drifting = total / weight + note.pitch - note_centre(np.asarray(note.curve))
         first = max(own.start - _HOLD_FRAMES, (last_stop + own.start) // 2, 0)
         frames = np.arange(first, min(own.stop + _HOLD_FRAMES, len(centres)))
         centres[frames], last_stop = drifting.take(frames - own.start, mode="clip"), own.stop
@@ -63,7 +64,8 @@ def pulling_shift(
     errors = np.clip(errors, -_FURTHEST_PULL_SEMITONES, _FURTHEST_PULL_SEMITONES)
     errors *= uniform_filter1d(voiced.astype(float), 2 * _PULL_LEAD_FRAMES + 1) > 0.01
     kept = np.exp(-1000 / FRAME_RATE_HZ / time_ms) if time_ms else 0.0
-    return np.asarray(lfilter([1 - kept], [1, -kept], errors))
+    pulls = accumulate(errors, lambda pull, error: kept * pull + (1 - kept) * error, initial=0.0)
+    return np.fromiter(pulls, float)[1:]
 
 
 def step_intervals(centres: np.ndarray, key: Key, steps: int, tuned: float) -> np.ndarray:

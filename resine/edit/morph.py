@@ -8,20 +8,26 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from resine.core.analysis import Analysis, Harmonics, Noise, pad_partials
+from resine.core.audio import Audio
 from resine.core.bands import noise_band_hz
-from resine.core.chunks import concatenate, section, with_context, with_own_frames
+from resine.core.chunks import Padded, concatenate, section, with_own_frames
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
 from resine.core.semitones import hz_to_semitones, semitones_to_hz
 from resine.dsp.describe.alignment import aligned_frames
 from resine.dsp.describe.timbre_features import band_widths_hz, channel_powers, to_loudness_db
+from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.interpolation import curve_at, ramp, rows_at
-from resine.edit.amounts import Amount, amount_at
+from resine.dsp.render.noise import render_noise
+from resine.edit.amounts import WAVEFORM_AMOUNT, Amount, amount_at
 from resine.edit.noise import blur_noise, partials_as_noise
+from resine.edit.residual.following import Move
+from resine.edit.seams import across_seams
 from resine.edit.voices.envelope import move_harmonics
 from resine.edit.voices.harmonics import noise_without_phases
-from resine.files.spooling import repeatable
+from resine.edit.voices.phases import on_carrier, steady_phasors
+from resine.files.spooling import Spool
 
 _MARGIN_FRAMES = 40
 # Amplitudes are blended at this power, near to how loudness is heard. At 1 the brighter sound
@@ -48,7 +54,7 @@ class Target(NamedTuple):
 
     @classmethod
     def of(cls, chunks: Iterable[Analysis]) -> "Target":
-        plain = list(_without_phases(chunks))
+        plain = [_without_waveform(chunk) for chunk in chunks]
         return cls(concatenate(plain), _outline(plain))
 
 
@@ -56,47 +62,78 @@ def morph_chunks(
     chunks: Iterable[Analysis], target: Target, amount: Amount, *, with_pitch: bool = True
 ) -> Iterator[Analysis]:
     """Consecutive chunks, at their own timing."""
-    with repeatable(_without_phases(chunks)) as source:
-        outline = _outline(source)
-        positions = aligned_frames(outline.features, target.outline.features)
-        first_frame = None
-        for chunk, start, stop in with_context(source, _MARGIN_FRAMES):
-            grid = chunk.grid
-            first_frame = grid.start_frame if first_frame is None else first_frame
-            rows = grid.start_frame - first_frame + np.arange(grid.frame_count)
-            other = _read(target.analysis, positions[rows], grid)
-            shares = amount_at(amount, grid.times_s())
-            semitones = hz_to_semitones(chunk.f0_hz)
-            if outline.semitones is not None:
-                semitones = outline.semitones[rows]
-            if target.outline.semitones is not None:
-                pull = 1 if outline.semitones is None else shares * with_pitch
-                wanted = curve_at(target.outline.semitones, positions[rows])
-                semitones = semitones + pull * (wanted - semitones)
-            says = outline.presence[rows], curve_at(target.outline.presence, positions[rows])
-            f0_hz = semitones_to_hz(semitones).astype(np.float32)
-            yield section(_between(chunk, other, f0_hz, shares, says), start, stop)
+    source = Spool(chunks)
+    outline = _outline(source)
+    positions = aligned_frames(outline.features, target.outline.features)
+
+    def morphed(padded: Padded) -> tuple[Analysis, Move]:
+        chunk, grid = padded.analysis, padded.analysis.grid
+        rows = np.minimum(grid.start_frame + np.arange(grid.frame_count), len(positions) - 1)
+        shares = amount_at(amount, grid.times_s())
+        kept = 1 - ramp(shares, (0, WAVEFORM_AMOUNT))
+        semitones = hz_to_semitones(chunk.f0_hz)
+        if outline.semitones is not None:
+            semitones += (1 - kept) * (outline.semitones[rows] - semitones)
+        if target.outline.semitones is not None:
+            pull = 1 - kept if outline.semitones is None else shares * with_pitch
+            semitones += pull * (curve_at(target.outline.semitones, positions[rows]) - semitones)
+        says = outline.presence[rows], curve_at(target.outline.presence, positions[rows])
+        f0_hz = semitones_to_hz(semitones).astype(np.float32)
+        own, other = _without_waveform(chunk, kept), _read(target.analysis, positions[rows], grid)
+        blend = _with_waveform(_between(own, other, f0_hz, shares, says), chunk, kept)
+        move = Move(
+            replace(chunk, residual=blend.residual),
+            np.arange(float(len(rows))),
+            f0_hz / chunk.f0_hz,
+            1,
+        )
+        blend, first = section(blend, *padded[1:]), padded.start_frame - grid.start_frame
+        return blend, move.within(slice(first, first + blend.grid.frame_count))
+
+    return across_seams(source, morphed, margin_frames=_MARGIN_FRAMES)
 
 
-def _without_phases(chunks: Iterable[Analysis]) -> Iterator[Analysis]:
-    """What the harmonics' wavering phases held of the noise goes back to the noise."""
-    for chunk, start, stop in with_context(chunks, _MARGIN_FRAMES):
-        voice, noise = chunk.voices[0] if len(chunk.voices) == 1 else None, chunk.noise
-        if not isinstance(voice, Harmonics):
-            raise OptionError("a morph needs one voice of harmonics; analyse in harmonic mode")
-        if voice.phases_rad is not None:
-            share, carried = noise_without_phases(voice, chunk)
-            voice = replace(voice, phases_rad=None).scaled(np.sqrt(1 - share))
-            noise = replace(noise, magnitudes=np.hypot(noise.magnitudes, carried.magnitudes))
-        plain = replace(chunk, voices=(voice,), noise=noise, residual=None, subharmonics=None)
-        yield section(plain, start, stop)
+def _without_waveform(chunk: Analysis, kept: np.ndarray | float = 0.0) -> Analysis:
+    """What the harmonics' wavering phases held of the noise goes back to it, unless `kept`."""
+    voice, noise = chunk.voices[0] if len(chunk.voices) == 1 else None, chunk.noise
+    if not isinstance(voice, Harmonics):
+        raise OptionError("a morph needs one voice of harmonics; analyse in harmonic mode")
+    if voice.phases_rad is not None:
+        share, carried = noise_without_phases(voice, chunk)
+        lost = np.reshape(1 - kept, (-1, 1)).astype(np.float32)
+        voice = replace(voice, phases_rad=None).scaled(np.sqrt(1 - lost * share))
+        magnitudes = np.hypot(noise.magnitudes, np.sqrt(lost) * carried.magnitudes)
+        noise = replace(noise, magnitudes=magnitudes)
+    return replace(chunk, voices=(voice,), noise=noise, residual=None, subharmonics=None)
+
+
+def _with_waveform(blend: Analysis, own: Analysis, kept: np.ndarray) -> Analysis:
+    """Give each frame that share of the input's phases and residual, which keep attacks sharp."""
+    (voice,), (recorded,), grid = blend.voices, own.voices, own.grid
+    assert isinstance(voice, Harmonics) and isinstance(recorded, Harmonics)
+    if recorded.phases_rad is not None:
+        cycles, count = frame_cycles(voice.f0_hz, grid), voice.distribution.shape[-1]
+        moved = move_harmonics(recorded, grid, voice.f0_hz / recorded.f0_hz, 1.0)
+        steady = pad_partials(steady_phasors(moved, cycles)[..., :count], count)
+        steady *= kept[:, None] / (np.abs(steady) + np.float32(1e-30))
+        sines = np.complex64(-1j) * (1 - kept[:, None])
+        blend = replace(
+            blend, voices=(replace(voice, phases_rad=on_carrier(steady + sines, cycles)),)
+        )
+    if own.subharmonics is not None:
+        blend = replace(blend, subharmonics=own.subharmonics * kept[:, None])
+    if own.residual is None:
+        return blend
+    gains = curve_at(kept, grid.positions())
+    noise = np.sqrt(1 - gains**2) * render_noise(blend.noise, grid, 0)
+    return replace(blend, residual=Audio(gains * own.residual.samples + noise, grid.sample_rate))
 
 
 def _outline(chunks: Iterable[Analysis]) -> Outline:
     parts = []
     for chunk, own in with_own_frames(chunks):
-        rate, (voice,) = chunk.grid.sample_rate, chunk.voices
-        tonal = partials_as_noise(voice, np.ones(1), rate).magnitudes
+        rate = chunk.grid.sample_rate
+        tonal = partials_as_noise(chunk.voices[0], np.ones(1), rate).magnitudes
         powers = (np.square(tonal) + np.square(chunk.noise.magnitudes)).mean(axis=0)
         bands = np.searchsorted(_ALIGNED_BANDS_HZ, noise_band_hz(rate), "right") - 1
         grouped = powers * band_widths_hz(rate) @ np.eye(len(_ALIGNED_BANDS_HZ))[bands]

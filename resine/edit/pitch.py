@@ -1,30 +1,35 @@
 """The edits of pitch and formants. Together they move the harmonics only once."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from resine.core.analysis import Analysis, Pitch
 from resine.core.chunks import Padded, section
-from resine.core.errors import OptionError
+from resine.core.notes import Note
 from resine.core.semitones import hz_to_semitones
-from resine.dsp.describe.powers import tonal_power
-from resine.dsp.notes.line import line_notes
+from resine.dsp.notes.line import semitones_along
 from resine.dsp.pitch.tracking import harmonic_fade
 from resine.edit.formants import formant_gains, gains_at
-from resine.edit.harmony import detuning, placed
+from resine.edit.harmony import detuning, in_stereo, placed
+from resine.edit.key import Key
 from resine.edit.melody import (
-    Key,
+    CENTRE_REACH_FRAMES,
     note_centres,
+    notes_within,
     pulling_shift,
     step_intervals,
     tuning_shift,
     vibrato_of,
 )
 from resine.edit.noise import blur_noise, shift_noise
-from resine.edit.recipe import SETTINGS, Recipe
+from resine.edit.recipe import Recipe, needs_notes, stages_of
 from resine.edit.residual.following import Move
-from resine.edit.residual.handing import handed_back, without_beats
+from resine.edit.residual.unsteady_partials import handed_back, without_beats
+from resine.edit.seams import across_seams
 from resine.edit.time_map import stretched_frames
 from resine.edit.vibrato import VibratoKeeper
 from resine.edit.voices import kind_of, with_tracked_voices
@@ -32,29 +37,47 @@ from resine.edit.voices.phases import settle_f0
 
 VOICE_REACH_FRAMES = 140
 
-_MOVING_THE_LEAD = {"formant", *(name for name, s in SETTINGS.items() if s.stage == "melody")}
+_NOTES_MARGIN_FRAMES = CENTRE_REACH_FRAMES + 200
 
 
-def change_pitch(
-    padded: Padded, recipe: Recipe, curve: Pitch | None, key: Key, keeper: VibratoKeeper
-) -> tuple[Analysis, Move | None]:
-    """The chunk's own part, following `curve` and then tuned, transposed and harmonized."""
+class _Melody(NamedTuple):
+    notes: Sequence[Note]
+    key: Key
+    curve: Pitch | None
+    keeper: VibratoKeeper
+
+
+def change_pitch_chunks(
+    chunks: Iterable[Analysis],
+    recipe: Recipe,
+    *,
+    notes: Sequence[Note] = (),
+    key: Key | None = None,
+    curve: Pitch | None = None,
+) -> Iterator[Analysis]:
+    """Follow `curve`, and then tune, transpose and harmonize. `notes` are the whole line's."""
+    added = len(recipe.harmony) + len(recipe.harmony_steps)
+    if added and any(recipe.harmony_pan):
+        chunks = map(in_stereo, chunks)
+    melody = _Melody(notes, key or Key(), curve, VibratoKeeper())
+    return across_seams(
+        chunks,
+        partial(_changed, recipe=recipe, melody=melody),
+        margin_frames=_NOTES_MARGIN_FRAMES if needs_notes(recipe) else VOICE_REACH_FRAMES,
+        growth=1 + added / 2,
+    )
+
+
+def _changed(padded: Padded, recipe: Recipe, melody: _Melody) -> tuple[Analysis, Move | None]:
     analysis, start, stop = padded
-    if analysis.mode == "sinusoidal":
-        (recipe if curve is None else replace(recipe, pitch_from="a curve")).check_sinusoidal()
-        if recipe.tune:
-            raise OptionError(
-                "tune cannot work in sinusoidal mode on the controls alone; "
-                "use resine.apply_recipe for chords, or analyse in harmonic mode"
-            )
     settled = settle_f0(analysis)
-    shifts = _shifts(padded._replace(analysis=settled), recipe, curve, key, keeper)
-    # Finding the notes needs a wider margin than moving the voices does.
+    shifts = _shifts(padded._replace(analysis=settled), recipe, melody)
+    # A note's centre needs a wider margin than moving the voices does.
     first = max(start - VOICE_REACH_FRAMES, analysis.grid.start_frame)
     source = with_tracked_voices(section(settled, first, stop and stop + VOICE_REACH_FRAMES))
     shift, *harmony = shifts[:, first - analysis.grid.start_frame :][:, : source.grid.frame_count]
     move_voices = _move_chords if analysis.mode == "sinusoidal" else _move_line
-    if source.residual is None or recipe.changes().keys() & _MOVING_THE_LEAD or curve:
+    if source.residual is None or "melody" in stages_of(recipe) or recipe.formant:
         lead, move = move_voices(source, shift, recipe, handed=True)
     else:
         lead = section(analysis, first, stop and stop + VOICE_REACH_FRAMES)
@@ -83,7 +106,9 @@ def _move_line(
         noise = blur_noise(noise, grid.sample_rate, source.f0_hz, amount)
         noise = shift_noise(noise, grid.sample_rate, formant_ratio)
     move = Move(source, np.arange(float(grid.frame_count)), ratio, formant_ratio)
-    return replace(source, voices=voices, noise=noise), move
+    return replace(source, voices=voices, noise=noise), move._replace(
+        changes_key=recipe.transpose != 0
+    )
 
 
 def _move_chords(
@@ -106,43 +131,27 @@ def _move_chords(
     return replace(source, voices=voices, noise=noise), move
 
 
-def wanted_semitones(pitch: Pitch, curve: Pitch | None) -> np.ndarray:
-    """The melody before it is tuned: the curve's if there is one, and else the recording's."""
-    if curve is None:
-        return hz_to_semitones(pitch.f0_hz)
-    points = curve.voiced & (curve.f0_hz > 0)
-    if not points.any():
-        raise OptionError("the pitch curve to follow has no voiced points")
-    return np.interp(pitch.times_s, curve.times_s[points], hz_to_semitones(curve.f0_hz[points]))
-
-
-def _shifts(
-    padded: Padded, recipe: Recipe, curve: Pitch | None, key: Key, keeper: VibratoKeeper
-) -> np.ndarray:
+def _shifts(padded: Padded, recipe: Recipe, melody: _Melody) -> np.ndarray:
     """[voices, frames] semitones; the lead is the first."""
-    analysis, start, stop = padded
-    lead = semitones = wanted_semitones(analysis.pitch, curve)
+    (analysis, start, stop), (notes, key, curve, keeper) = padded, melody
+    grid, recorded = analysis.grid, hz_to_semitones(analysis.f0_hz)
+    lead = semitones = recorded if curve is None else semitones_along(curve, grid.times_s())
     intervals: list[np.ndarray | float] = list(recipe.harmony)
     if needs_notes(recipe):
-        voiced = analysis.pitch.voiced
-        notes = line_notes(semitones, voiced, tonal_power(analysis))
+        notes = notes_within(notes, grid)
         wanted = vibrato = vibrato_of(semitones, notes)
         if recipe.keep_vibrato and recipe.stretch != 1:
-            first = analysis.grid.start_frame
             paces = np.gradient(stretched_frames(analysis, recipe.stretch))
-            wanted = keeper.hurried(vibrato, paces, slice(start - first, stop and stop - first))
+            own = slice(start - grid.start_frame, stop and stop - grid.start_frame)
+            wanted = keeper.hurried(vibrato, paces, own)
         lead = lead + recipe.vibrato * wanted - vibrato
-        centres = note_centres(semitones, notes)
+    if recipe.tune or recipe.harmony_steps:
+        centres, voiced = note_centres(semitones, notes), analysis.pitch.voiced
         if recipe.retune is None:
             lead += recipe.tune * tuning_shift(centres, key)
         else:
             lead += recipe.tune * pulling_shift(lead, centres, voiced, key, recipe.retune)
         intervals += [step_intervals(centres, key, n, recipe.tune) for n in recipe.harmony_steps]
-    shift = lead - hz_to_semitones(analysis.f0_hz) + recipe.transpose
+    shift = lead - recorded + recipe.transpose
     added = [each + detuning(analysis, recipe, index) for index, each in enumerate(intervals)]
     return np.stack([shift, *(shift + interval for interval in added)])
-
-
-def needs_notes(recipe: Recipe) -> bool:
-    hurried = recipe.keep_vibrato and recipe.stretch != 1
-    return bool(recipe.tune or recipe.harmony_steps or recipe.vibrato != 1 or hurried)

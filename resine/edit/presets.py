@@ -7,12 +7,9 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from resine.core.analysis import ModeChoice
-from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.edit.setting import Setting
@@ -20,52 +17,17 @@ from resine.edit.typed import parse_setting, typed_entries, usual_key
 from resine.files.atomic import os_reason, replacing
 from resine.files.text import parse_number, read_small_file, text_lines
 from resine.pretrained.folder import TIMBRE_CONFIG_FILE
-from resine.pretrained.timbres import LATER_NAMES, TIMBRE_NAMES
+from resine.pretrained.timbres import SHIPPED_TIMBRES
 
 FORMAT_VERSION = 1
 
 _MOST_BYTES = 2**16
 _KEYS = {setting.key: setting for setting in SETTINGS.values()}
-ANALYSIS_DEFAULTS = {"mode": "harmonic", "fmin": MIN_F0_HZ, "fmax": MAX_F0_HZ, "mono": False}
-_PITCH_RANGE: dict[str, Any] = {"unit": "Hz", "high": 100_000}
-_ANALYSIS_KEYS = {
-    name: Setting(name, ANALYSIS_DEFAULTS[name], "none", "", "", "", **details)
-    for name, details in {
-        "mode": {"kind": "choice", "choices": get_args(ModeChoice)},
-        "fmin": _PITCH_RANGE,
-        "fmax": _PITCH_RANGE,
-        "mono": {"kind": "switch"},
-    }.items()
-}
-_KEYS |= _ANALYSIS_KEYS
-
-
-@dataclass(frozen=True, kw_only=True)
-class _WithAnalysis(Recipe):
-    """The recipe of a preset that also says how to analyse. Conversions take those choices."""
-
-    analysis: tuple[tuple[str, Any], ...]
-
-
-def analysis_of(recipe: Recipe | None) -> dict[str, Any]:
-    """Those of `ANALYSIS_DEFAULTS` that the recipe's preset changes."""
-    return dict(recipe.analysis) if isinstance(recipe, _WithAnalysis) else {}
-
-
-def with_analysis(recipe: Recipe, analyzer: Any) -> Recipe:
-    """The recipe, with the choices of an `Analyzer`."""
-    chosen = analyzer.mode, analyzer.fmin_hz, analyzer.fmax_hz, analyzer.mono
-    return _recipe({**recipe.changes(), **dict(zip(ANALYSIS_DEFAULTS, chosen, strict=True))})
-
-
-def _recipe(values: dict[str, Any]) -> Recipe:
-    chosen = [(name, values.pop(name, default)) for name, default in ANALYSIS_DEFAULTS.items()]
-    analysis = tuple(pair for pair in chosen if pair not in ANALYSIS_DEFAULTS.items())
-    return _WithAnalysis(**values, analysis=analysis) if analysis else Recipe(**values)
+_RETIRED_TIMBRE = re.compile(r"(?i)^(violin|flute|saxophone)-0\.1$")  # as stored presets name them
 
 
 def save_preset(recipe: Recipe, path: str | os.PathLike[str]) -> None:
-    """Write the settings that differ from their defaults, as TOML.
+    """Write the settings that were given, even at their defaults, as TOML.
 
     Args:
         recipe: The settings.
@@ -86,8 +48,8 @@ def save_preset(recipe: Recipe, path: str | os.PathLike[str]) -> None:
 def preset_text(recipe: Recipe, path: Path) -> str:
     """What a preset at `path` would hold; the files that it names count from its folder."""
     lines = ["# Resine preset", f"version = {FORMAT_VERSION}"]
-    for name, value in (analysis_of(recipe) | recipe.changes()).items():
-        setting = (SETTINGS | _ANALYSIS_KEYS)[name]
+    for name, value in recipe.given().items():
+        setting = SETTINGS[name]
         if _is_path(setting, value):
             with suppress(ValueError):  # On Windows, no relative path leads to another drive.
                 value = Path(os.path.relpath(os.path.realpath(value), path.parent.resolve()))
@@ -105,7 +67,7 @@ def preset_text(recipe: Recipe, path: Path) -> str:
 
 
 def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Recipe:
-    """Read a preset as a `Recipe`. `convert` also takes its mode, pitch range and mono.
+    """Read a preset as a `Recipe`.
 
     Args:
         path: The file. Paths in it count from its own folder.
@@ -132,24 +94,31 @@ def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Re
             raise OptionError("found no settings; write one a line, such as: transpose = 2")
         values.pop("version", None)
         for key, value in values.items():
-            if _is_path(_KEYS[key], value) or (allow_paths and _lies_beside(path, key, value)):
+            is_beside = allow_paths and _lies_beside(path, key, value)
+            if key == "timbre" and not is_beside:
+                value = values[key] = _RETIRED_TIMBRE.sub(r"\1", value)
+            if is_beside or _is_path(_KEYS[key], value):
                 if not allow_paths:
                     raise OptionError(f"{key} names a file or folder, which is not allowed here")
                 values[key] = os.path.normpath(path.parent.resolve() / value)
-        return _recipe({_KEYS[key].name: value for key, value in values.items()})
+        return Recipe(**{_KEYS[key].name: value for key, value in values.items()})
     except OptionError as error:
         raise OptionError(f"{path}: {error}") from error
 
 
 def _is_path(setting: Setting, value: Any) -> bool:
     return setting.kind == "path" or (
-        setting.kind == "timbre" and value.lower() not in TIMBRE_NAMES
+        setting.kind == "timbre" and value.lower() not in SHIPPED_TIMBRES
     )
 
 
 def _lies_beside(preset: Path, key: str, value: Any) -> bool:
-    is_later = key == "timbre" and value.lower() in LATER_NAMES
-    return is_later and (preset.parent / value / TIMBRE_CONFIG_FILE).is_file()
+    """Presets from before these timbres were shipped mean a folder by their names."""
+    return (
+        key == "timbre"
+        and value in ("cello", "voice")
+        and (preset.parent / value / TIMBRE_CONFIG_FILE).is_file()
+    )
 
 
 def _value(key: str, text: str) -> Any:

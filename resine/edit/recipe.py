@@ -1,22 +1,30 @@
 """A recipe of edits. Each is declared here alone; its flag, preset key and control follow."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from inspect import cleandoc
-from typing import Any, Literal
+from typing import Any, NamedTuple, get_args
 
-from resine.core.analysis import Mode
+from resine.core.analysis import ModeChoice, Residual
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import OptionError
 from resine.core.limits import MAX_DURATION_S
-from resine.core.scales import CHROMATIC
 from resine.edit.setting import MOST_HARMONY_VOICES, STEPS, Setting, Stage
 
 COMMON, TUNING, TONE, INSTRUMENT = "", "Tuning and harmony", "Tone and noise", "Instrument options"
-SHAPING = "Morph and freeze"
+SHAPING, ANALYSIS = "Morph and freeze", "Analysis and file format"
+
+
+class _Unset(NamedTuple):
+    """Stands for a field's default, so that the same value can be told apart when it is given."""
+
+    default: Any
+
+    def __repr__(self) -> str:
+        return repr(self.default)
 
 
 def _edit(default: Any, *declaration: str, **details: Any) -> Any:
-    return field(default=default, metadata={"declaration": declaration, "details": details})
+    return field(default=_Unset(default), metadata={"declaration": declaration, "details": details})
 
 
 _INTERVAL = {"unit": "semitones", "low": -24, "high": 24, "step": 1}
@@ -27,6 +35,9 @@ _IN_KEY, _HARMONIES = ("tune", "harmony_steps"), ("harmony", "harmony_steps")
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """The edits to make. Each field is a flag of `resine convert`; the defaults change nothing.
+
+    A recipe remembers which settings were given, and None is the same as not giving one.
+    `apply_recipe` gets an analysis, so the pitch range and `mono` are for `convert` alone.
 
     Example:
         >>> resine.Recipe(transpose=-2, harmony=(4, 7)).flags()
@@ -42,9 +53,10 @@ class Recipe:
         0.0, "melody", TUNING, "Tuning strength",
         "Pull each note's centre to the scale, keeping its vibrato.",
         metavar="STRENGTH", high=1)
-    scale: str = _edit(
-        CHROMATIC, "none", TUNING, "Scale",
-        "The notes to tune and harmonize in, such as 'A minor'; auto finds the key.",
+    scale: str | None = _edit(
+        None, "none", TUNING, "Scale",
+        "The notes to tune and harmonize in, such as 'A minor'; auto finds the key. Without "
+        "a scale, tuning takes the nearest semitone, and the key decides only in doubt.",
         kind="scale", needs=_IN_KEY)
     vibrato: float = _edit(
         1.0, "melody", TUNING, "Vibrato",
@@ -64,13 +76,13 @@ class Recipe:
         1.0, "time", COMMON, "Stretch",
         "2 is twice as long, at the same pitch.", metavar="FACTOR", low=0.25, high=8)
     harmonic_gain: float = _edit(
-        0.0, "level", TONE, "Tone level",
+        0.0, "gains", TONE, "Tone level",
         "Raise or lower the tonal part.", **_GAIN)
     noise_gain: float = _edit(
-        0.0, "level", TONE, "Noise level",
+        0.0, "gains", TONE, "Noise level",
         "Raise or lower the noise: breath, bow and hiss.", **_GAIN)
     brightness: float = _edit(
-        0.0, "level", TONE, "Brightness",
+        0.0, "brightness", TONE, "Brightness",
         "Raise or lower what lies above 1.5 kHz.", **{**_GAIN, "low": -24})
     timbre: str | None = _edit(
         None, "timbre", COMMON, "Instrument",
@@ -94,9 +106,10 @@ class Recipe:
         False, "melody", TUNING, "Keep the vibrato's rate when stretching",
         "Keep the rate of the vibrato under a stretch.",
         kind="switch", sinusoidal=False, needs=("stretch",))
-    residual: Literal["synth", "keep"] = _edit(
-        "synth", "none", TONE, "Breath, room and bleed",
-        "synth rebuilds what the partials leave as noise; keep carries the recording's own along.",
+    residual: Residual | None = _edit(
+        None, "none", TONE, "Breath, room and bleed",
+        "keep carries the recording's own through the edits, and synth rebuilds them as noise. "
+        "By default they are kept if there is an edit.",
         kind="choice", choices=("synth", "keep"))
     notes: str | None = _edit(
         None, "notes", TUNING, "Changes from a table of notes",
@@ -144,13 +157,38 @@ class Recipe:
         4.0, "freeze", SHAPING, "Freeze for",
         "How long the frozen moment is held.",
         unit="s", metavar="SECONDS", low=0.25, high=600, step=0.25, needs=("freeze",))
+    mode: ModeChoice = _edit(
+        "auto", "analysis", COMMON, "The sound is",
+        "harmonic is for one note at a time, and sinusoidal for chords; auto chooses.",
+        kind="choice", choices=get_args(ModeChoice))
+    fmin: float = _edit(
+        MIN_F0_HZ, "analysis", ANALYSIS, "Lowest pitch",
+        "The lowest pitch to look for, in hertz.", unit="Hz")
+    fmax: float = _edit(
+        MAX_F0_HZ, "analysis", ANALYSIS, "Highest pitch",
+        "The highest pitch to look for, in hertz.", unit="Hz")
+    mono: bool = _edit(
+        False, "analysis", ANALYSIS, "Mix down to mono",
+        "Mix down to one channel.", kind="switch")
     # fmt: on
+    _given: frozenset[str] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        values = {name: getattr(self, name) for name in SETTINGS}
+        named = {k for k, x in values.items() if x is not None and not isinstance(x, _Unset)}
         for name, setting in SETTINGS.items():
-            object.__setattr__(self, name, setting.checked(getattr(self, name)))
+            value = setting.checked(values[name]) if name in named else setting.default
+            object.__setattr__(self, name, value)
+        if self._given is not None:  # `dataclasses.replace` names every field.
+            named &= self._given | self.changes().keys()
+        object.__setattr__(self, "_given", frozenset(named))
+        check_range(self.fmin, self.fmax)
         if (count := len(self.harmony) + len(self.harmony_steps)) > MOST_HARMONY_VOICES:
             raise OptionError(f"a harmony has at most {MOST_HARMONY_VOICES} voices, not {count}")
+
+    def given(self) -> dict[str, Any]:
+        """The settings that were given, even at their defaults."""
+        return {name: getattr(self, name) for name in SETTINGS if name in (self._given or ())}
 
     def changes(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
@@ -159,15 +197,28 @@ class Recipe:
 
     def flags(self) -> list[str]:
         """The arguments that make `resine convert` do the same."""
-        return [word for s in effective(self) for word in s.arguments(getattr(self, s.name))]
+        used = [
+            SETTINGS[name] for name in self.given() if SETTINGS[name] not in idle_settings(self)
+        ]
+        return [word for each in used for word in each.arguments(getattr(self, each.name))]
 
-    def only(self, names: Collection[str]) -> "Recipe":
-        """The same recipe with every other setting at its default."""
-        return Recipe(**{name: getattr(self, name) for name in names})
+    @property
+    def is_edit(self) -> bool:
+        """Whether it asks for an edit, even for one that changes nothing."""
+        settings = [SETTINGS[name] for name in self.given()]
+        return any(each.stage not in ("analysis", "none") and not each.needs for each in settings)
 
-    def check_sinusoidal(self) -> None:
-        """Refuse the edits that need a single pitch."""
-        if names := needing_pitch(self):
+    def updated(self, **settings: Any) -> "Recipe":
+        """With these settings given too. None takes a setting out."""
+        return Recipe(**self.given() | settings)
+
+    def only(self, *stages: Stage) -> "Recipe":
+        """With the settings of these stages alone."""
+        return Recipe(**{k: x for k, x in self.given().items() if SETTINGS[k].stage in stages})
+
+    def check_mode(self) -> None:
+        """Refuse settings that contradict each other."""
+        if self.mode == "sinusoidal" and (names := needing_pitch(self)):
             raise OptionError(
                 f"{' and '.join(names)} cannot work in sinusoidal mode, which follows no single "
                 "pitch; analyse in harmonic mode"
@@ -175,22 +226,25 @@ class Recipe:
 
 
 SETTINGS = {
-    f.name: Setting(f.name, f.default, *f.metadata["declaration"], **f.metadata["details"])
+    f.name: Setting(f.name, f.default.default, *f.metadata["declaration"], **f.metadata["details"])
     for f in fields(Recipe)
+    if isinstance(f.default, _Unset)
 }
 
 _FIELDS = "".join(f"    {name}: {each.description}\n" for name, each in SETTINGS.items())
 Recipe.__doc__ = cleandoc(Recipe.__doc__ or "").replace("Example:", f"Args:\n{_FIELDS}\nExample:")
 
 
-def effective(recipe: Recipe) -> list[Setting]:
-    """The settings that change the sound."""
-    changes = recipe.changes()
-    return [SETTINGS[x] for x in changes if changes.keys() & (SETTINGS[x].needs or {x})]
+def idle_settings(recipe: Recipe) -> list[Setting]:
+    """Those that were changed, but have no effect without another that was not given."""
+    changed, given = (SETTINGS[name] for name in recipe.changes()), recipe.given().keys()
+    return [each for each in changed if each.needs and given.isdisjoint(each.needs)]
 
 
-def is_morphed(recipe: Recipe) -> bool:
-    return recipe.morph is not None and recipe.morph_amount != 0
+def stages_of(recipe: Recipe) -> set[Stage]:
+    """Those in which the sound is changed."""
+    changes = recipe.changes().keys()
+    return {SETTINGS[name].stage for name in changes if changes & (SETTINGS[name].needs or {name})}
 
 
 def result_s(recipe: Recipe, duration_s: float) -> float:
@@ -203,14 +257,7 @@ def needing_pitch(recipe: Recipe) -> list[str]:
     return [SETTINGS[name].key for name in recipe.changes() if not SETTINGS[name].sinusoidal]
 
 
-def stages_of(recipe: Recipe) -> set[Stage]:
-    return {setting.stage for setting in effective(recipe)}
-
-
-def edits_notes(recipe: Recipe, mode: Mode) -> bool:
-    """Whether some edit takes single notes out of the sound, as tuning chords does."""
-    return after_note_edits(recipe, mode) != recipe
-
-
-def after_note_edits(recipe: Recipe, mode: Mode) -> Recipe:
-    return replace(recipe, notes=None, tune=0.0 if mode == "sinusoidal" else recipe.tune)
+def needs_notes(recipe: Recipe) -> bool:
+    """Whether the pitch of a line is changed note by note."""
+    hurried = recipe.keep_vibrato and recipe.stretch != 1
+    return bool(recipe.tune or recipe.harmony_steps or recipe.vibrato != 1 or hurried)

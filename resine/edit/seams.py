@@ -7,10 +7,14 @@ import numpy as np
 
 from resine.core.analysis import Analysis, Voice
 from resine.core.chunks import Padded, recut, with_context
+from resine.core.grid import FRAME_RATE_HZ
+from resine.dsp.sinusoids.tracks import relinked
 from resine.edit.residual.following import Move, following
-from resine.edit.timing import stretched_span
+from resine.edit.time_map import stretched_span
 from resine.edit.voices import kind_of
 from resine.edit.voices.phases import wrapped
+
+CHUNK_S = 15
 
 
 def across_seams(
@@ -18,18 +22,19 @@ def across_seams(
     edit: Callable[[Padded], tuple[Analysis, Move | None]],
     *,
     margin_frames: int,
-    chunk_frames: int,
+    growth: float = 1.0,
     factor: float = 1.0,
 ) -> Iterator[Analysis]:
     """Edit each chunk with a margin, and turn its phases to run on from the chunk before.
 
     `edit` returns the chunk's own part, with its times multiplied by `factor`, and the move
-    that a residual has to follow, if any.
+    that a residual has to follow, if any. Chunks are shorter by the `growth` of what they hold.
     """
+    chunk_frames = round(CHUNK_S * FRAME_RATE_HZ / growth)
 
     def edited() -> Iterator[tuple[Analysis, Move | None]]:
         previous = None
-        for padded in with_context(recut(chunks, chunk_frames), margin_frames):
+        for padded in with_context(recut(relinked(chunks), chunk_frames), margin_frames):
             first, end = stretched_span(padded, factor)
             if first == end:
                 continue

@@ -17,7 +17,10 @@ MOST_HARMONY_VOICES = 6
 _MOST_POINTS = 1000
 STEPS = "steps"
 
-Stage = Literal["notes", "freeze", "morph", "melody", "voices", "time", "level", "timbre", "none"]
+Stage = Literal[
+    "analysis", "notes", "freeze", "morph", "gains", "melody", "voices", "time", "timbre",
+    "brightness", "none",
+]  # fmt: skip
 Kind = Literal[
     "number", "curve", "integer", "intervals", "scale", "path", "timbre", "switch", "choice"
 ]
@@ -37,7 +40,7 @@ class Setting:
     unit: str = ""
     metavar: str = ""  # in --help; by default the unit
     low: float = 0.0  # The range and the step are for numbers and intervals.
-    high: float = 0.0
+    high: float = 0.0  # 0 leaves a number without a range
     step: float = 0.05  # suits a slider; any value in the range is allowed
     choices: tuple[str, ...] = ()  # For a list of numbers, they are only suggestions.
     sinusoidal: bool = True  # whether it also works in sinusoidal mode
@@ -62,15 +65,13 @@ class Setting:
     def checked(self, value: Any) -> Any:
         """The value in its usual form, or an error that names the setting."""
         if self.kind == "number":
-            return None if value is None is self.default else self._number(value)
+            return self._number(value)
         if self.kind == "scale":
             return scale_name(str(value))
         if self.kind == "switch":
             if not isinstance(value, bool):
                 raise OptionError(f"{self.key} must be true or false, not {value!r}")
             return value
-        if value is None:
-            return self.default
         if self.kind == "choice":
             if str(value).lower() not in self.choices:
                 raise OptionError(f"{self.key} must be {' or '.join(self.choices)}, not {value!r}")
@@ -111,10 +112,14 @@ class Setting:
             return [self.flag if value else f"--no-{self.key}"]
         return [self.flag, self.text(value)]
 
+    def idle_message(self, value: Any) -> str:
+        others = " or ".join(f"--{name.replace('_', '-')}" for name in self.needs)
+        return f"{self.arguments(value)[0]} has no effect without {others}"
+
     def _number(self, value: Any) -> float:
         if isinstance(value, bool) or not isinstance(value, Real):
             raise OptionError(f"{self.key} must be a number, not {value!r}")
-        if not self.low <= float(value) <= self.high:
+        if self.high and not self.low <= float(value) <= self.high:
             raise OptionError(f"{self.key} must be from {self.range_text}, not {float(value):g}")
         return float(value)
 

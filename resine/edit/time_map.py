@@ -4,11 +4,14 @@ Every attack, and every half second that has none near it, lands exactly at its 
 Between those anchors steady sound gives most, consonants less, and attacks not at all.
 """
 
+import math
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from resine.core.analysis import Analysis
 from resine.core.bands import noise_band_hz
+from resine.core.chunks import Padded
 from resine.dsp.attacks import attack_positions
 from resine.dsp.describe.powers import noise_band_power, tonal_power
 
@@ -29,6 +32,12 @@ _MOST_UNEVEN = 3.0  # No frame is stretched more, or squeezed more, than this be
 _HELD_FRAMES = (4, 6)
 _MAKING_UP_FRAMES = (12, 24)
 _MOST_HELD = 0.6  # of the time between two attacks
+
+
+def stretched_span(padded: Padded, factor: float) -> tuple[int, int | None]:
+    """The start and stop frames that a chunk's own frames are stretched to."""
+    _, start, stop = padded
+    return math.ceil(start * factor), None if stop is None else math.ceil(stop * factor)
 
 
 def stretched_frames(analysis: Analysis, factor: float) -> np.ndarray:

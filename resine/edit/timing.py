@@ -1,7 +1,8 @@
 """Changing the length of a sound and keeping its pitch."""
 
-import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,23 +12,25 @@ from resine.core.grid import TimeGrid, first_sample
 from resine.dsp.attacks import RISE_DB, attack_positions
 from resine.dsp.interpolation import curve_at, rows_at
 from resine.edit.residual.following import Move
-from resine.edit.residual.handing import handed_back
-from resine.edit.time_map import stretched_frames
+from resine.edit.residual.unsteady_partials import handed_back
+from resine.edit.seams import across_seams
+from resine.edit.time_map import REACH_FRAMES, stretched_frames, stretched_span
 from resine.edit.voices import kind_of, with_tracked_voices
 from resine.edit.voices.phases import settle_f0
 
 
-def stretched_span(padded: Padded, factor: float) -> tuple[int, int | None]:
-    """The start and stop frames that a chunk's own frames are stretched to."""
-    _, start, stop = padded
-    return math.ceil(start * factor), None if stop is None else math.ceil(stop * factor)
-
-
-def change_length(padded: Padded, factor: float, *, hurried: bool = False) -> tuple[Analysis, Move]:
-    """The chunk's own part, stretched; in all, `factor` times the samples, to the nearest.
+def stretch_chunks(
+    chunks: Iterable[Analysis], factor: float, *, hurried: bool = False
+) -> Iterator[Analysis]:
+    """In all, `factor` times the samples, to the nearest.
 
     A `hurried` vibrato is too fast for the vocoder, which then stretches the residual alone.
     """
+    edit, growth = partial(_stretched, factor=factor, hurried=hurried), max(factor / 2, 1)
+    return across_seams(chunks, edit, margin_frames=REACH_FRAMES, growth=growth, factor=factor)
+
+
+def _stretched(padded: Padded, factor: float, hurried: bool) -> tuple[Analysis, Move]:
     source, old = padded.analysis, padded.analysis.grid
     places, frames = stretched_frames(source, factor), np.arange(old.frame_count)
     source = settle_f0(handed_back(with_tracked_voices(source)))

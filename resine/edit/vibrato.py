@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import hilbert
 
 from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.interpolation import ramp
@@ -20,7 +19,10 @@ class VibratoKeeper:
 
     def hurried(self, vibrato: np.ndarray, paces: np.ndarray, own: slice) -> np.ndarray:
         """The same swings in semitones, going round `paces` times as fast in each frame."""
-        swings = hilbert(vibrato, 2 * len(vibrato))[: len(vibrato)]
+        # The analytic signal. SciPy's takes a second to import.
+        spectrum = np.fft.rfft(vibrato, size := 2 * len(vibrato))
+        spectrum[1:-1] *= 2
+        swings = np.fft.ifft(spectrum, size)[: len(vibrato)]
         turns = np.append(swings[1:] * swings[:-1].conj(), 0)
         steps_rad = np.angle(gaussian_filter1d(turns, _SMOOTHING_FRAMES))
         leads_rad = np.append(0, np.cumsum(steps_rad * (paces - 1)))[:-1]

@@ -1,47 +1,28 @@
 """Letting what a long recording gives wait on disk."""
 
+import pickle
 import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain, islice
-from pathlib import Path
+from typing import Generic, TypeVar
 
-import numpy as np
+_BYTES_IN_MEMORY = 2**25
 
-from resine.core.analysis import Analysis
-from resine.files.analysis_file import open_analysis, write_analysis
-
-_CHUNKS_IN_MEMORY, _BYTES_IN_MEMORY = 3, 2**23
+Item = TypeVar("Item")
 
 
-@contextmanager
-def repeatable(chunks: Iterator[Analysis]) -> Iterator[Iterable[Analysis]]:
-    """Chunks that can be read twice; a long recording's wait on disk."""
-    held = list(islice(chunks, _CHUNKS_IN_MEMORY + 1))
-    if len(held) <= _CHUNKS_IN_MEMORY:
-        yield held
-        return
-    with tempfile.TemporaryDirectory(prefix="resine-") as folder:
-        path = Path(folder, "melody.resine")
-        write_analysis(chain((held.pop(0) for _ in range(len(held))), chunks), path)
-        yield open_analysis(path)
+class Spool(Generic[Item]):
+    """A stream that can be read many times. Its file has no name, so a crash leaves nothing."""
 
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._offsets = []
+        for item in items:
+            self._offsets.append(self._file.tell())
+            pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
 
-def joined_arrays(windows: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
-    """Join each window's first array, and so on. A long recording's wait on disk.
-
-    Held among the large passing arrays of the work, they would keep that memory from being reused.
-    """
-    with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
-        places: list[list[int]] = []
-        for arrays in windows:
-            places.append([])
-            for array in arrays:
-                places[-1].append(file.tell())
-                np.save(file, array)
-
-        def read(place: int) -> np.ndarray:
-            file.seek(place)
-            return np.asarray(np.load(file))
-
-        return [np.concatenate([*map(read, column)]) for column in zip(*places, strict=True)]
+    def __iter__(self) -> Iterator[Item]:
+        for offset in self._offsets:
+            self._file.seek(offset)
+            yield pickle.load(self._file)

@@ -7,17 +7,19 @@ import numpy as np
 from resine.core.analysis import Harmonics, Noise, Sinusoids, Voice
 from resine.core.chunks import spans
 from resine.core.decoding import VOICED_CONFIDENCE
-from resine.core.grid import TimeGrid
+from resine.core.grid import FRAMES_PER_SEARCH_FRAME, TimeGrid, grid_between
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.harmonics.features import CONTEXT_FRAMES, correct_partials, propose_partials
 from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics
 from resine.dsp.harmonics.subharmonics import find_subharmonics
 from resine.dsp.phasors import to_polar
+from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE, PITCH_SLOTS, at_pitch_rate
 from resine.dsp.pitch.tracking import harmonic_fade
 from resine.dsp.render.oscillators import render_grains, render_harmonics
 from resine.dsp.sinusoids.noise_bands import channel_correlation, propose_noise
 from resine.dsp.sinusoids.proposals import propose_sinusoids
 from resine.dsp.sinusoids.refit import refit, settled
+from resine.dsp.sinusoids.tracks import fill_in_frames, track_partials
 from resine.inference.model import Model, run_network
 from resine.inference.pitch import score_sinusoids
 
@@ -66,20 +68,43 @@ def find_harmonics(
     return Parts(voice, _find_noise(samples, played, grid, model, "harmonic_noise"), tonal, shares)
 
 
-def find_sinusoids(samples: np.ndarray, grid: TimeGrid, model: Model) -> Parts:
-    """The sinusoidal stage for [channels, samples]."""
+def find_sinusoids(samples: np.ndarray, grid: TimeGrid, model: Model, *, coarse: bool) -> Parts:
+    """The sinusoidal stage for [channels, samples].
+
+    A `coarse` one looks every 20 ms, below 8 kHz. That is enough beside a kept residual, which
+    holds whatever it misses, and it takes a sixth of the time.
+    """
     slots = min(model.folder.config.sinusoid_slots, grid.sample_rate // 2 // _HZ_PER_SLOT)
-    proposals = propose_sinusoids(samples, grid, slots, phasors=True)
+    if coarse:
+        step = FRAMES_PER_SEARCH_FRAME
+        narrow = at_pitch_rate(samples, grid.sample_rate)
+        narrow_grid = grid_between(0, grid.frame_count + step, PITCH_SAMPLE_RATE)
+        hz, phasors = _fit_sinusoids(narrow, narrow_grid, model, min(slots, PITCH_SLOTS), step)
+        amplitudes, phases_rad = to_polar(phasors)
+        # The first frame may lie a fraction of a sample before the first sample.
+        phases_rad += hz * np.float32(2 * np.pi * grid.centres()[0] / grid.sample_rate)
+        tracked = track_partials(Sinusoids(hz, amplitudes, phases_rad))
+        hz, phasors = fill_in_frames(tracked, step, grid.frame_count)
+    else:
+        hz, phasors = _fit_sinusoids(samples, grid, model, slots, 1)
+    tonal = np.stack([render_grains(hz, row, grid) for row in phasors])
+    voice = Sinusoids(hz, *to_polar(phasors))
+    return Parts(voice, _find_noise(samples, tonal, grid, model, "sinusoidal_noise"), tonal)
+
+
+def _fit_sinusoids(
+    samples: np.ndarray, grid: TimeGrid, model: Model, slots: int, step: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies and complex amplitudes in every `step`th frame."""
+    proposals = propose_sinusoids(samples, grid, slots, step=step, phasors=True)
     hz, gains, amplitudes = score_sinusoids(
         model, proposals, ["frequencies_hz", "window_gains", "amplitudes"]
     )
     kept = amplitudes > _FAINT_GAIN * _weighted_sum(proposals.peak_amplitudes, np.full(3, 1 / 3))
     phasors = _weighted_sum(proposals.phasors, gains) * (kept & (hz < grid.sample_rate / 2))
     hz, trust = settled(proposals, hz, amplitudes * kept)
-    refit(samples, grid, hz, phasors, trust)
-    tonal = np.stack([render_grains(hz, row, grid) for row in phasors])
-    voice = Sinusoids(hz, *to_polar(phasors))
-    return Parts(voice, _find_noise(samples, tonal, grid, model, "sinusoidal_noise"), tonal)
+    refit(samples, grid, hz, phasors, trust, step)
+    return hz, phasors
 
 
 def _weighted_sum(values: np.ndarray, gains: np.ndarray) -> np.ndarray:

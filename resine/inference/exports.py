@@ -1,4 +1,4 @@
-"""Writing the exports. The writers load on first use, as some need heavy libraries."""
+"""Writing an analysis in other programs' formats."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -7,9 +7,18 @@ from pathlib import Path
 from resine.core.analysis import Analysis
 from resine.core.audio import Audio
 from resine.core.errors import AudioError, OptionError
-from resine.core.notes import Note
+from resine.files import exports
 from resine.files.atomic import os_reason
+from resine.files.exports.ddsp import write_ddsp
 from resine.files.exports.formats import export_name_of
+from resine.files.exports.midi_options import MidiOptions
+from resine.files.exports.notes import write_notes
+from resine.files.exports.sdif import write_sdif
+from resine.files.exports.streams import outline
+from resine.files.pitch_csv import write_pitch_csv
+from resine.files.pitch_tier import write_pitch_tier
+from resine.inference.model import load_model
+from resine.inference.source import AnalysedSource, Source
 
 
 def export(analysis: Analysis, path: str | os.PathLike[str], *, audio: Audio | None = None) -> None:
@@ -29,56 +38,27 @@ def export(analysis: Analysis, path: str | os.PathLike[str], *, audio: Audio | N
     name = export_name_of(Path(path))
     if name == "png" and audio is None:
         raise OptionError(f"{path}: the picture needs audio=, the recording or its rendering")
+    source: Source = AnalysedSource.of([analysis], load_model())
+    if name == "png":
+        source = Source(read=lambda progress: [audio], model=source.model)
     try:
-        write_exports([analysis], {name: Path(path)}, lambda: [audio] if audio else [])
+        write_exports(source, [analysis], {name: Path(path)})
     except OSError as error:
         raise AudioError(f"{path}: cannot be written; {os_reason(error)}") from error
 
 
-def write_exports(
-    chunks: Iterable[Analysis],
-    paths: Mapping[str, Path],
-    sound: Callable[[], Iterable[Audio]],
-    notes: Callable[[], list[Note]] | None = None,
-) -> None:
-    """Write each named export. `chunks` is read several times: give a list or an `AnalysisFile`.
-
-    Unless `notes` gives them, the notes are found in the rendered chunks.
-    """
-    from resine.files.exports.streams import outline
-
+def write_exports(source: Source, chunks: Iterable[Analysis], paths: Mapping[str, Path]) -> None:
+    """Write each named export of a source's analysis. `chunks` are read several times."""
     if not paths:
         return
     whole = outline(chunks)
-    if "csv" in paths:
-        from resine.files.pitch_csv import write_pitch_csv
-
-        write_pitch_csv([whole.pitch_frames()], paths["csv"])
-    if "pitchtier" in paths:
-        from resine.files.pitch_tier import write_pitch_tier
-
-        write_pitch_tier(whole.pitch_frames(), whole.duration_s, paths["pitchtier"])
-    if "midi" in paths:
-        from resine.files.exports.midi import write_midi
-
-        write_midi(notes() if notes else _rendered_notes(chunks), paths["midi"])
-    if "sdif" in paths:
-        from resine.files.exports.sdif import write_sdif
-
-        write_sdif(chunks, whole.loudest_partial, paths["sdif"])
-    if "ddsp" in paths:
-        from resine.files.exports.ddsp import write_ddsp
-
-        write_ddsp(chunks, paths["ddsp"])
-    if "png" in paths:
-        from resine.files.exports.picture import write_picture
-
-        write_picture(chunks, whole, sound(), paths["png"])
-
-
-def _rendered_notes(chunks: Iterable[Analysis]) -> list[Note]:
-    from resine.inference.model import load_model
-    from resine.inference.notes import notes_in
-    from resine.inference.render import render_chunks
-
-    return notes_in((stems.mix() for stems in render_chunks(chunks)), load_model())
+    writers: dict[str, Callable[[Path], None]] = {
+        "csv": lambda path: write_pitch_csv([whole.pitch_frames()], path),
+        "pitchtier": lambda path: write_pitch_tier(whole.pitch_frames(), whole.duration_s, path),
+        "midi": lambda path: write_notes(source.transcript.notes, path, ".mid", MidiOptions()),
+        "sdif": lambda path: write_sdif(chunks, whole.loudest_partial, path),
+        "ddsp": lambda path: write_ddsp(chunks, path),
+        "png": lambda path: exports.write_picture(chunks, whole, source.blocks(), path),
+    }
+    for name, path in paths.items():
+        writers[name](path)

@@ -23,6 +23,13 @@ class Model:
         self.folder = folder
         self._sessions: dict[str, onnxruntime.InferenceSession] = {}
 
+    def check_finds_pitch(self) -> None:
+        if not self.folder.config.harmonic_encoder:
+            raise ModelError(
+                f"{self.folder.path}: this model has no harmonic encoder, so it finds no pitch; "
+                "it works in sinusoidal mode only"
+            )
+
     @cached_property
     def _pitch_search(self) -> PitchSearch:
         try:
@@ -62,7 +69,7 @@ def _shipped_model() -> Model:
     return Model(open_model_folder())
 
 
-def load_chord_model(name_or_path: str | os.PathLike[str]) -> Model:
+def load_chord_model(name_or_path: str | os.PathLike[str] = DEFAULT_CHORD_MODEL) -> Model:
     shipped = name_or_path == DEFAULT_CHORD_MODEL
     return _shipped_chord_model() if shipped else Model(open_chord_folder(name_or_path))
 

@@ -8,7 +8,7 @@ from resine.dsp.describe.timbre_frames import HIGHEST_RATE
 from resine.edit.morph import Target
 from resine.files.mixdown import mono_opening
 from resine.files.reading import open_audio
-from resine.inference.analyze import analyze_chunks
+from resine.inference.analyze import analyze
 
 LONGEST_TARGET_S = 300  # It is held in memory whole.
 
@@ -26,7 +26,7 @@ def _analysed(path: Path, *_: int) -> Target:
     audio, is_whole = mono_opening(path, LONGEST_TARGET_S + 1, HIGHEST_RATE)
     if not is_whole:
         raise _too_long(path)
-    return Target.of(analyze_chunks([audio]))
+    return Target.of([analyze(audio, mode="harmonic")])
 
 
 def _too_long(path: Path) -> AudioError:

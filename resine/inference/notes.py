@@ -8,23 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resine.core.analysis import Pitch
 from resine.core.audio import Audio
-from resine.core.chunks import fitted_windows
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, VOICED_CONFIDENCE, check_range
-from resine.core.grid import FRAMES_PER_SEARCH_FRAME
+from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_SEARCH_FRAME
 from resine.core.notes import Note, note_frames
 from resine.core.semitones import hz_to_semitones
-from resine.dsp.dc_offset import remove_offset
 from resine.dsp.notes.chords import Roll, attacks_along, chord_notes, is_plainly_chords
-from resine.dsp.notes.line import frame_power, line_notes
-from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE, at_pitch_rate
-from resine.dsp.pitch.tracking import to_control_frames
+from resine.dsp.notes.line import frame_power, line_notes, semitones_along
+from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
 from resine.files.reading import AudioSource, blocks_of
-from resine.files.spooling import joined_arrays
+from resine.files.spooling import Spool
 from resine.inference.chords import ChordListener
 from resine.inference.model import Model, ModelSource, load_chord_model, load_model
-from resine.inference.pitch import hear, pitch_of
-from resine.inference.soft_notes import find_soft_notes
+from resine.inference.pitch import RangeHz, heard_windows, pitch_of
 from resine.pretrained.chords import DEFAULT_CHORD_MODEL
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -35,11 +32,24 @@ _LENT_S = 2.0  # A short passage leans on the whole recording's share, as if thi
 
 
 class Line(NamedTuple):
-    """One value every 5 ms."""
+    """What a pitch curve is cut into notes by: one value every 5 ms."""
 
     semitones: np.ndarray
     voiced: np.ndarray
     power: np.ndarray
+    struck: np.ndarray
+
+
+class Transcript(NamedTuple):
+    notes: list[Note]  # of the line or of chords, whichever fits each passage
+    line: Line
+
+    def line_notes(self, curve: Pitch | None = None) -> list[Note]:
+        """The line's notes throughout, or those that it has once it follows a `curve`."""
+        if curve is None:
+            return line_notes(*self.line)
+        times_s = np.arange(len(self.line.voiced)) / FRAME_RATE_HZ
+        return line_notes(*self.line._replace(semitones=semitones_along(curve, times_s)))
 
 
 def find_notes(
@@ -63,59 +73,74 @@ def find_notes(
         >>> [round(note.pitch) for note in resine.find_notes("take.wav")]
         [57]
     """
-    models = load_model(model), load_chord_model(chord_model)
-    return notes_in(blocks_of(audio), *models, (fmin_hz, fmax_hz))
+    check_range(fmin_hz, fmax_hz)
+    blocks, chords = blocks_of(audio), load_chord_model(chord_model)
+    return transcribe(blocks, load_model(model), (fmin_hz, fmax_hz), chord_model=chords).notes
 
 
-def notes_in(
+def transcribe(
     blocks: Iterable[Audio],
     model: Model,
+    range_hz: RangeHz = (MIN_F0_HZ, MAX_F0_HZ),
+    pitch: Pitch | None = None,
+    *,
     chord_model: Model | None = None,
-    range_hz: tuple[float, float] = (MIN_F0_HZ, MAX_F0_HZ),
-) -> list[Note]:
-    """`find_notes` over consecutive blocks of a recording."""
-    check_range(*range_hz)
-    listener = ChordListener(chord_model or load_chord_model(DEFAULT_CHORD_MODEL))
-    parts = joined_arrays(_listen(blocks, model, listener, range_hz))
-    roll, line = Roll(*parts[: len(Roll._fields)]), Line(*parts[len(Roll._fields) :])
+) -> Transcript:
+    """The notes in consecutive blocks. A known `pitch`, every 5 ms, is not tracked again."""
+    listener = ChordListener(chord_model or load_chord_model())
+    # Held among the large passing arrays of the work, these would keep that memory from reuse.
+    parts = Spool(_listen(blocks, model, listener, range_hz, pitch))
+    *keys, semitones, voiced, power, is_plain = map(np.concatenate, zip(*parts, strict=True))
+    roll = Roll(*keys)
+    line = Line(semitones, voiced, power, attacks_along(roll, semitones))
     low, high = hz_to_semitones(np.array(range_hz))
     if range_hz[0] <= MIN_F0_HZ:  # The chord network knows a piano's whole range.
         low = -np.inf
-    notes = [note for note in chord_notes(roll) if low - 0.5 < note.pitch < high + 0.5]
+    chords = [note for note in chord_notes(roll) if low - 0.5 < note.pitch < high + 0.5]
     tidy = (
         replace(x, start_s=round(x.start_s, 3), end_s=round(x.end_s, 3), pitch=round(x.pitch, 3))
-        for x in _by_passage(notes, roll, line)
+        for x in _by_passage(chords, line._replace(voiced=voiced & ~is_plain))
     )
-    return sorted(tidy, key=lambda note: (note.start_s, note.pitch))
+    return Transcript(sorted(tidy, key=lambda note: (note.start_s, note.pitch)), line)
 
 
 def _listen(
     blocks: Iterable[Audio],
     model: Model,
     listener: ChordListener,
-    range_hz: tuple[float, float],
+    range_hz: RangeHz,
+    pitch: Pitch | None,
 ) -> Iterator[list[np.ndarray]]:
-    """Each window's own part of the roll, and then of the line."""
-    for recorded, grid, start_frame, stop_frame in fitted_windows(blocks):
-        samples = remove_offset(recorded, grid.sample_rate)
-        first = start_frame - grid.start_frame
-        stop = grid.frame_count - 1 if stop_frame is None else stop_frame - grid.start_frame
-        hearing = hear(at_pitch_rate(samples, grid.sample_rate), grid.frame_count, model)
-        roll = listener.roll(hearing)
-        steps = slice(first // FRAMES_PER_SEARCH_FRAME, -(-stop // FRAMES_PER_SEARCH_FRAME))
-        f0_hz, confidence = np.ones(grid.frame_count), np.zeros(grid.frame_count)
-        if model.folder.config.harmonic_encoder and not is_plainly_chords(roll):
-            found = pitch_of(hearing, model, *range_hz)
-            f0_hz, confidence = to_control_frames(found.f0_hz, found.confidence, grid.frame_count)
-            find_soft_notes(samples, grid, (f0_hz, confidence), model, range_hz)
-        power = frame_power(hearing.narrow, PITCH_SAMPLE_RATE, grid.frame_count)
-        line = Line(hz_to_semitones(f0_hz), confidence >= VOICED_CONFIDENCE, power)
-        yield [*(part[steps] for part in roll), *(part[first:stop] for part in line)]
+    """Each window's own part of the roll, of the line, and of where it is plainly chords."""
+    for window, hearing in heard_windows(blocks, model):
+        roll, count = listener.roll(hearing), window.grid.frame_count
+        is_plain = is_plainly_chords(roll)
+        f0_hz, confidence = np.ones(count), np.zeros(count)
+        if pitch is not None:
+            frames = window.grid.start_frame + np.arange(count)
+            f0_hz, confidence = (
+                x.take(frames, mode="clip") for x in (pitch.f0_hz, pitch.confidence)
+            )
+        elif model.folder.config.harmonic_encoder and not is_plain:
+            f0_hz, confidence = pitch_of(hearing, model, range_hz).on_frames(count)
+        power = frame_power(hearing.narrow, PITCH_SAMPLE_RATE, count)
+        curves = (
+            hz_to_semitones(f0_hz),
+            confidence >= VOICED_CONFIDENCE,
+            power,
+            np.full(count, is_plain),
+        )
+        # The frame that closes the recording lies past its end, so no note may take it.
+        own = window._replace(stop_frame=window.stop_frame or window.grid.start_frame + count - 1)
+        yield [
+            *(part[own.own_rows(FRAMES_PER_SEARCH_FRAME)] for part in roll),
+            *(curve[own.own_rows()] for curve in curves),
+        ]
 
 
-def _by_passage(chords: list[Note], roll: Roll, line: Line) -> list[Note]:
+def _by_passage(chords: list[Note], line: Line) -> list[Note]:
     """A passage's notes are the line's, unless the line misses much of what the chords hold."""
-    melody = line_notes(*line, attacks_along(roll, line.semitones))
+    melody = line_notes(*line)
     starts_s, reached_s = [], -np.inf
     for note in sorted([*chords, *melody], key=lambda note: note.start_s):
         if note.start_s > reached_s + _REST_S:

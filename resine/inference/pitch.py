@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.core.analysis import Pitch
 from resine.core.audio import Audio
-from resine.core.chunks import CHUNK_S, Window
-from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
-from resine.core.errors import ModelError
-from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME, TimeGrid
+from resine.core.chunks import Window
+from resine.core.decoding import VOICED_CONFIDENCE
+from resine.core.grid import FRAMES_PER_PITCH_FRAME
 from resine.dsp.dc_offset import offset_free_windows
 from resine.dsp.pitch.salience import (
     add_sinusoid_salience,
@@ -19,71 +17,22 @@ from resine.dsp.pitch.salience import (
     peak_salience,
     propose_for_pitch,
 )
+from resine.dsp.pitch.soft_passages import SHORTEST_ROWS, is_mains_hum, soft_passages
 from resine.dsp.pitch.track_features import REFINER_DILATIONS, describe_track
-from resine.dsp.pitch.tracking import HARMONIC_FADE_CONFIDENCE, chance, decode_track, search_range
+from resine.dsp.pitch.tracking import (
+    HARMONIC_FADE_CONFIDENCE,
+    chance,
+    decode_track,
+    search_range,
+    to_control_frames,
+)
 from resine.dsp.sinusoids.proposals import Heard, Proposals
-from resine.files.reading import AudioSource, blocks_of
-from resine.inference.model import Model, ModelSource, load_model, run_network, run_pitch_network
-from resine.pretrained.folder import DEFAULT_MODEL
+from resine.inference.model import Model, run_network, run_pitch_network
 
 _SILENCE_LOGIT = -100.0
+_SURE_CONFIDENCE = 0.8
 
-
-def track_pitch(
-    audio: AudioSource,
-    *,
-    fmin_hz: float = MIN_F0_HZ,
-    fmax_hz: float = MAX_F0_HZ,
-    model: ModelSource = DEFAULT_MODEL,
-) -> Pitch:
-    """One pitch curve for all channels, every 10 ms from time 0.
-
-    Args:
-        audio: An `Audio`, or the path of a file of any length.
-        fmin_hz: The lowest pitch to look for, in hertz.
-        fmax_hz: The highest pitch to look for, in hertz.
-        model: A model, or its folder.
-
-    Example:
-        >>> pitch = resine.track_pitch("take.wav", fmin_hz=60, fmax_hz=400)
-        >>> round(float(np.median(pitch.f0_hz[pitch.voiced])))
-        220
-    """
-    parts = list(
-        track_pitch_chunks(blocks_of(audio), fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model)
-    )
-    return Pitch(
-        np.concatenate([part.times_s for part in parts]),
-        np.concatenate([part.f0_hz for part in parts]),
-        np.concatenate([part.confidence for part in parts]),
-    )
-
-
-def track_pitch_chunks(
-    blocks: Iterable[Audio],
-    *,
-    fmin_hz: float = MIN_F0_HZ,
-    fmax_hz: float = MAX_F0_HZ,
-    model: ModelSource = DEFAULT_MODEL,
-    chunk_s: int = CHUNK_S,
-) -> Iterator[Pitch]:
-    """`track_pitch` over consecutive blocks of a recording, in consecutive pieces."""
-    check_range(fmin_hz, fmax_hz)
-    loaded = load_model(model)
-    for window in offset_free_windows(blocks, chunk_s):
-        f0_hz, confidence, *_ = find_pitch(window.samples, window.grid, loaded, fmin_hz, fmax_hz)
-        frames = own_pitch_frames(window)
-        times_s = (window.grid.start_frame + frames * FRAMES_PER_PITCH_FRAME) / FRAME_RATE_HZ
-        yield Pitch(times_s, f0_hz[frames].astype(np.float32), confidence[frames])
-
-
-def own_pitch_frames(window: Window) -> np.ndarray:
-    """The rows of `find_pitch` that belong to this window; the last is not past the audio's end."""
-    grid = window.grid
-    last = grid.start_frame + grid.sample_count * FRAME_RATE_HZ // grid.sample_rate
-    stop = last + 1 if window.stop_frame is None else window.stop_frame
-    frames = np.arange(window.start_frame, stop, FRAMES_PER_PITCH_FRAME)
-    return (frames - grid.start_frame) // FRAMES_PER_PITCH_FRAME
+RangeHz = tuple[float, float]  # the lowest and the highest pitch to look for
 
 
 class Hearing(NamedTuple):
@@ -108,13 +57,16 @@ class FoundPitch(NamedTuple):
         """They peak at the likeliest pitch, even outside the search range."""
         return self.heights[:, None] * np.exp(self.logits - self.logits.max(1, keepdims=True))
 
+    def on_frames(self, frame_count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The f0 and the confidence every 5 ms."""
+        return to_control_frames(self.f0_hz, self.confidence, frame_count)
 
-def find_pitch(
-    samples: np.ndarray, grid: TimeGrid, model: Model, fmin_hz: float, fmax_hz: float
-) -> FoundPitch:
-    """The pitch of one window."""
-    narrow = at_pitch_rate(samples, grid.sample_rate)
-    return pitch_of(hear(narrow, grid.frame_count, model), model, fmin_hz, fmax_hz)
+
+def heard_windows(blocks: Iterable[Audio], model: Model) -> Iterator[tuple[Window, Hearing]]:
+    """Every command hears a recording through these windows, so all find the same pitch."""
+    for window in offset_free_windows(blocks):
+        narrow = at_pitch_rate(window.samples, window.grid.sample_rate)
+        yield window, hear(narrow, window.grid.frame_count, model)
 
 
 def hear(narrow: np.ndarray, frame_count: int, model: Model) -> Hearing:
@@ -125,12 +77,24 @@ def hear(narrow: np.ndarray, frame_count: int, model: Model) -> Hearing:
     return Hearing(narrow, proposals, between, Heard(hz, amplitudes, chance(presence_logits)))
 
 
-def pitch_of(hearing: Hearing, model: Model, fmin_hz: float, fmax_hz: float) -> FoundPitch:
-    if not model.folder.config.harmonic_encoder:
-        raise ModelError(
-            f"{model.folder.path}: this model has no harmonic encoder, so it finds no pitch; "
-            "it works in sinusoidal mode only"
-        )
+def pitch_of(hearing: Hearing, model: Model, range_hz: RangeHz) -> FoundPitch:
+    """A window's pitch. Each soft, tonal passage without one is tracked again by itself."""
+    found = _tracked(hearing, model, *range_hz)
+    unvoiced = found.confidence < VOICED_CONFIDENCE
+    for rows, passage in soft_passages(hearing.narrow, unvoiced):
+        count, louder = rows.stop - rows.start, passage * (0.5 / np.abs(passage).max())
+        alone = _tracked(hear(louder, count * FRAMES_PER_PITCH_FRAME, model), model, *range_hz)
+        confidence = alone.confidence[:count]
+        sure_hz = alone.f0_hz[:count][unvoiced[rows] & (confidence > _SURE_CONFIDENCE)]
+        if len(sure_hz) > SHORTEST_ROWS // 2 and not is_mains_hum(sure_hz):
+            better = np.flatnonzero(confidence > found.confidence[rows])
+            for whole, part in zip(found, alone, strict=True):
+                whole[rows.start + better] = part[better]
+    return found
+
+
+def _tracked(hearing: Hearing, model: Model, fmin_hz: float, fmax_hz: float) -> FoundPitch:
+    model.check_finds_pitch()
     logits, voicing_logits = search_pitch(hearing, model)
     track = decode_track(logits, voicing_logits, fmin_hz, fmax_hz, model.folder.config.decoding)
     shift_cents, voicing_shift = run_network(
@@ -144,7 +108,7 @@ def pitch_of(hearing: Hearing, model: Model, fmin_hz: float, fmax_hz: float) -> 
     f0_hz = np.clip(track.f0_hz * 2 ** (shift_cents / 1200), *search_range(fmin_hz, fmax_hz))
     faint = np.minimum(chance(voicing_logits), HARMONIC_FADE_CONFIDENCE[1])
     heights = np.maximum(chance(voicing_logits + voicing_shift), faint)
-    return FoundPitch(f0_hz, heights * track.in_range, logits, heights)
+    return FoundPitch(f0_hz.astype(np.float32), heights * track.in_range, logits, heights)
 
 
 def search_pitch(hearing: Hearing, model: Model) -> tuple[np.ndarray, np.ndarray]:

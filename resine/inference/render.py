@@ -42,7 +42,11 @@ def render(analysis: Analysis, *, seed: int = 0) -> Audio:
         >>> resine.render(analysis).duration_s
         1.0
     """
-    return next(render_chunks([analysis], seed=seed)).mix()
+    return next(render_blocks([analysis], seed=seed))
+
+
+def render_blocks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Audio]:
+    return (stems.mix() for stems in render_chunks(chunks, seed=seed))
 
 
 def render_chunks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Stems]:
@@ -62,7 +66,8 @@ def render_chunks(chunks: Iterable[Analysis], *, seed: int = 0) -> Iterator[Stem
                     start_cycles = start_cycles - cycles[start_frame - grid.start_frame]
                 if stop_frame is not None:
                     reached[index] = (start_cycles + cycles[stop_frame - grid.start_frame]) % 1
-            tonal += render_voice(voice, grid, start_cycles)
+            if (voice.amplitude if isinstance(voice, Harmonics) else voice.amplitudes).any():
+                tonal += render_voice(voice, grid, start_cycles)
         own = section_grid(grid, start_frame, stop_frame)
         first = own.start_sample - grid.start_sample
         if analysis.residual is None:

@@ -9,14 +9,8 @@ from resine.core.timbre_config import Spread, TimbreConfig
 from resine.pretrained.folder import SHIPPED, TIMBRE_CONFIG_FILE, Folder, open_folder
 
 SHIPPED_TIMBRES = ("violin", "cello", "flute", "saxophone", "trumpet", "voice")
-# Those that release 0.1.0 shipped under the plain names, so that its sounds can still be made.
-EARLIER_TIMBRES = {f"{name}-0.1": name for name in ("violin", "flute", "saxophone")}
-TIMBRE_NAMES = (*SHIPPED_TIMBRES, *EARLIER_TIMBRES)
-# To release 0.1.0 these were names of users' own folders, which therefore keep them.
-LATER_NAMES = ("cello", "voice", *EARLIER_TIMBRES)
 CARD_FILE = "README.md"
 DECODER_NETWORK = "timbre"
-DECODER_WEIGHTS_FILE = "timbre.npz"
 ROOM_FILE = "room.npy"  # float16 echoes at the timbre's sample rate
 
 TimbreFolder = Folder[TimbreConfig]
@@ -34,16 +28,8 @@ def pitch_range_text(f0_hz: Spread) -> str:
 
 def is_one_note(name_or_path: str | os.PathLike[str]) -> bool:
     """Whether it names a sound file, and no timbre's folder."""
-    is_shipped = isinstance(name_or_path, str) and name_or_path.lower() in TIMBRE_NAMES
+    is_shipped = isinstance(name_or_path, str) and name_or_path.lower() in SHIPPED_TIMBRES
     return Path(name_or_path).is_file() and not is_shipped
-
-
-def earlier_fingerprint(fingerprint: object) -> str | None:
-    """For a shipped timbre, that of the one which had its name in release 0.1.0."""
-    for earlier, name in EARLIER_TIMBRES.items():
-        if open_timbre_folder(shipped_timbre_path(name)).fingerprint == fingerprint:
-            return open_timbre_folder(shipped_timbre_path(earlier)).fingerprint
-    return None
 
 
 def open_timbre_folder(name_or_path: str | os.PathLike[str]) -> TimbreFolder:
@@ -53,7 +39,7 @@ def open_timbre_folder(name_or_path: str | os.PathLike[str]) -> TimbreFolder:
     """
     path = Path(name_or_path)
     if isinstance(name_or_path, str) and not (path / TIMBRE_CONFIG_FILE).is_file():
-        if name_or_path.lower() in TIMBRE_NAMES:
+        if name_or_path.lower() in SHIPPED_TIMBRES:
             path = shipped_timbre_path(name_or_path.lower())
         elif not path.is_dir():
             raise ModelError(

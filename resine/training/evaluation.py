@@ -1,18 +1,21 @@
 """Scoring a model on recordings, with or without pitch labels. It needs no TensorFlow."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from resine.core.analysis import Analysis, Mode, Pitch
+from resine.core.analysis import Mode, Pitch
 from resine.core.audio import Audio
-from resine.core.chunks import CHUNK_S, with_own_frames
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import AudioError, OptionError
 from resine.dsp.describe.distance import detail_db, mel_distance_db
+from resine.edit.notes.tape import Tape
+from resine.files.spooling import Spool
 from resine.inference.analyze import analyze_chunks
 from resine.inference.model import Model
-from resine.inference.render import render_chunks
+from resine.inference.render import render_blocks
+from resine.inference.survey import survey
 
 Scores = dict[str, float]
 
@@ -31,31 +34,17 @@ def score_recording(
     *,
     mode: Mode = "harmonic",
     labels: Pitch | None = None,
-    chunk_s: int = CHUNK_S,
 ) -> Scores:
     """`mel_db` and `detail_db` of the resynthesis, and with `labels` the `MELODY_MEASURES`.
 
     A long recording's distances are the mean over its chunks, weighted by their lengths.
     """
-    waiting: list[np.ndarray] = []  # samples that have been read, and not yet compared
-    curve: list[np.ndarray] = []
-
-    def read() -> Iterator[Audio]:
-        for block in blocks:
-            waiting.append(block.samples)
-            yield block
-
-    def analysed() -> Iterator[Analysis]:
-        chunks = analyze_chunks(read(), mode=mode, model=model, chunk_s=chunk_s)
-        for chunk, own in with_own_frames(chunks):
-            curve.append(np.stack([chunk.grid.times_s(), chunk.f0_hz, chunk.confidence])[:, :own])
-            yield chunk
-
-    distances, lengths = [], []
-    for stems in render_chunks(analysed()):
-        copy = stems.mix()
-        originals, later = np.hsplit(np.hstack(waiting), [copy.sample_count])
-        waiting[:] = [later]
+    recording = Spool(blocks)
+    pitch = survey(recording, model, (MIN_F0_HZ, MAX_F0_HZ)).pitch
+    distances, lengths, tape, done = [], [], Tape(recording), 0
+    for copy in render_blocks(analyze_chunks(recording, pitch, mode, model, "synth")):
+        done += copy.sample_count
+        originals = tape.release(done)[0].samples
         for original, made in zip(originals, copy.samples, strict=True):
             if np.ptp(original) > 0:
                 pair = original, made, copy.sample_rate
@@ -65,7 +54,7 @@ def score_recording(
         raise AudioError("the recording is silent, so there is nothing to score")
     mel, detail = np.average(distances, axis=0, weights=lengths).tolist()
     scores = {"mel_db": mel, "detail_db": detail}
-    return scores if labels is None else scores | score_melody(labels, Pitch(*np.hstack(curve)))
+    return scores if labels is None else scores | score_melody(labels, pitch)
 
 
 def score_melody(labels: Pitch, estimate: Pitch) -> Scores:

@@ -5,10 +5,18 @@ import pytest
 
 import resine
 from resine import Recipe, apply_recipe
-from resine.core.chunks import concatenate, recut
+from resine.core.chunks import concatenate
 from resine.core.semitones import hz_to_semitones
-from resine.edit.apply import edit_chunks
-from tests.judging import RATE, analysed, heard, melody, peak_near, played, praat_curve
+from tests.judging import (
+    RATE,
+    analysed,
+    edited_in_chunks,
+    heard,
+    melody,
+    peak_near,
+    played,
+    praat_curve,
+)
 from tests.signals import error_db, level_db
 
 D_MAJOR = np.array([62, 64, 66, 67, 69, 71, 73, 74])
@@ -88,7 +96,7 @@ def test_loose_voices_come_late_and_stray_a_little():
 
 def test_chunks_give_what_the_whole_gives(scale):
     recipe = Recipe(tune=1, retune=30, scale="auto", harmony_steps=(2,), humanize=1)
-    pieces = concatenate(list(edit_chunks(recut([scale], 70), recipe, chunk_s=1)))
+    pieces = concatenate(edited_in_chunks(scale, recipe, 70))
     whole = apply_recipe(scale, recipe)
     assert error_db(pieces.voices[1].f0_hz, whole.voices[1].f0_hz) < -70
     assert level_db(heard(pieces)) == pytest.approx(level_db(heard(whole)), abs=0.2)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from resine.edit import edits
+from resine.inference import edits
 from resine.inference.render import render_chunks
 from tests.judging import analysed, band_db, heard
 from tests.signals import error_db, tone, white_noise

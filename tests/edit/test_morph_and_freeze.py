@@ -5,14 +5,14 @@ import pytest
 
 import resine
 from resine import Recipe
-from resine.core.chunks import concatenate, recut
+from resine.core.chunks import concatenate
 from resine.edit.recipe import SETTINGS
 from resine.edit.typed import parse_setting
-from resine.inference.recipes import recipe_chunks
 from tests.judging import (
     RATE,
     analysed,
     band_db,
+    edited_in_chunks,
     heard,
     melody,
     midi_hz,
@@ -176,5 +176,5 @@ def test_chunks_give_what_the_whole_gives(saved):
     source = analysed(melody([57, 60, 64, 62]) + white_noise(2, rms=0.002))
     recipe = Recipe(freeze=0.8, freeze_length=0.5, morph=saved(melody([69, 65])))
     for each in (recipe, replace(recipe, morph=None)):
-        pieces = concatenate(list(recipe_chunks(recut([source], 70), each)))
+        pieces = concatenate(edited_in_chunks(source, each, 70))
         assert error_db(heard(pieces), heard(resine.apply_recipe(source, each))) < -40

@@ -6,7 +6,7 @@ import pytest
 import resine
 from resine.core.analysis import Pitch
 from resine.core.errors import OptionError
-from resine.edit import edits
+from resine.inference import edits
 from tests.judging import (
     RATE,
     analysed,

@@ -8,10 +8,18 @@ import scipy.signal
 
 import resine
 from resine import Recipe
-from resine.core.chunks import concatenate, recut
-from resine.edit.apply import edit_analysis, edit_chunks
-from resine.inference.analyze import analyze_chunks
-from tests.judging import RATE, analysed, band_db, heard, melody, praat_hz, stray_db, times_s
+from resine.core.chunks import concatenate
+from tests.judging import (
+    RATE,
+    analysed,
+    band_db,
+    edited_in_chunks,
+    heard,
+    melody,
+    praat_hz,
+    stray_db,
+    times_s,
+)
 from tests.signals import cents, error_db, level_db, tone, white_noise
 
 MODES = ["harmonic", "sinusoidal"]
@@ -22,16 +30,15 @@ def kept(samples, mode="harmonic", sample_rate=RATE):
 
 
 def edited(samples, mode="harmonic", **edits):
-    return resine.render(edit_analysis(kept(samples, mode), Recipe(**edits))).samples
+    return resine.render(resine.apply_recipe(kept(samples, mode), Recipe(**edits))).samples
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_without_an_edit_the_recording_comes_back_through_any_chunks(mode):
+def test_without_an_edit_the_recording_comes_back_through_any_chunks(mode, monkeypatch):
+    monkeypatch.setattr("resine.core.chunks.CHUNK_S", 2)
     sung = tone(220, 5, 22050) * (times_s(5, 22050) % 1 > 0.3) + 0.05
-    stereo = resine.Audio(np.stack([sung, white_noise(5, 22050)]), 22050)
-    chunks = list(analyze_chunks([stereo], mode=mode, residual="keep", chunk_s=2))
-    assert len(chunks) > 1
-    assert error_db(resine.render(concatenate(chunks)).samples, stereo.samples) < -90
+    stereo = np.stack([sung, white_noise(5, 22050)])
+    assert error_db(resine.render(kept(stereo, mode, 22050)).samples, stereo) < -90
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -46,7 +53,7 @@ def peak_db(samples, hz):
     return band_db(samples, hz - 5, hz + 5)
 
 
-def test_the_echo_of_a_note_moves_with_it_and_other_sounds_stay():
+def test_the_echo_of_a_note_moves_with_it_and_no_other_tone_stays_in_the_old_key():
     times = times_s(2)
     room = white_noise(0.8, seed=1, rms=0.004) * np.exp(-4 * times_s(0.8))
     dry = melody([57, 62, 57, 62])
@@ -57,7 +64,10 @@ def test_the_echo_of_a_note_moves_with_it_and_other_sounds_stay():
         old, new = wet[start : start + 6400], moved[start : start + 6400]
         assert peak_db(new, echo_hz) < peak_db(old, echo_hz) - 10
         assert peak_db(new, echo_hz * 2 ** (2 / 12)) == pytest.approx(peak_db(old, echo_hz), abs=2)
-    assert peak_db(moved, 5170) == pytest.approx(peak_db(wet, 5170), abs=1)
+    assert peak_db(moved, 5170) < peak_db(wet, 5170) - 20
+    assert peak_db(moved, 5170 * 2 ** (2 / 12)) == pytest.approx(peak_db(wet, 5170), abs=1)
+    (tuned,) = edited(wet, tune=1, scale="C# major")
+    assert peak_db(tuned, 5170) == pytest.approx(peak_db(wet, 5170), abs=1)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -78,7 +88,7 @@ def test_a_breath_between_notes_is_left_as_it_was():
 
 def test_a_harmony_leaves_the_lead_as_it_was():
     sung = melody([57, 60], vibrato=0.3) + white_noise(1, rms=0.01)
-    choir = edit_analysis(kept(sung), Recipe(harmony=(4,)))
+    choir = resine.apply_recipe(kept(sung), Recipe(harmony=(4,)))
     assert error_db(heard(replace(choir, voices=choir.voices[:1])), sung) < -90
 
 
@@ -98,7 +108,7 @@ def test_stretched_noise_keeps_its_level_and_does_not_ring(mode, stretch):
 @pytest.mark.parametrize("edits", [{"transpose": 3.3}, {"stretch": 1.7}, {"stretch": 0.3}])
 def test_a_steady_tone_has_no_seams(mode, edits):
     steady = kept(tone(211, 4, 22050), mode, 22050)
-    chunks = list(edit_chunks(recut([steady], 170), Recipe(**edits), chunk_s=1))
+    chunks = edited_in_chunks(steady, Recipe(**edits), 170)
     made = heard(concatenate(chunks))
     partials_hz = 211 * 2 ** (edits.get("transpose", 0) / 12) * np.arange(1, 50)
     assert len(chunks) > 3 and stray_db(made, partials_hz, 22050) < -50
@@ -107,16 +117,18 @@ def test_a_steady_tone_has_no_seams(mode, edits):
 @pytest.mark.parametrize("edits", [{"formant": 2}, {"stretch": 1.7, "brightness": 6}])
 def test_chunks_give_the_noise_of_one_piece(edits):
     noise = replace(kept(white_noise(3)), voices=())
-    chunks = edit_chunks(recut([noise], 170), Recipe(**edits), chunk_s=1)
-    whole = heard(edit_analysis(noise, Recipe(**edits)))
+    chunks = edited_in_chunks(noise, Recipe(**edits), 170)
+    whole = heard(resine.apply_recipe(noise, Recipe(**edits)))
     assert error_db(heard(concatenate(list(chunks))), whole) < -40
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_the_levels_reach_the_residual(mode):
     analysis = kept(tone(220) + white_noise(rms=0.01), mode)
+    # A gain first takes every partial out of the residual.
+    analysis = resine.apply_recipe(analysis, Recipe(harmonic_gain=0.001))
     for edits, low_db, high_db in (({"noise_gain": -12}, -12, -12), ({"brightness": 9}, 0, 9)):
-        (made,) = edit_analysis(analysis, Recipe(**edits)).residual.samples
+        (made,) = resine.apply_recipe(analysis, Recipe(**edits)).residual.samples
         for band, change_db in (((300, 400), low_db), ((5000, 7000), high_db)):
             before_db = band_db(analysis.residual.samples[0], *band)
             assert band_db(made, *band) == pytest.approx(before_db + change_db, abs=0.3)

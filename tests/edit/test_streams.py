@@ -8,10 +8,11 @@ import pytest
 
 import resine
 from resine.core.audio import Audio
-from resine.core.chunks import concatenate, recut, section
-from resine.edit.apply import edit_analysis, edit_chunks
+from resine.core.chunks import concatenate, section
 from resine.edit.recipe import Recipe
-from tests.judging import RATE, analysed, heard, melody, stray_db, times_s
+from resine.inference.planner import make_plan
+from resine.inference.source import AnalysedSource
+from tests.judging import RATE, analysed, edited_in_chunks, heard, melody, stray_db, times_s
 from tests.signals import error_db, tone, white_noise
 
 EVERYTHING = Recipe(
@@ -27,14 +28,14 @@ def song():
 
 
 def in_chunks(analysis, recipe, chunk_s):
-    chunks = list(edit_chunks(recut([analysis], 170), recipe, chunk_s=chunk_s))
+    chunks = edited_in_chunks(analysis, recipe, 170, chunk_s)
     assert len(chunks) > 3
     return concatenate(chunks)
 
 
 def test_the_default_recipe_hands_back_what_it_was_given(song):
-    assert edit_analysis(song, Recipe()) is song
-    assert edit_analysis(song, Recipe(scale="A minor")) is song
+    assert resine.apply_recipe(song, Recipe()) is song
+    assert resine.apply_recipe(song, Recipe(scale="A minor")) is song
 
 
 def test_edits_leave_their_input_alone(song):
@@ -44,7 +45,7 @@ def test_edits_leave_their_input_alone(song):
         return [x.tobytes() for x in (song.f0_hz, song.confidence, *values) if x is not None]
 
     before = arrays()
-    edit_analysis(song, EVERYTHING)
+    resine.apply_recipe(song, EVERYTHING)
     assert arrays() == before
 
 
@@ -52,7 +53,7 @@ def test_edits_leave_their_input_alone(song):
     "recipe", [Recipe(transpose=5), Recipe(stretch=0.3), Recipe(stretch=2.7), EVERYTHING]
 )
 def test_chunks_give_the_sound_of_one_piece(song, recipe):
-    whole, chunked = heard(edit_analysis(song, recipe)), heard(in_chunks(song, recipe, 1))
+    whole, chunked = heard(resine.apply_recipe(song, recipe)), heard(in_chunks(song, recipe, 1))
     assert len(chunked) == len(whole)
     assert error_db(chunked, whole) < -40
 
@@ -75,7 +76,10 @@ def test_a_steady_tone_has_no_seams(mode, phases):
 def test_an_endless_stream_is_edited_a_piece_at_a_time(song):
     second = section(song, 0, 200)
     endless = (replace(second, grid=replace(second.grid, start_frame=200 * n)) for n in count())
-    chunks = list(islice(edit_chunks(endless, EVERYTHING), 8))
+    source = AnalysedSource.of([second], resine.load_model())
+    for step in make_plan(EVERYTHING, source).steps:
+        endless = step(endless)
+    chunks = list(islice(endless, 8))
     assert max(chunk.grid.duration_s for chunk in chunks) < 2
 
 
@@ -84,7 +88,9 @@ def test_an_endless_stream_is_edited_a_piece_at_a_time(song):
 @pytest.mark.parametrize("stretch", [0.25, 8])
 def test_silence_and_scraps_come_through(mode, samples, stretch):
     recipe = EVERYTHING if mode == "harmonic" else Recipe(transpose=-24, harmony=(24,))
-    edited = heard(edit_analysis(analysed(samples, mode=mode), replace(recipe, stretch=stretch)))
+    edited = heard(
+        resine.apply_recipe(analysed(samples, mode=mode), replace(recipe, stretch=stretch))
+    )
     assert len(edited) == max(round(len(samples) * stretch), 1)
     assert np.abs(edited).max() <= 4 * np.abs(samples).max()
 
@@ -96,10 +102,10 @@ def test_a_quiet_take_is_edited_as_a_loud_one(song):
         voices=(replace(voice, amplitude=gain * voice.amplitude),),
         noise=replace(song.noise, magnitudes=gain * song.noise.magnitudes),
     )
-    loud = heard(edit_analysis(song, EVERYTHING))
-    assert error_db(heard(edit_analysis(quiet, EVERYTHING)) / gain, loud) < -50
+    loud = heard(resine.apply_recipe(song, EVERYTHING))
+    assert error_db(heard(resine.apply_recipe(quiet, EVERYTHING)) / gain, loud) < -50
 
 
 def test_the_room_is_kept(song):
     room = Audio(white_noise(0.1), RATE)
-    assert edit_analysis(replace(song, room=room), EVERYTHING).room is room
+    assert resine.apply_recipe(replace(song, room=room), EVERYTHING).room is room

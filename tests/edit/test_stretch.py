@@ -10,8 +10,8 @@ from resine.core.bands import noise_band_hz
 from resine.core.grid import TimeGrid
 from resine.dsp.describe.powers import noise_band_power, tonal_power
 from resine.dsp.harmonics.carrier import frame_cycles
-from resine.edit import edits
 from resine.edit.voices.phases import harmonic_turns_rad
+from resine.inference import edits
 from tests.judging import RATE, analysed, heard, praat_hz, stray_db, times_s
 from tests.signals import cents, level_db, tone, white_noise
 

@@ -5,12 +5,12 @@ import pytest
 
 import resine
 from resine import Recipe
-from resine.core.chunks import concatenate, recut
-from resine.edit.apply import edit_chunks
+from resine.core.chunks import concatenate
 from tests.judging import (
     RATE,
     analysed,
     band_db,
+    edited_in_chunks,
     heard,
     melody,
     midi_hz,
@@ -45,7 +45,7 @@ def test_a_kept_vibrato_runs_on_from_chunk_to_chunk():
         analysed(melody([67], 12, vibrato=0.5)),
         Recipe(stretch=1.3, keep_vibrato=True),
     )
-    made = heard(concatenate(list(edit_chunks(recut([analysis], 200), recipe, chunk_s=1))))
+    made = heard(concatenate(edited_in_chunks(analysis, recipe, 200)))
     rate_hz, _, step_cents = vibrato(made)
     assert rate_hz == pytest.approx(5.5, abs=0.1) and step_cents < 11
 

@@ -11,9 +11,9 @@ import resine
 from resine import Audio
 from resine.core.chunks import recut
 from resine.core.errors import AudioError
-from resine.edit.edits import harmonize
 from resine.files.analysis_file import load_analysis, open_analysis, save_analysis, write_analysis
 from resine.files.npz import write_header
+from resine.inference.edits import harmonize
 from tests.judging import analysed, band_db, heard, praat_hz
 from tests.signals import cents, level_db, tone, white_noise
 

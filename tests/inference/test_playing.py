@@ -10,14 +10,11 @@ import pytest
 
 import resine
 from resine import Note
-from resine.core.audio import joined
 from resine.core.expression import fit_expression, usual
-from resine.core.song import song_of_notes
 from resine.dsp.describe.distance import mel_distance_db
 from resine.dsp.describe.timbre_frames import frame_traits, to_frames
 from resine.dsp.performance.phrases import find_phrases
-from resine.inference.timbre.casting import Playing
-from resine.inference.timbre.playing import play_blocks
+from resine.inference.timbre import player
 from resine.pretrained.timbres import SHIPPED_TIMBRES
 from tests import instrument
 from tests.judging import (
@@ -143,12 +140,12 @@ def test_tracks_take_their_own_timbres_and_places(midi):
 
 
 @pytest.mark.parametrize("rate", [16000, 22050])
-def test_blocks_leave_no_seams(rate):
-    song = song_of_notes([Note(0.013, 0.7, 50), Note(0.7, 1.4, 53), Note(0.3, 0.31, 62)])
-    whole, pieces = (
-        joined(play_blocks(song, [timbre("cello")], Playing(sample_rate=rate), block_frames=count))
-        for count in (2000, 37)
-    )
+def test_chunks_leave_no_seams(rate, monkeypatch):
+    notes = [Note(0.013, 0.7, 50), Note(0.7, 1.4, 53), Note(0.3, 0.31, 62), Note(0.9, 1, 65)]
+    whole = resine.play(notes, timbre("cello"), sample_rate=rate)
+    monkeypatch.setattr(player, "CHUNK_FRAMES", 1)
+    monkeypatch.setattr(player, "_LEAST_CHUNK_FRAMES", 37)
+    pieces = resine.play(notes, timbre("cello"), sample_rate=rate)
     assert error_db(pieces.samples, whole.samples) < -55
 
 

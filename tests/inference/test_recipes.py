@@ -2,10 +2,10 @@
 
 import pytest
 
-from resine.core.chunks import concatenate, recut
+from resine.core.chunks import concatenate
 from resine.edit.recipe import Recipe
-from resine.inference.recipes import apply_recipe, recipe_chunks
-from tests.judging import analysed, band_db, heard, praat_hz
+from resine.inference.runner import apply_recipe
+from tests.judging import analysed, band_db, edited_in_chunks, heard, praat_hz
 from tests.signals import cents, error_db, level_db, tone
 
 
@@ -37,5 +37,5 @@ def test_gains_and_harmony_act_on_the_instrument(hum):
 
 def test_a_stream_too_long_for_memory_gives_the_same_sound(hum):
     recipe = Recipe(timbre="violin", noise_gain=-3)
-    streamed = concatenate(list(recipe_chunks(recut([hum], 40), recipe)))
+    streamed = concatenate(edited_in_chunks(hum, recipe, 40))
     assert error_db(heard(streamed), heard(apply_recipe(hum, recipe))) < -50

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import resine
-from resine import Audio
+from resine import Audio, transfer
 from resine.core.chunks import section
 from resine.dsp.describe.distance import mel_distance_db
 from resine.inference.render import render_chunks
@@ -15,7 +15,6 @@ from resine.inference.timbre.loading import load_timbre
 from resine.inference.timbre.transfer import (
     find_register,
     matching_octave,
-    transfer,
     transfer_chunks,
 )
 from resine.pretrained.timbres import SHIPPED_TIMBRES
@@ -120,7 +119,9 @@ def test_the_room_can_be_turned_off():
 def test_chunks_give_the_same_sound_as_the_whole(mix):
     chunks = [section(voice(), *edges) for edges in ((0, 30), (30, 150), (150, 290), (290, None))]
     assert find_register(chunks) == find_register([voice()])
-    pieces = render_chunks(transfer_chunks(chunks, "violin", find_register(chunks), mix=mix))
+    pieces = render_chunks(
+        transfer_chunks(chunks, resine.load_timbre("violin"), resine.Recipe(timbre_mix=mix))
+    )
     joined = np.hstack([piece.mix().samples for piece in pieces])
     assert error_db(joined, played(voice(), "violin", mix=mix)) < -60
 

@@ -7,11 +7,10 @@ import pytest
 from typer.testing import CliRunner
 
 import resine
+from resine import transfer
 from resine.app.cli.main import app
 from resine.app.web.menus import Menus
 from resine.core.semitones import hz_to_semitones
-from resine.inference.timbre.transfer import transfer
-from resine.pretrained.folder import checksum
 from resine.pretrained.timbres import TIMBRE_NAMES, open_timbre_folder, shipped_timbre_path
 from tests.signals import level_db, tone
 
@@ -33,10 +32,7 @@ def test_a_version_1_timbre_still_plays():
     assert level_db(resine.render(played).samples) == pytest.approx(level_db(samples), abs=1.5)
 
 
-def test_a_version_1_timbre_keeps_its_fingerprint_and_plays_notes_in_the_default_manner():
-    assert open_timbre_folder(FIXTURE).fingerprint == checksum(
-        (FIXTURE / "timbre.json").read_bytes()
-    )
+def test_a_version_1_timbre_plays_notes_in_the_default_manner():
     key = hz_to_semitones(open_timbre_folder(FIXTURE).config.f0_hz.median)
     samples = resine.play([resine.Note(0, 1, key, -20)], FIXTURE).samples
     assert level_db(samples[:, 10000:40000]) == pytest.approx(-20, abs=2)
@@ -55,9 +51,8 @@ def test_a_preset_or_an_app_with_its_own_cello_keeps_it(tmp_path):
     preset.write_text('timbre = "cello"')
     assert Path(resine.load_preset(preset).timbre) == folder
     assert resine.load_preset(shutil.copy(preset, folder)).timbre == "cello"
-    menus = Menus.find(timbres=[str(folder), "flute-0.1"])
-    assert menus.timbres["cello"] == str(folder) and menus.timbres["flute-0.1"] == "flute-0.1"
-    assert menus.timbre_like(str(folder)) == menus.timbre_like("cello") == "cello"
+    menus = Menus.find(timbres=[str(folder)])
+    assert menus.timbres[menus.timbre_like(str(folder))] == str(folder)
 
 
 def test_a_trained_folder_comes_before_a_shipped_name_but_recordings_do_not(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import numpy as np
 import resine
 from resine.files.npz import add_array
 from resine.inference.controls import find_harmonics
-from resine.inference.pitch import find_pitch
+from resine.inference.pitch import hear, pitch_of
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import load_autoencoder
 from resine.models.weights import read_arrays
@@ -26,7 +26,7 @@ def results():
     steady = np.ones(grid.frame_count, np.float32)
     voice, noise, *_ = find_harmonics(samples, 220 * steady, steady, grid, model)
     free = resine.analyze(resine.Audio(samples, 16000), mode="sinusoidal", model=model)
-    pitch = find_pitch(samples, grid, model, 27.5, 4186)
+    pitch = pitch_of(hear(samples, grid.frame_count, model), model, (27.5, 4186))
     return {
         "activations": pitch.activations,
         "f0_hz": pitch.f0_hz,

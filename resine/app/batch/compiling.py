@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from resine import inference
 from resine.app.batch.processes import start_process
 
 NOTE = "compiling the sound kernels for this machine; this happens once, and takes some seconds"
@@ -44,7 +45,6 @@ def compiling_ahead(stages: Sequence[str], core_count: int) -> Iterator[None]:
 def _rehearse(stages: Sequence[str]) -> None:
     with suppress(Exception):  # The job will meet any trouble itself, and report it.
         from resine.dsp.jit.cache import cache_root
-        from resine.inference import rehearsal
 
         for stage in stages if cache_root() else ():
-            getattr(rehearsal, stage)()
+            getattr(inference.warm_up, stage)()

@@ -10,7 +10,6 @@ from resine.app.batch.forecast import weight
 from resine.app.batch.runner import Summary
 from resine.app.batch.task import Job, Observer, Outcome
 from resine.app.shell import printable
-from resine.inference.convert import CHOSE, FOUND
 
 _LOG_INTERVAL_S = 10
 
@@ -55,9 +54,11 @@ class TerminalDisplay(Observer):
     def finished(self, outcome: Outcome) -> None:
         job = outcome.job
         self._finished_count += 1
-        for warning in outcome.warnings:
-            label = "" if warning.startswith((CHOSE, FOUND)) else "warning: "
-            self.say(f"{label}{job.source}: {warning}")
+        for remark in outcome.remarks:
+            if remark.kind == "warning":
+                self.say(f"warning: {job.source}: {remark}")
+            else:
+                self.noted(f"{job.source}: {remark}")
         if outcome.error:
             self.say(outcome.error)
         if outcome.status == "done":
@@ -95,14 +96,16 @@ def summary_line(summary: Summary) -> str | None:
     total = len(summary.outcomes) + len(summary.left)
     if summary.error and not summary.outcomes:
         return None
+    is_current = not any(x.remarks for x in summary.outcomes if x.status == "skipped")
+    why_skipped = "already up to date" if is_current else "already made"
     if total == 1 and summary.outcomes:
         (outcome,) = summary.outcomes
         names = printable(", ".join(map(str, outcome.job.targets)))
-        lines = {"done": f"Wrote {names}", "skipped": f"Skipped {names}: already up to date"}
+        lines = {"done": f"Wrote {names}", "skipped": f"Skipped {names}: {why_skipped}"}
         return lines.get(outcome.status)
     counts = {
         "done": summary.count("done"),
-        "skipped (already up to date)": summary.count("skipped"),
+        f"skipped ({why_skipped})": summary.count("skipped"),
         "failed": summary.count("failed"),
         "left": len(summary.left),
     }

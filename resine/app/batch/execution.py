@@ -23,9 +23,7 @@ def run_job(
     error_type: type[ResineError] = ResineError
     try:
         # Checked again here: a cluster repeats a job whose worker died before it could answer.
-        if outcome := records.settled(
-            job, records.signatures(task, overwrite=overwrite), overwrite=overwrite
-        ):
+        if outcome := records.settled(task, job, overwrite=overwrite):
             return outcome
         with _emptied(job):
             return _make_outputs(task, job, staged, overwrite, progress)
@@ -71,17 +69,17 @@ def _make_outputs(
     task: Task, job: Job, staged: list[Path], overwrite: bool, progress: OnProgress
 ) -> Outcome:
     before = _version(job.source)
-    warnings = task.run(job.source, staged, progress)
-    source, made_by = records.describe(job.source), records.signatures(task, overwrite=overwrite)
+    remarks = task.run(job.source, staged, progress)
+    source = records.describe(job.source)
     if _version(job.source) != before:
         raise AudioError(f"{job.source}: the file changed while it was being read")
-    if outcome := records.settled(job, made_by, overwrite=overwrite):
+    if outcome := records.settled(task, job, overwrite=overwrite):
         return outcome  # Something else took the name meanwhile.
     for path, target in zip(staged, job.targets, strict=True):
         flush_to_disk(path)
-        records.write_record(target, made_by[0], source, path)
+        records.write_record(target, task, source, path)
         path.replace(target)
-    return Outcome(job, "done", warnings=tuple(warnings))
+    return Outcome(job, "done", remarks=tuple(remarks))
 
 
 def _version(source: Path) -> tuple[int, int]:

@@ -42,7 +42,7 @@ def plan_jobs(
 ) -> list[Job]:
     """One job for each input file. With no `output`, the outputs go beside their inputs.
 
-    No output takes the place of an input, or of a file in `also_read`.
+    No output takes the place of an input, or of a file that the task or `also_read` names.
     """
     if file := output_file(inputs, output):
         main, *others = task.suffixes
@@ -54,7 +54,7 @@ def plan_jobs(
             cause = "this is a file, but the output must be a folder"
             raise OptionError(f"{folder}: {SPECIAL_FILE if is_special(folder) else cause}")
         planned = _name_outputs(_place_inputs(task, inputs, folder), task.suffixes)
-    read = {file_id(path) for path in (*(source for source, _ in planned), *also_read)}
+    read = {file_id(path) for path in (*(source for source, _ in planned), *task.reads, *also_read)}
     return [Job(source, targets, _refusal(targets, read)) for source, targets in planned]
 
 

@@ -13,29 +13,13 @@ from typing import Any
 
 from resine import __version__
 from resine.app.batch.task import Job, Outcome, Task
+from resine.core.remarks import Remark
 from resine.files.atomic import replacing
-from resine.pretrained.folder import predecessors
-from resine.pretrained.timbres import earlier_fingerprint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 had a hash of the options and of Resine's version together.
 FOLDER = ".resine-batch"
 
-
-def signatures(task: Task, *, overwrite: bool) -> list[str]:
-    """Those of outputs that are up to date. The first is the task's own.
-
-    An upgrade does not make a batch begin again: unless asked to overwrite, it keeps what an
-    earlier shipped model or timbre made.
-    """
-    own = task.identity()
-    identities: list[Any] = [own]
-    if isinstance(own, dict) and "model" in own and not overwrite:
-        identities += [own | {"model": earlier} for earlier in predecessors(own["model"])]
-        recipe = own.get("recipe", {})
-        if "timbre" in recipe and (earlier := earlier_fingerprint(recipe["timbre"])):
-            identities += [each | {"recipe": recipe | {"timbre": earlier}} for each in identities]
-    texts = (json.dumps([__version__, each], sort_keys=True) for each in identities)
-    return [hashlib.sha256(text.encode()).hexdigest() for text in texts]
+_EARLIER = Remark("kept", "what an earlier version of Resine made; --overwrite makes it again")
 
 
 def record_path(target: Path) -> Path:
@@ -54,15 +38,16 @@ def describe(path: Path) -> dict[str, Any]:
         return {"stamp": stamp, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
 
-def write_record(target: Path, made_by: str, source: dict[str, Any], staged: Path) -> None:
+def write_record(target: Path, task: Task, source: dict[str, Any], staged: Path) -> None:
     output = describe(staged)
     output["stamp"].pop()  # Moving the file into place will change its ctime.
-    record = {"format_version": FORMAT_VERSION, "task": made_by, "input": source, "output": output}
+    made_by = {"resine": __version__, "options": task.options()}
+    record = {"format_version": FORMAT_VERSION, **made_by, "input": source, "output": output}
     with replacing(record_path(target)) as partial:
         partial.write_text(json.dumps(record))
 
 
-def settled(job: Job, made_by: Sequence[str], *, overwrite: bool) -> Outcome | None:
+def settled(task: Task, job: Job, *, overwrite: bool) -> Outcome | None:
     """The outcome of a job that need not or must not run; None if it is to run."""
     if job.refusal:
         return Outcome(job, "failed", job.refusal)
@@ -72,21 +57,31 @@ def settled(job: Job, made_by: Sequence[str], *, overwrite: bool) -> Outcome | N
     for target in present:
         if target.is_dir():
             return Outcome(job, "failed", f"{target}: a folder is in the way of this output")
-    for target in present:
-        if reason := _mismatch(job.source, target, made_by):
+    records = [_read(target) for target in present]
+    for target, record in zip(present, records, strict=True):
+        if reason := _mismatch(task, job.source, target, record):
             error = f"{target}: already exists{reason}; use --overwrite to replace it"
             return None if overwrite else Outcome(job, "failed", error)
-    return Outcome(job, "skipped") if len(present) == len(job.targets) else None
+    is_earlier = any(record and record.get("resine") != __version__ for record in records)
+    if is_earlier and overwrite:
+        return None
+    if len(present) == len(job.targets):
+        return Outcome(job, "skipped", remarks=(_EARLIER,) * is_earlier)
+    if is_earlier:  # Making the missing outputs would replace the others too.
+        error = f"{present[0]}: an earlier version of Resine made it; use --overwrite to replace it"
+        return Outcome(job, "failed", error)
+    return None
 
 
-def _mismatch(source: Path, target: Path, made_by: Sequence[str]) -> str | None:
-    record = _read(target)
+def _mismatch(task: Task, source: Path, target: Path, record: dict[str, Any] | None) -> str | None:
     if record is None:
         return ", with no record of what made it"
     if not _matches(target, record.get("output")):
         return " and has changed since it was made"
-    if record.get("task") not in made_by:
-        return ", made with other options, another model or another version"
+    then, now = record.get("options", {}), json.loads(json.dumps(task.options()))
+    # Another version may have had fewer options, or more.
+    if not isinstance(then, dict) or any(then[name] != now[name] for name in then.keys() & now):
+        return ", made with other options or another model"
     if not _matches(source, record.get("input")):
         return ", made from another input"
     return None
@@ -95,7 +90,7 @@ def _mismatch(source: Path, target: Path, made_by: Sequence[str]) -> str | None:
 def _read(target: Path) -> dict[str, Any] | None:
     try:
         record = json.loads(record_path(target).read_bytes())
-        return record if record["format_version"] == FORMAT_VERSION else None
+        return record if record["format_version"] in (1, FORMAT_VERSION) else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

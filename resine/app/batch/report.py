@@ -25,7 +25,7 @@ def check_report_path(path: Path, *, overwrite: bool) -> None:
 
 
 def write_report(summary: Summary, path: Path) -> None:
-    rows = [(o.job, str(o.status), o.error, o.warnings) for o in summary.outcomes]
+    rows = [(o.job, str(o.status), o.error, tuple(map(str, o.remarks))) for o in summary.outcomes]
     rows += [(job, "left", None, ()) for job in summary.left]
     report = {
         "resine_report": FORMAT_VERSION,

@@ -44,9 +44,8 @@ def run_batch(
     interrupted, error = False, None
     to_run = []
     try:
-        made_by = records.signatures(task, overwrite=overwrite)
         for job in jobs:
-            if outcome := records.settled(job, made_by, overwrite=overwrite):
+            if outcome := records.settled(task, job, overwrite=overwrite):
                 tally.finished(outcome)
             else:
                 to_run.append(job)

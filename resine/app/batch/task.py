@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from resine.core.errors import OptionError, ResineError
+from resine.core.remarks import Remark
 from resine.files.reading import OnProgress
 
 Status = Literal["done", "skipped", "failed"]
@@ -20,20 +21,24 @@ class Task(Protocol):
 
     @property
     def stages(self) -> tuple[str, ...]:
-        """The functions of `inference.rehearsal` whose kernels it needs, in that order."""
+        """The functions of `inference.warm_up` whose kernels it needs, in that order."""
 
     @property
     def takes(self) -> str:
         """What `accepts` looks for, as a message names it: "audio files"."""
 
-    def identity(self) -> object:
-        """All that decides the result besides the input, as values that JSON can hold."""
+    @property
+    def reads(self) -> tuple[Path, ...]:
+        """The files that its options name, which no output may replace."""
+
+    def options(self) -> dict[str, Any]:
+        """What was asked for, as values that JSON can hold. Files appear as fingerprints."""
 
     def accepts(self, path: Path) -> bool:
         """Whether a file found in a folder is an input."""
 
-    def run(self, source: Path, targets: Sequence[Path], progress: OnProgress) -> list[str]:
-        """Write one target for each suffix, and return any warnings. Raise on failure."""
+    def run(self, source: Path, targets: Sequence[Path], progress: OnProgress) -> list[Remark]:
+        """Write one target for each suffix. Raise on failure."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Outcome:
     job: Job
     status: Status
     error: str | None = None  # one line that names the file
-    warnings: tuple[str, ...] = ()
+    remarks: tuple[Remark, ...] = ()
     error_type: type[ResineError] = OptionError  # which is what a refusal to start is
 
 

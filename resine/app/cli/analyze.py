@@ -4,10 +4,16 @@ from typing import Annotated
 
 import typer
 
+from resine.app.batch.planning import output_file
+from resine.app.batch.tasks import AnalyzeTask
 from resine.app.cli import options
+from resine.app.cli.running import Work, batch_command
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
+from resine.edit.recipe import Recipe
+from resine.files.analysis_file import SUFFIX, is_analysis
 from resine.files.exports.formats import EXPORT_SUFFIXES, export_names
+from resine.inference.fingerprints import ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
 
 Exports = Annotated[
@@ -20,48 +26,26 @@ Exports = Annotated[
 ]
 
 
+@batch_command
 def analyze(
     inputs: options.Inputs,
     output: options.OutputOrBeside = None,
     export: Exports = None,
-    mode: options.Mode = options.ModeName.harmonic,
+    mode: options.Mode = options.ModeName.auto,
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
     residual: options.Residual = options.ResidualName.synth,
     mono: options.Mono = False,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    report: options.Report = None,
-    scheduler: options.Scheduler = None,
-) -> None:
+) -> Work:
     """Save each recording's analysis as NAME.resine, and export it for other programs."""
-    from resine.app.batch.planning import output_file
-    from resine.app.batch.tasks import AnalyzeTask
-    from resine.app.cli.running import run_task
-    from resine.files.analysis_file import SUFFIX, is_analysis
-    from resine.inference.pinned import ModelChoice
-
     if (file := output_file(inputs, output)) and not is_analysis(file):
         raise OptionError(
             f"{file}: the output must be a folder or end in {SUFFIX}; --export adds other formats"
         )
     task = AnalyzeTask(
         model=ModelChoice.find(model),
-        fmin_hz=fmin,
-        fmax_hz=fmax,
-        mode=mode.value,
-        mono=mono,
-        residual=residual.value,
+        recipe=Recipe(mode=mode.value, fmin=fmin, fmax=fmax, mono=mono, residual=residual.value),
         exports=export_names(export or []),
     )
-    run_task(
-        task,
-        inputs,
-        output,
-        overwrite=overwrite,
-        jobs=jobs,
-        report=report,
-        scheduler=scheduler,
-        also_read=task.model.paths,
-    )
+    return Work(task, inputs, output)

@@ -2,19 +2,21 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from resine.app.cli.options import output_path
+from resine.app.cli.running import Work
 from resine.core.errors import OptionError
-from resine.edit.recipe import SETTINGS, Recipe
+from resine.edit.presets import load_preset, preset_text, save_preset
+from resine.edit.recipe import SETTINGS, Recipe, idle_settings
 from resine.edit.setting import Setting
+from resine.edit.typed import parse_setting
 
 _EDITS = "Edits"
+_PANELS = {"timbre": "Timbre", "analysis": "Analysis"}
 _METAVARS = {
     "integer": "N",
     "intervals": "LIST",
@@ -37,7 +39,7 @@ SavePreset = Annotated[
 ]
 
 
-def with_edit_flags(command: Callable[..., None]) -> Callable[..., None]:
+def with_edit_flags(command: Callable[..., Work]) -> Callable[..., Work]:
     """Give a command's `**edits` a flag for each setting, placed before its `preset`."""
     *own, _ = inspect.signature(command).parameters.values()
     at = [parameter.name for parameter in own].index("preset")
@@ -54,7 +56,7 @@ def _parameter(setting: Setting) -> inspect.Parameter:
         f"{setting.flag}/--no-{setting.key}" if switch else setting.flag,
         metavar=_METAVARS.get(setting.kind, metavar) or None,
         help=setting.description,
-        rich_help_panel="Timbre" if setting.stage == "timbre" else _EDITS,
+        rich_help_panel=_PANELS.get(setting.stage, _EDITS),
     )
     kind: Any = Annotated[bool | None, option] if switch else Annotated[str | None, option]
     return inspect.Parameter(
@@ -64,28 +66,17 @@ def _parameter(setting: Setting) -> inspect.Parameter:
 
 def read_recipe(preset: Path | None, **typed: str | bool | None) -> Recipe:
     """The preset's recipe, with the flags that were given on top."""
-    from resine.edit.presets import load_preset
-    from resine.edit.typed import parse_setting
-
-    given = {
-        name: parse_setting(SETTINGS[name], str(text))
-        for name, text in typed.items()
-        if text is not None
-    }
-    recipe = replace(load_preset(preset) if preset else Recipe(), **given)
-    for name in filter(given.__contains__, recipe.changes()):
-        if (needed := SETTINGS[name].needs) and {*given, *recipe.changes()}.isdisjoint(needed):
-            flag = SETTINGS[name].arguments(given[name])[0]
-            others = " or ".join(SETTINGS[each].flag for each in needed)
-            raise OptionError(f"{flag} has no effect without {others}")
+    given = {k: parse_setting(SETTINGS[k], str(x)) for k, x in typed.items() if x is not None}
+    recipe = (load_preset(preset) if preset else Recipe()).updated(**given)
+    for setting in idle_settings(recipe):
+        if setting.name in given:
+            raise OptionError(setting.idle_message(given[setting.name]))
     return recipe
 
 
-def saving(recipe: Recipe, path: Path | None, overwrite: bool) -> dict[Path, Callable[[], None]]:
-    """What `--save-preset` has to write. Only a preset is replaced, and only on request."""
-    from resine.edit.presets import load_preset, preset_text, save_preset
-
-    if path and path.is_file():
+def save_new_preset(recipe: Recipe, path: Path, overwrite: bool) -> None:
+    """Only a preset is replaced, and only on request."""
+    if path.is_file():
         try:
             saved = load_preset(path)
         except OptionError as error:
@@ -93,7 +84,7 @@ def saving(recipe: Recipe, path: Path | None, overwrite: bool) -> dict[Path, Cal
                 f"{path}: this exists and is no preset; choose another name"
             ) from error
         if preset_text(saved, path) == preset_text(recipe, path):
-            return {}
+            return
         if not overwrite:
             raise OptionError(f"{path}: this preset exists; --overwrite replaces it")
-    return {path: partial(save_preset, recipe, path)} if path else {}
+    save_preset(recipe, path)

@@ -67,7 +67,6 @@ def evaluate(
                 loaded,
                 mode="harmonic" if mode == options.ModeName.harmonic else "sinusoidal",
                 labels=load_pitch(recording.labels) if recording.labels else None,
-                chunk_s=file.chunk_s,
             )
         except ResineError as error:
             named = str(error).startswith((f"{recording.path}: ", f"{recording.labels}: "))

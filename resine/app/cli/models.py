@@ -17,7 +17,7 @@ from resine.pretrained.folder import (
 )
 from resine.pretrained.timbres import (
     CARD_FILE,
-    TIMBRE_NAMES,
+    SHIPPED_TIMBRES,
     open_timbre_folder,
     pitch_range_text,
     shipped_timbre_path,
@@ -37,7 +37,7 @@ def models(
         rows = [row for folder in folders for row in _rows(str(folder), folder)]
     else:
         rows = _rows(DEFAULT_MODEL, open_model_folder().path)
-        rows += [row for name in TIMBRE_NAMES for row in _rows(name, shipped_timbre_path(name))]
+        rows += [row for name in SHIPPED_TIMBRES for row in _rows(name, shipped_timbre_path(name))]
     table = [("name", "use with", "pitch range", "card"), *rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:

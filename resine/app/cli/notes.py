@@ -4,9 +4,15 @@ from typing import Annotated
 
 import typer
 
+from resine.app.batch.planning import output_file
+from resine.app.batch.tasks import NotesTask
 from resine.app.cli import options
+from resine.app.cli.running import Work, batch_command
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
+from resine.edit.recipe import Recipe
+from resine.files.exports.midi_options import MidiOptions
+from resine.inference.fingerprints import ChordModelChoice, ModelChoice
 from resine.pretrained.chords import DEFAULT_CHORD_MODEL
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -33,6 +39,7 @@ Bends = Annotated[
 ChordModel = Annotated[str, typer.Option(metavar="DIR", help="A trained chord model's folder.")]
 
 
+@batch_command
 def notes(
     inputs: options.Inputs,
     output: options.OutputOrBeside = None,
@@ -44,18 +51,8 @@ def notes(
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
     chord_model: ChordModel = DEFAULT_CHORD_MODEL,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    report: options.Report = None,
-    scheduler: options.Scheduler = None,
-) -> None:
+) -> Work:
     """Write each recording's notes, of one line or of chords, to NAME.notes.csv and NAME.mid."""
-    from resine.app.batch.planning import output_file
-    from resine.app.batch.tasks import NotesTask
-    from resine.app.cli.running import run_task
-    from resine.files.exports.midi_options import MidiOptions
-    from resine.inference.pinned import ChordModelChoice, ModelChoice
-
     if (file := output_file(inputs, output)) and file.suffix.lower() != ".csv":
         raise OptionError(
             f"{file}: the output must be a folder or end in .csv; the MIDI file goes beside it"
@@ -63,18 +60,8 @@ def notes(
     task = NotesTask(
         model=ModelChoice.find(model),
         chord_model=ChordModelChoice.find(chord_model),
-        fmin_hz=fmin,
-        fmax_hz=fmax,
+        recipe=Recipe(fmin=fmin, fmax=fmax),
         midi=MidiOptions(tempo, quantize, bends),
         picture=picture,
     )
-    run_task(
-        task,
-        inputs,
-        output,
-        overwrite=overwrite,
-        jobs=jobs,
-        report=report,
-        scheduler=scheduler,
-        also_read=[*task.model.paths, *task.chord_model.paths],
-    )
+    return Work(task, inputs, output)

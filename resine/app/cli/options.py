@@ -77,7 +77,9 @@ Mode = Annotated[
 ]
 Residual = Annotated[
     ResidualName,
-    typer.Option(help="keep also stores what the partials leave, for convert --residual keep."),
+    typer.Option(
+        help="keep also stores what the partials leave, so that edits of the saved file sound best."
+    ),
 ]
 Fmin = Annotated[float, typer.Option(metavar="HZ", help="The lowest pitch to look for.")]
 Fmax = Annotated[float, typer.Option(metavar="HZ", help="The highest pitch to look for.")]
@@ -119,7 +121,7 @@ Overwrite = Annotated[
     bool,
     typer.Option(
         "--overwrite",
-        help="Replace existing outputs that are not up to date.",
+        help="Replace existing outputs that are not up to date, or that an earlier version made.",
         rich_help_panel=_WRITING,
     ),
 ]

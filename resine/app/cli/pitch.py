@@ -5,8 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
+from resine.app.batch.tasks import PitchTask
 from resine.app.cli import options
+from resine.app.cli.running import Work, batch_command
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.edit.recipe import Recipe
+from resine.inference.fingerprints import ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
 
 
@@ -47,6 +51,7 @@ ModelCapacity = Annotated[
 ]
 
 
+@batch_command
 def pitch(
     inputs: options.Inputs,
     output: options.OutputOrBeside = None,
@@ -61,34 +66,15 @@ def pitch(
     quiet: Quiet = False,
     viterbi: Viterbi = False,
     model_capacity: ModelCapacity = Capacity.full,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    report: options.Report = None,
-    scheduler: options.Scheduler = None,
-) -> None:
+) -> Work:
     """Write each recording's pitch to NAME.f0.csv."""
-    from resine.app.batch.tasks import PitchTask
-    from resine.app.cli.running import run_task
-    from resine.inference.pinned import ModelChoice
-
     task = PitchTask(
         model=ModelChoice.find(model),
-        fmin_hz=fmin,
-        fmax_hz=fmax,
+        recipe=Recipe(fmin=fmin, fmax=fmax),
         step_ms=step_size,
         centred=not no_centering,
         save_activation=save_activation,
         save_plot=save_plot,
         plot_voicing=plot_voicing and save_plot,
     )
-    run_task(
-        task,
-        inputs,
-        output,
-        overwrite=overwrite,
-        jobs=jobs,
-        report=report,
-        scheduler=scheduler,
-        also_read=task.model.paths,
-        quiet=quiet,
-    )
+    return Work(task, inputs, output, quiet=quiet)

@@ -5,10 +5,16 @@ from typing import Annotated
 
 import typer
 
+from resine import inference
+from resine.app.batch.planning import output_format
+from resine.app.batch.play_task import PlayTask
 from resine.app.cli import options
+from resine.app.cli.running import Work, batch_command
 from resine.app.shell import printable
 from resine.core.errors import OptionError
 from resine.files.encoding import Encoding
+from resine.inference.fingerprints import TimbreChoice
+from resine.inference.timbre.casting import PlayOptions, typed_tracks
 
 _KINDS = "A shipped name, a trained folder, or a sound file of one note."
 
@@ -43,6 +49,7 @@ Reverb = Annotated[bool, typer.Option(help="Include the room that the timbre was
 SampleRate = Annotated[int, typer.Option(metavar="HZ", help="From 8000 to 192000.")]
 
 
+@batch_command
 def play(
     songs: Songs,
     output: options.Output,
@@ -55,22 +62,13 @@ def play(
     sample_rate: SampleRate = 44100,
     format_name: options.Format = None,
     bit_depth: options.BitDepth = None,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    report: options.Report = None,
-) -> None:
+) -> Work:
     """Play MIDI files or tables of notes on learned instruments."""
-    from resine.app.batch.planning import output_format
-    from resine.app.batch.play_task import PlayTask
-    from resine.app.cli.running import run_task
-    from resine.inference.pinned import TimbreChoice
-    from resine.inference.timbre.casting import Playing, typed_tracks
-
     tracks = {key: TimbreChoice.find(own) for key, own in typed_tracks(track or []).items()}
     task = PlayTask(
         timbre=None if timbre is None else TimbreChoice.find(timbre),
         tracks=tracks,
-        options=Playing(
+        performance=PlayOptions(
             expression=expression,
             seed=seed,
             transpose=transpose,
@@ -81,17 +79,7 @@ def play(
             output_format(songs, output, format_name and format_name.value), bit_depth
         ),
     )
-    chosen = filter(None, [task.timbre, *tracks.values()])
-    run_task(
-        task,
-        songs,
-        output,
-        overwrite=overwrite,
-        jobs=jobs,
-        report=report,
-        scheduler=None,
-        also_read=[path for each in chosen for path in each.paths],
-    )
+    return Work(task, songs, output)
 
 
 def sample(
@@ -110,10 +98,8 @@ def sample(
     ] = False,
 ) -> None:
     """Write a timbre as an SFZ instrument with looped WAV files, for any sampler."""
-    from resine.inference.timbre.sampling import save_sfz
-
     try:
-        path = save_sfz(
+        path = inference.save_sfz(
             timbre,
             output,
             layers=layers,

@@ -1,7 +1,11 @@
 """What every command that works through files does with its task."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import typer
 
@@ -11,38 +15,59 @@ from resine.app.batch.processes import collect_garbage_rarely
 from resine.app.batch.report import check_report_path, write_report
 from resine.app.batch.runner import run_batch
 from resine.app.batch.task import Task
+from resine.app.cli import options
 from resine.core.errors import OptionError
 
 _INTERRUPTED_EXIT_CODE = 130
 
 
-def run_task(
-    task: Task,
-    inputs: Sequence[Path],
-    output: str | None,
-    *,
-    overwrite: bool,
-    jobs: int | None,
-    report: Path | None,
-    scheduler: str | None,
-    also_read: Sequence[Path] = (),
-    also_written: Mapping[Path, Callable[[], None]] | None = None,
-    quiet: bool = False,
-) -> None:
-    """Plan, run and sum up; exit with 1 if any file failed. `quiet` leaves only the problems.
+@dataclass(frozen=True)
+class Work:
+    """What a command asks for."""
 
-    `also_read` are the files that the options name. `also_written` are made before the work starts.
-    """
+    task: Task
+    inputs: Sequence[Path]
+    output: str | None
+    also_read: Sequence[Path] = ()
+    # These are made before the work starts, and are told whether they may overwrite.
+    also_written: Mapping[Path, Callable[[bool], None]] = field(default_factory=dict)
+    quiet: bool = False  # leaves only the problems
+
+
+def batch_command(describe: Callable[..., Work]) -> Callable[..., None]:
+    """Make a command that has the flags of a batch too, and does the work that is described."""
+    _, *flags = inspect.signature(_run).parameters.values()
+
+    @wraps(describe)
+    def command(**given: Any) -> None:
+        batch = {flag.name: given.pop(flag.name) for flag in flags}
+        _run(describe(**given), **batch)
+
+    own = inspect.signature(describe).parameters.values()
+    command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+    return command
+
+
+def _run(
+    work: Work,
+    *,
+    overwrite: options.Overwrite = False,
+    jobs: options.Jobs = None,
+    report: options.Report = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Plan, run and sum up; exit with 1 if any file failed."""
     if scheduler is not None and jobs is not None:
         raise OptionError("--jobs has no effect with --scheduler; start more workers instead")
     collect_garbage_rarely()
-    planned = plan_jobs(task, inputs, output, also_read)
-    extras = also_written or {}
-    check_extra_outputs([*extras, *([report] if report else [])], planned, also_read)
+    task, extras, quiet = work.task, work.also_written, work.quiet
+    planned = plan_jobs(task, work.inputs, work.output, work.also_read)
+    read = [*task.reads, *work.also_read]
+    check_extra_outputs([*extras, *([report] if report else [])], planned, read)
     if report:
         check_report_path(report, overwrite=overwrite)
     for write in extras.values():
-        write()
+        write(overwrite)
     with TerminalDisplay(planned, quiet=quiet) as display:
         summary = run_batch(
             task,

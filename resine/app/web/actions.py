@@ -14,18 +14,17 @@ from typing import Any
 import gradio as gr
 
 from resine.app.web import markup
-from resine.app.web.controls import TYPED
 from resine.app.web.downloads import Download
 from resine.app.web.events import State, in_page, on_server, script
 from resine.app.web.layout import EXAMPLES, Layout
-from resine.app.web.memory import analysis_key
+from resine.app.web.memory import source_key
 from resine.app.web.painter import Painter
-from resine.app.web.settings import Settings, idle_settings, read_preset
+from resine.app.web.settings import TEXT_BOXES, Settings, idle_remarks, read_preset
 from resine.app.web.sound import Sound, Take
 from resine.app.web.uploads import Upload
 from resine.app.web.workspace import FORESEEN, Workspace
 from resine.core.scales import AUTO, CHROMATIC, pitch_classes
-from resine.edit.recipe import edits_notes, stages_of
+from resine.edit.recipe import stages_of
 
 _RENDERS_AT_ONCE = 8
 _PICTURE_PIXELS = (300, 1400)
@@ -81,7 +80,7 @@ class Actions:
     def _connect_controls(self) -> None:
         page, controls = self._page, list(self._controls.values())
         # These wait until the number is whole.
-        typed = [self._controls[name] for name in TYPED]
+        typed = [self._controls[name] for name in TEXT_BOXES]
         changes = [getattr(each, name) for each in typed for name in ("blur", "submit")]
         watched: list[Any] = [page.token, page.nudge, *controls]
         changes += [each.change for each in watched if each not in typed]
@@ -164,7 +163,7 @@ class Actions:
         """The editor's table counts if it is this sound's, and changes a note."""
         heading, _, table = str(state[self._page.table]).partition("\n")
         listed = sound.keep_table(table) if heading.startswith(sound.token) else None
-        return self._page.controls.settings(state, self._workspace.menus, sound, listed)
+        return self._page.controls.settings(state, self._workspace.menus, listed)
 
     def _open(self, state: State) -> State:
         """The sound before it stays until the page has taken this one."""
@@ -220,7 +219,7 @@ class Actions:
             emptied = {page.result: None, page.command: "", page.take: ""}
             return {page.notice: problem, page.rendered: self._told(state, None), **emptied}
         shown = {
-            page.notice: markup.remarks([*idle_settings(settings.task.recipe), *take.warnings]),
+            page.notice: markup.remarks([*idle_remarks(settings.task.recipe), *take.remarks]),
             page.command: settings.command(sound.source.name),
             page.rendered: self._told(state, take),
         }
@@ -235,12 +234,12 @@ class Actions:
         told: dict[str, Any] = {"token": state[self._page.token], "version": version * is_own}
         if take:
             recipe = take.task.recipe
-            is_plain = recipe.residual == "keep" or recipe.notes
-            is_more = stages_of(recipe) - {"none", "notes"} or take.task.mono or not is_plain
+            is_more = stages_of(recipe) - {"none", "notes", "analysis"} or recipe.mono
+            is_more = is_more or recipe.residual == "synth"
             if is_more and recipe.freeze is None:  # A freeze would leave the cursor behind.
                 told |= {"url": markup.file_url(take.path), "stretch": recipe.stretch}
-            if recipe.scale not in (AUTO, CHROMATIC):
-                told["scale"] = pitch_classes(recipe.scale)
+            if recipe.scale not in (None, AUTO, CHROMATIC):
+                told["scale"] = pitch_classes(str(recipe.scale))
         return json.dumps(told)
 
     def _draw(self, token: str, key: str, width: str) -> Any:
@@ -251,9 +250,8 @@ class Actions:
             sound = self._workspace.sound(token)
             if not (take := sound.take(key)):
                 return gr.skip() if key else ""
-            analysed, path = sound.analysed(take.task), take.path.parent / "parts.png"
-            recipe = None if edits_notes(take.task.recipe, analysed.mode) else take.task.recipe
-            self._painter.draw(list(analysed.chunks), recipe, take.path, width_px, path)
+            path = take.path.parent / "parts.png"
+            self._painter.draw(sound.analysed(take.task), take.task, take.path, width_px, path)
         except FORESEEN as error:
             if not take or not take.path.exists():  # A newer result has taken its place.
                 return gr.skip()
@@ -267,7 +265,7 @@ class Actions:
         sound = self._workspace.sound(state[page.token])
         if not (take := sound.take(key)):
             return {}
-        staged = str(hash((sound.token, analysis_key(take.task))))
+        staged = str(hash((sound.token, source_key(take.task), take.task.recipe.mode)))
         if staged == state[page.staged]:
             return {}
         paths = zip(

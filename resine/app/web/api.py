@@ -7,8 +7,8 @@ from typing import Any
 import gradio as gr
 
 from resine.app.batch.tasks import NotesTask, PitchTask
-from resine.app.web.playing import play_song
 from resine.app.web.settings import Values, read_settings
+from resine.app.web.song_requests import play_song
 from resine.app.web.sound import Sound
 from resine.app.web.uploads import Upload
 from resine.app.web.workspace import FORESEEN, Workspace
@@ -37,10 +37,10 @@ def add_api(workspace: Workspace) -> None:
                 sound.memory.forget()
 
     def convert(file: Any, settings: Any = None) -> tuple[str, list[str]]:
-        """Resynthesize a sound. The settings are resine convert's, such as {"transpose": 2}."""
+        """Convert a sound. The settings are resine convert's, such as {"transpose": 2}."""
         with opened(file) as sound:
             take = sound.render(read_settings(_values(settings), workspace.menus).task)
-            return str(take.path), take.warnings
+            return str(take.path), list(map(str, take.remarks))
 
     def pitch(file: Any, settings: Any = None) -> str:
         """A sound's pitch as a CSV file. The settings are model, fmin and fmax."""
@@ -53,8 +53,8 @@ def add_api(workspace: Workspace) -> None:
     def play(file: Any, settings: Any = None) -> tuple[str, list[str]]:
         """Play a MIDI file or a table of notes. The settings are such as {"timbre": "cello"}."""
         with explained():
-            path, warnings = play_song(workspace, Upload.of(file), _values(settings))
-        return str(path), warnings
+            path, remarks = play_song(workspace, Upload.of(file), _values(settings))
+        return str(path), list(map(str, remarks))
 
     def listened(
         kind: type[PitchTask | NotesTask], name: str, file: Any, settings: Any
@@ -63,7 +63,7 @@ def add_api(workspace: Workspace) -> None:
             if others := sorted((values := _values(settings)).keys() - _PITCH_SETTINGS):
                 raise OptionError(f"{name} takes model, fmin and fmax, not {others[0]!r}")
             like = read_settings(values, workspace.menus).task
-            task = kind(model=like.model, fmin_hz=like.fmin_hz, fmax_hz=like.fmax_hz)
+            task = kind(model=like.model, recipe=like.recipe)
             paths = [sound.new_path(suffix) for suffix in task.suffixes]
             with sound.source.naming():
                 task.run(sound.source.path, paths, lambda share: None)

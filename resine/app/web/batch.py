@@ -117,7 +117,11 @@ class Batch:
             if not self._stopping.is_set():
                 row.status, row.notes = "failed", (upload.cause(explain(error)),)
         else:
-            row.status, row.outputs, row.notes = "done", job.targets, outcome.warnings
+            row.status, row.outputs, row.notes = (
+                "done",
+                job.targets,
+                tuple(map(str, outcome.remarks)),
+            )
 
 
 class Batches:

@@ -10,23 +10,23 @@ from resine.app.web.menus import NO_TIMBRE, Menus
 from resine.app.web.settings import (
     AUTOMATIC,
     FORMATS,
+    NO_SCALE,
     TEXT_BOXES,
     Settings,
     applicable,
     read_settings,
 )
-from resine.app.web.sound import Sound
 from resine.app.web.uploads import Upload
-from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.scales import SCALE_NAMES
-from resine.edit.presets import ANALYSIS_DEFAULTS, analysis_of
-from resine.edit.recipe import COMMON, INSTRUMENT, SETTINGS, SHAPING, TONE, TUNING, Recipe
+from resine.edit.recipe import ANALYSIS, COMMON, INSTRUMENT, SETTINGS, SHAPING, TONE, TUNING, Recipe
 from resine.edit.setting import MOST_HARMONY_VOICES, Setting
 
 _ON_THE_PAGE = {name: each for name, each in SETTINGS.items() if name != "notes"}  # the editor's
-_DEFAULTS = {"residual": "keep"}
+_CHOICES = {
+    "mode": [("Automatic", AUTOMATIC), ("One line", "harmonic"), ("Chords", "sinusoidal")],
+    "residual": [("Keep for edits", AUTOMATIC), ("Keep", "keep"), ("Rebuild", "synth")],
+}
 _FILE_BOXES = {"pitch_from": "melody", "morph": "morph"}
-TYPED = ("fmin", "fmax", *TEXT_BOXES)  # read when whole
 _SEMITONES = {
     3: "minor third",
     4: "major third",
@@ -44,62 +44,44 @@ class Controls:
     """Lays the controls out where it is made. Their names are those of `read_settings`."""
 
     def __init__(self, menus: Menus) -> None:
-        modes = [("Automatic", AUTOMATIC), ("One line", "harmonic"), ("Chords", "sinusoidal")]
-        self.by_name: dict[str, Component] = {
-            "mode": gr.Radio(modes, value=AUTOMATIC, label="The sound is")
-        }
-        for group in (COMMON, TUNING, TONE, INSTRUMENT, SHAPING):
+        self.by_name: dict[str, Component] = {}
+        for group in (COMMON, TUNING, TONE, INSTRUMENT, SHAPING, ANALYSIS):
             settings = [setting for setting in _ON_THE_PAGE.values() if setting.group == group]
             with gr.Accordion(group, open=False) if group else nullcontext():
                 for setting in sorted(settings, key=_place):
                     self.by_name[setting.name] = _control(setting, menus)
                 if group == INSTRUMENT:
                     self.by_name["one_note"] = one_note_box("one-note")
-        with gr.Accordion("Analysis and file format", open=False):
-            self._analysis(menus)
+                if group == ANALYSIS:
+                    self._model_and_format(menus)
 
     def defaults(self) -> dict[Component, Any]:
         """For a reset, which leaves the mode: that describes the sound, not a change to it."""
         return {each: each.value for name, each in self.by_name.items() if name != "mode"}
 
     def showing(self, recipe: Recipe) -> dict[Component, Any]:
-        shown = {n: _shown(each, getattr(recipe, n)) for n, each in _ON_THE_PAGE.items()}
-        shown |= {**ANALYSIS_DEFAULTS, **analysis_of(recipe)}
-        return {self.by_name[name]: value for name, value in shown.items()}
+        return {self.by_name[n]: _shown(x, getattr(recipe, n)) for n, x in _ON_THE_PAGE.items()}
 
     def settings(
-        self,
-        state: dict[Any, Any],
-        menus: Menus,
-        sound: Sound | None = None,
-        table: Upload | None = None,
+        self, state: dict[Any, Any], menus: Menus, table: Upload | None = None
     ) -> Settings:
-        """A saved analysis has its own mode, and may have no residual to keep."""
         values = {name: state[control] for name, control in self.by_name.items()}
         values["timbre"] = values.pop("one_note") or values["timbre"]
-        if sound and sound.saved_mode:
-            values["mode"] = sound.saved_mode
-        if sound and not sound.can_keep_residual:
-            values["residual"] = None
         return read_settings(applicable(values), menus, table)
 
     @property
     def needing_pitch(self) -> list[Component]:
         return [self.by_name[name] for name, setting in SETTINGS.items() if not setting.sinusoidal]
 
-    def _analysis(self, menus: Menus) -> None:
+    def _model_and_format(self, menus: Menus) -> None:
         models = list(menus.models)
         self.by_name["model"] = gr.Dropdown(
             models, value=models[0], label="Model", filterable=False
         )
-        with gr.Row():
-            self.by_name["fmin"] = gr.Number(MIN_F0_HZ, label="Lowest pitch (Hz)", min_width=90)
-            self.by_name["fmax"] = gr.Number(MAX_F0_HZ, label="Highest pitch (Hz)", min_width=90)
         formats = [(name.upper(), name) for name in FORMATS]
         self.by_name["format"] = gr.Dropdown(
             formats, value=FORMATS[0], label="File format", filterable=False
         )
-        self.by_name["mono"] = gr.Checkbox(False, label="Mix down to mono")
 
 
 def one_note_box(name: str) -> gr.File:
@@ -112,12 +94,12 @@ def _place(setting: Setting) -> int:
     leads = ("tune", "vibrato", "harmony")
     lead = (setting.needs or (setting.name,))[0].partition("_")[0]
     if setting.group != TUNING:
-        return 0
+        return -(setting.name == "mode")
     return leads.index(lead) if lead in leads else len(leads) + (setting.kind == "path")
 
 
 def _control(setting: Setting, menus: Menus) -> Component:
-    value, label = _shown(setting, _DEFAULTS.get(setting.name, setting.default)), setting.label
+    value, label = _shown(setting, setting.default), setting.label
     if setting.kind == "path":
         return gr.File(label=label, elem_classes="drop", elem_id=_FILE_BOXES[setting.name])
     if setting.kind == "switch":
@@ -125,12 +107,12 @@ def _control(setting: Setting, menus: Menus) -> Component:
     shown: dict[str, Any] = {"value": value, "info": setting.help, "elem_id": setting.name}
     if setting.kind in ("number", "curve"):
         label += f" ({setting.unit})" if setting.unit else ""
-        if setting.name in TYPED:  # A slider cannot be left empty, or hold a curve.
+        if setting.name in TEXT_BOXES:  # A slider cannot be left empty, or hold a curve.
             hint = "off" if setting.default is None else setting.text(setting.default)
             return gr.Textbox(label=label, placeholder=hint, max_lines=1, **shown)
         return gr.Slider(setting.low, setting.high, step=setting.step, label=label, **shown)
     if setting.kind == "choice":
-        return gr.Radio(setting.choices, label=label, **shown)
+        return gr.Radio(_CHOICES[setting.name], value=value, label=label, elem_id=setting.name)
     if setting.kind == "intervals":
         ways, named = ((1, "up"), (-1, "down")), _INTERVALS.get(setting.name, {})
         intervals = [(f"{named[n]} {way}", str(sign * n)) for sign, way in ways for n in named]
@@ -139,7 +121,7 @@ def _control(setting: Setting, menus: Menus) -> Component:
         return gr.Dropdown(intervals, label=label, max_choices=MOST_HARMONY_VOICES, **shown)
     shifts = [(f"{n:+}", str(n)) for n in range(int(setting.low), int(setting.high) + 1)]
     choices: dict[str, Any] = {
-        "scale": SCALE_NAMES,
+        "scale": [("Nearest note", NO_SCALE), *((name, name) for name in SCALE_NAMES)],
         "timbre": [("As recorded", NO_TIMBRE), *((name, name) for name in menus.timbres)],
         "integer": [("Into the instrument's range", AUTOMATIC), *shifts],
     }
@@ -151,8 +133,9 @@ def _shown(setting: Setting, value: Any) -> Any:
     """A recipe's value as its control holds it."""
     if setting.kind == "intervals":
         return [f"{interval:g}" for interval in value]
-    if setting.name in TYPED and value is not None:
+    if setting.name in TEXT_BOXES and value is not None:
         return setting.text(value)
-    if setting.kind == "integer":
-        return AUTOMATIC if value is None else str(value)
-    return value or NO_TIMBRE if setting.kind == "timbre" else value
+    unset = {"integer": AUTOMATIC, "choice": AUTOMATIC, "scale": NO_SCALE, "timbre": NO_TIMBRE}
+    if setting.kind in unset:
+        return unset[setting.kind] if value is None else str(value)
+    return value

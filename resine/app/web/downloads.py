@@ -44,14 +44,13 @@ def _preset(sound: Sound, settings: Settings) -> Path:
 
 def _analysis(sound: Sound, settings: Settings) -> Path:
     path = sound.new_path(SUFFIX)
-    analysed = sound.analysed(settings.task)
-    write_analysis(analysed.chunks, path, analysed.metadata)
+    write_analysis(sound.analysed(settings.task), path, sound.opened(settings.task).metadata)
     return path
 
 
 def _pitch(sound: Sound, settings: Settings) -> Path:
     path = sound.new_path(EXPORT_SUFFIXES["csv"])
-    write_exports(sound.analysed(settings.task).chunks, {"csv": path}, list)
+    write_exports(sound.opened(settings.task), sound.analysed(settings.task), {"csv": path})
     return path
 
 

@@ -9,6 +9,8 @@ from resine.core.chunks import check_finite
 from resine.core.errors import AudioError, OptionError
 from resine.core.song import Song
 from resine.edit.recipe import Recipe, result_s
+from resine.files.analysis_file import is_analysis, open_analysis
+from resine.files.reading import open_audio
 
 MOST_BATCH_FILES = 200
 MOST_BATCHES = 20  # running or waiting
@@ -43,9 +45,6 @@ class Limits:
 
     def admit(self, upload: Upload) -> Extent:
         """Measure a recording or an analysis by reading it, since a header may be wrong."""
-        from resine.files.analysis_file import is_analysis, open_analysis
-        from resine.files.reading import open_audio
-
         if upload.oversized:
             raise AudioError(f"it is larger than this app's limit of {self.megabytes:g} MB")
         if is_analysis(path := upload.path):

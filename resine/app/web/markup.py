@@ -9,16 +9,14 @@ from gradio_client.utils import encode_file_path
 
 from resine.app.web.batch import Batch, Row
 from resine.app.web.sound import Sound
+from resine.core.remarks import Remark
 from resine.edit.recipe import SETTINGS
-from resine.inference.convert import CHOSE
 
 _PAGE_WORDS = {
     "--mode sinusoidal": "“Chords” under “The sound is”",
     "--residual keep": "“Breath, room and bleed” kept",
-    "--mono": "“Mix down to mono”",
+    "--mode harmonic": "“One line” under “The sound is”",
     "--model": "“Model”",
-    "--fmin": "“Lowest pitch”",
-    "--fmax": "“Highest pitch”",
     "--format": "“File format”",
     **{setting.flag: f"“{setting.label}”" for setting in SETTINGS.values()},
 }
@@ -52,8 +50,10 @@ def problem(message: str) -> str:
     return f'<p class="notice problem" role="alert">{_sentence(message)}</p>'
 
 
-def remarks(messages: Iterable[str]) -> str:
-    kinds = (("hint" if text.startswith(CHOSE) else "notice", text) for text in messages)
+def remarks(messages: Iterable[Remark | str]) -> str:
+    """Plain text counts as a warning."""
+    listed = (x if isinstance(x, Remark) else Remark("warning", x) for x in messages)
+    kinds = (("notice" if each.kind == "warning" else "hint", str(each)) for each in listed)
     return "".join(f'<p class="{kind}" role="status">{_sentence(text)}</p>' for kind, text in kinds)
 
 

@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
-from resine.inference.pinned import TimbreChoice
+from resine.inference.fingerprints import TimbreChoice
 from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
-from resine.pretrained.timbres import LATER_NAMES, SHIPPED_TIMBRES, TIMBRE_NAMES
+from resine.pretrained.timbres import SHIPPED_TIMBRES
 
 NO_TIMBRE = "none"
 
@@ -26,22 +26,16 @@ class Menus:
         for model in models:
             open_model_folder(model)
         own = [TimbreChoice.find(timbre).location for timbre in timbres]
-        taken = {Path(each).name for each in own if each not in TIMBRE_NAMES} & {*LATER_NAMES}
-        shipped = [name for name in (*SHIPPED_TIMBRES, *own) if name in {*TIMBRE_NAMES} - taken]
         return cls(
             _named([*models, DEFAULT_MODEL], [DEFAULT_MODEL]),
-            _named([*shipped, *own], [NO_TIMBRE, *shipped]),
+            _named([*SHIPPED_TIMBRES, *own], [NO_TIMBRE, *SHIPPED_TIMBRES]),
         )
 
     def timbre_like(self, timbre: str) -> str | None:
         """The menu's name for a shipped timbre, or for a folder going by its last part alone."""
-        if timbre.lower() in TIMBRE_NAMES and timbre.lower() in self.timbres:
+        if timbre.lower() in SHIPPED_TIMBRES:
             return timbre.lower()
-        own = {
-            name: Path(folder)
-            for name, folder in self.timbres.items()
-            if folder not in TIMBRE_NAMES
-        }
+        own = {name: Path(x) for name, x in self.timbres.items() if x not in SHIPPED_TIMBRES}
         return next((name for name in own if Path(timbre).name in (name, own[name].name)), None)
 
 

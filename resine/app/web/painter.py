@@ -11,10 +11,15 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 from resine.app.batch.processes import SPAWN, follow_parent
+from resine.app.batch.tasks import ConvertTask
+from resine.app.web.figure import draw_parts
 from resine.core.analysis import Analysis
 from resine.core.errors import ResineError
-from resine.edit.recipe import Recipe, stages_of
-from resine.inference.pinned import RecipeFiles
+from resine.edit.recipe import stages_of
+from resine.files.exports.streams import outline
+from resine.inference.planner import make_plan
+from resine.inference.runner import edited_chunks
+from resine.inference.source import AnalysedSource
 
 _NICENESS = 5
 
@@ -24,16 +29,11 @@ class Painter:
         self._start()
 
     def draw(
-        self,
-        chunks: Sequence[Analysis],
-        recipe: Recipe | None,
-        audio: Path,
-        width_px: int,
-        path: Path,
+        self, chunks: Sequence[Analysis], task: ConvertTask, audio: Path, width_px: int, path: Path
     ) -> None:
-        """Draw the analysis as the recipe leaves it, or else a new one of its rendering `audio`."""
+        """Draw the analysis as the task's edits leave it, over their result, `audio`."""
         try:
-            self._pool.submit(_draw, chunks, recipe, audio, width_px, path).result()
+            self._pool.submit(_draw, chunks, task, audio, width_px, path).result()
         except BrokenProcessPool as error:
             self._start()
             raise ResineError("the picture could not be drawn; memory may have run out") from error
@@ -45,8 +45,8 @@ class Painter:
         self._pool.shutdown()
 
     def _start(self) -> None:
-        self._pool = ProcessPoolExecutor(1, SPAWN, initializer=_prepare)
-        self._pool.submit(_load)
+        self._pool = ProcessPoolExecutor(1, SPAWN)
+        self._pool.submit(_prepare)  # so that the slow imports are done before anyone waits
 
 
 def _prepare() -> None:
@@ -55,22 +55,11 @@ def _prepare() -> None:
         os.nice(_NICENESS)
 
 
-def _load() -> None:
-    """The slow imports, before anyone waits for them."""
-    import resine.app.web.figure
-    import resine.inference.recipes  # noqa: F401
-
-
 def _draw(
-    chunks: Sequence[Analysis], recipe: Recipe | None, audio: Path, width_px: int, path: Path
+    chunks: Sequence[Analysis], task: ConvertTask, audio: Path, width_px: int, path: Path
 ) -> None:
-    from resine.app.web.figure import draw_parts
-    from resine.files.exports.streams import outline
-    from resine.inference.analyze import analyze
-
-    if recipe is None:
-        edited = [analyze(audio, mode=chunks[0].mode)]
-    else:
-        edited = list(RecipeFiles.find(recipe).apply(recipe, chunks))
-    moves_pitch = recipe is None or stages_of(recipe) & {"melody", "timbre"}
-    draw_parts(edited, outline(chunks) if moves_pitch else None, audio, width_px, path)
+    source = AnalysedSource.of(chunks, task.model.load())
+    plan = make_plan(task.files.located(task.recipe), source, timbre=task.files.load_timbre())
+    moves_pitch = stages_of(task.recipe) & {"notes", "melody", "timbre"}
+    original = outline(chunks) if moves_pitch else None
+    draw_parts(list(edited_chunks(plan, source)), original, audio, width_px, path)

@@ -3,8 +3,8 @@
 from resine.app.web import markup
 from resine.app.web.events import State, on_server, script
 from resine.app.web.layout import Layout
-from resine.app.web.playing import play_song, sampler_archive
 from resine.app.web.settings import Values
+from resine.app.web.song_requests import play_song, sampler_archive
 from resine.app.web.uploads import Upload
 from resine.app.web.workspace import Workspace
 

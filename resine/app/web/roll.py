@@ -12,7 +12,7 @@ import soundfile
 
 from resine.core.audio import Audio
 from resine.core.bands import band_triangles
-from resine.core.chunks import fitted_windows
+from resine.core.chunks import windows
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
 from resine.core.notes import CHANGES, LONGEST_CHANGED_S, Note
@@ -72,7 +72,7 @@ def spectrogram_png(path: Path) -> bytes:
     bin_hz = np.fft.rfftfreq(size, 1 / PITCH_SAMPLE_RATE)
     weights = np.maximum(band_triangles(bin_hz, row_hz), band_triangles(row_hz, bin_hz).T)
     columns = []
-    for samples, grid, start_frame, stop_frame in fitted_windows(open_audio(path).blocks()):
+    for samples, grid, start_frame, stop_frame in windows(open_audio(path).blocks()):
         own = slice(*np.searchsorted(times_s * FRAME_RATE_HZ, [start_frame, stop_frame or np.inf]))
         centres = (times_s[own] - grid.start_frame / FRAME_RATE_HZ) * PITCH_SAMPLE_RATE
         narrow = at_pitch_rate(samples, grid.sample_rate)

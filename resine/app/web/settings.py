@@ -1,7 +1,7 @@
 """From the values of the controls, or of an API call, to the command line's convert task."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,22 +11,22 @@ from resine.app.shell import quoted
 from resine.app.web.menus import NO_TIMBRE, Menus
 from resine.app.web.tables import read_table
 from resine.app.web.uploads import Upload
-from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
-from resine.edit.presets import load_preset, preset_text, with_analysis
-from resine.edit.recipe import SETTINGS, Recipe, effective
+from resine.core.remarks import Remark, as_warnings
+from resine.edit.presets import load_preset, preset_text
+from resine.edit.recipe import SETTINGS, Recipe, idle_settings
+from resine.edit.setting import Setting
 from resine.edit.typed import parse_setting
 from resine.files.encoding import Encoding
 from resine.files.pitch_import import load_pitch
 from resine.files.reading import open_audio
-from resine.inference.pinned import ModelChoice
+from resine.inference.fingerprints import ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
 
-AUTOMATIC = "auto"
-MODES = ("harmonic", "sinusoidal")
+AUTOMATIC, NO_SCALE = "auto", "none"
 FORMATS = ("wav", "flac", "mp3", "ogg")
-TEXT_BOXES = ("retune", "morph_amount", "freeze", "freeze_length")  # which may be left empty
-OTHER_SETTINGS = ("mode", "model", "fmin", "fmax", "mono", "format")
+TEXT_BOXES = ("retune", "morph_amount", "freeze", "freeze_length", "fmin", "fmax")  # may be empty
+OTHER_SETTINGS = ("model", "format")
 
 _READERS: dict[str, Callable[[Path], object]] = {
     "pitch_from": partial(load_pitch, voiced_needed=True),
@@ -51,29 +51,21 @@ class Settings:
         task = self.task
         output = f"{Path(name).stem}.resynth{task.suffixes[0]}"
         words = ["resine", "convert", _as_argument(name), "-o", _as_argument(output)]
-        for flag, value, default in (
-            ("--mode", task.mode, MODES[0]),
-            ("--model", self.model, DEFAULT_MODEL),
-            ("--fmin", task.fmin_hz, MIN_F0_HZ),
-            ("--fmax", task.fmax_hz, MAX_F0_HZ),
-        ):
-            if value != default:
-                words += [flag, str(value).removesuffix(".0") if "--f" in flag else str(value)]
-        words += [*(["--mono"] if task.mono else []), *self._recipe().flags()]
-        return " ".join(map(quoted, words))
+        words += ["--model", self.model] * (self.model != DEFAULT_MODEL)
+        return " ".join(map(quoted, [*words, *self._recipe().flags()]))
 
     def preset(self) -> str:
         """A preset's text. It expects its files, and a trained timbre, to lie beside it."""
-        recipe = replace(self._recipe(), notes=None)
-        recipe = replace(recipe, timbre=self.timbre or recipe.timbre)
-        text = preset_text(with_analysis(recipe, self.task), Path("preset.toml"))
+        recipe = self._recipe()
+        recipe = recipe.updated(notes=None, timbre=self.timbre or recipe.timbre)
+        text = preset_text(recipe, Path("preset.toml"))
         return text + "# It was made with a trained model, which --model names.\n" * (
             self.model != DEFAULT_MODEL
         )
 
     def _recipe(self) -> Recipe:
         names: dict[str, Any] = {k: _as_argument(file.name) for k, file in self.files.items()}
-        return replace(self.task.recipe, **names)
+        return self.task.recipe.updated(**names)
 
 
 def given_values(values: Values, known: Sequence[str]) -> dict[str, Any]:
@@ -105,32 +97,26 @@ def read_settings(values: Values, menus: Menus, table: Upload | None = None) -> 
         if name in SETTINGS and (name != "timbre" or is_one_note)
     }
     edits.setdefault("timbre", menus.timbres.get(timbre))
-    task = ConvertTask(
-        model=ModelChoice.find(model),
-        fmin_hz=_hertz(given, "fmin", MIN_F0_HZ),
-        fmax_hz=_hertz(given, "fmax", MAX_F0_HZ),
-        mode=chosen(given, "mode", (*MODES, AUTOMATIC)),
-        mono=chosen(given, "mono", (False, True)),
-        encoding=Encoding(chosen(given, "format", FORMATS)),
-        recipe=Recipe(**edits),
-    )
+    encoding = Encoding(chosen(given, "format", FORMATS))
+    task = ConvertTask(model=ModelChoice.find(model), recipe=Recipe(**edits), encoding=encoding)
     return Settings(task, model, None if timbre == NO_TIMBRE else timbre, files, table)
 
 
 def applicable(values: Values) -> Values:
-    """Without the controls that the page greys out in sinusoidal mode."""
-    if values.get("mode") != "sinusoidal":
-        return values
-    return {k: value for k, value in values.items() if k not in SETTINGS or SETTINGS[k].sinusoidal}
+    """The controls that were moved, without those that the page greys out in sinusoidal mode."""
+
+    def counts(setting: Setting, value: Any) -> bool:
+        if values.get("mode") == "sinusoidal" and not setting.sinusoidal:
+            return False
+        return setting.kind in ("path", "timbre") or _edit(setting.name, value) != setting.default
+
+    given = given_values(values, list(values))
+    return {k: x for k, x in given.items() if k not in SETTINGS or counts(SETTINGS[k], x)}
 
 
-def idle_settings(recipe: Recipe) -> list[str]:
+def idle_remarks(recipe: Recipe) -> list[Remark]:
     """A remark on each setting that waits for another."""
-    idle = [SETTINGS[name] for name in recipe.changes() if SETTINGS[name] not in effective(recipe)]
-    return [
-        f"{each.flag} has no effect without {' or '.join(SETTINGS[n].flag for n in each.needs)}"
-        for each in idle
-    ]
+    return as_warnings(x.idle_message(getattr(recipe, x.name)) for x in idle_settings(recipe))
 
 
 def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
@@ -146,7 +132,7 @@ def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
         notes.append(f"the preset uses {Path(recipe.notes).name}; load that table in the editor")
     if recipe.timbre and not (timbre := menus.timbre_like(recipe.timbre)):
         notes.append(f"the preset's instrument, {Path(recipe.timbre).name}, is not on the menu")
-    return replace(recipe, pitch_from=None, morph=None, notes=None, timbre=timbre), notes
+    return recipe.updated(pitch_from=None, morph=None, notes=None, timbre=timbre), notes
 
 
 def _upload(name: str, value: Any) -> Upload:
@@ -159,7 +145,7 @@ def _upload(name: str, value: Any) -> Upload:
 
 
 def _edit(name: str, value: Any) -> Any:
-    if (name, value) == ("octave", AUTOMATIC):
+    if (name, value) in (("octave", AUTOMATIC), ("residual", AUTOMATIC), ("scale", NO_SCALE)):
         return None
     if isinstance(value, list) and SETTINGS[name].kind == "intervals":
         value = ",".join(map(str, value))
@@ -171,12 +157,6 @@ def chosen(given: Values, name: str, choices: tuple[Any, ...]) -> Any:
     if (value := given.get(name, choices[0])) not in choices:
         raise OptionError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
     return value
-
-
-def _hertz(given: Values, name: str, default: float) -> float:
-    if type(value := given.get(name, default)) not in (int, float):
-        raise OptionError(f"{name} must be a number, not {value!r}")
-    return float(value)
 
 
 def _as_argument(name: str) -> str:

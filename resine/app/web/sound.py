@@ -7,26 +7,26 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from resine.app.batch.tasks import ConvertTask
+from resine.app.batch.tasks import ConvertTask, RecordingTask
 from resine.app.web.limits import Limits
 from resine.app.web.memory import Memory
-from resine.app.web.settings import MODES
 from resine.app.web.tables import parse_table
 from resine.app.web.uploads import Upload
-from resine.core.analysis import Residual
+from resine.core.analysis import Analysis
 from resine.core.errors import ModelError
 from resine.core.notes import Note
-from resine.files.analysis_file import is_analysis, open_analysis
+from resine.core.remarks import Remark
 from resine.files.atomic import replacing
 from resine.files.encoding import Encoding
 from resine.files.note_table import SUFFIX as NOTES_SUFFIX
-from resine.files.reading import OnProgress, open_audio
+from resine.files.reading import open_audio
 from resine.files.writing import write_audio
-from resine.inference.convert import Analysed, Analyzer
-from resine.inference.notes import notes_in
-from resine.inference.pinned import ModelChoice
+from resine.inference.fingerprints import ModelChoice
+from resine.inference.notes import transcribe
+from resine.inference.planner import choose_mode
+from resine.inference.source import Source
 
 _TAKES_KEPT = 3  # The page may still be fetching the ones before the last.
 
@@ -37,7 +37,7 @@ class Take:
 
     task: ConvertTask
     path: Path
-    warnings: list[str]
+    remarks: list[Remark]
 
     @property
     def key(self) -> str:
@@ -59,8 +59,6 @@ class Sound:
         self.folder, self.memory, self._limits, self.model = folder, Memory(), limits, model
         self.source = upload.kept_in(folder / "source")
         self.stem = self.source.path.stem
-        self.saved_mode: str | None = None
-        self.can_keep_residual = True
         self._original = self.new_path(".original.wav")
         self._notes: list[Note] | None = None
         self._finding = threading.Lock()
@@ -68,21 +66,23 @@ class Sound:
         self._lock = threading.Lock()
         with self.source.naming():
             self.extent = limits.admit(self.source)
-            if is_analysis(self.source.path):
-                saved = open_analysis(self.source.path)
-                self.saved_mode, self.can_keep_residual = saved.mode, saved.has_residual
-            residual: Residual = "keep" if self.can_keep_residual else "synth"
-            sound = Analyzer(residual=residual).analyze(self.source.path).sound
-            blocks = sound(lambda share: None)
-            write_audio(([block] for block in blocks), [self._original], Encoding())
+            blocks = RecordingTask().open(self.source.path).blocks()
+            write_audio(([x] for x in blocks), [self._original], Encoding(), keeps_level=True)
 
     @property
     def token(self) -> str:
         return self.folder.name
 
-    def analysed(self, task: ConvertTask, progress: OnProgress = lambda share: None) -> Analysed:
+    def opened(self, task: RecordingTask) -> Source:
         with self.source.naming():
-            return self.memory.recall(self.source.path, task, progress)
+            return self.memory.recall(self.source.path, task)
+
+    def analysed(self, task: ConvertTask) -> list[Analysis]:
+        """The chunks that the task's edits start from."""
+        source = self.opened(task)
+        with self.source.naming():
+            mode, _ = choose_mode(task.recipe, source)
+            return list(source.chunks(mode, "keep" if source.has_residual else "synth"))
 
     def take(self, key: str) -> Take | None:
         return self._takes.get(key)
@@ -92,23 +92,20 @@ class Sound:
         with self._lock:
             if self._takes and (last := [*self._takes.values()][-1]).task == task:
                 return last
-            (path,), warnings = self.write(task, "resynth")
-            take = Take(task, path, warnings)
+            (path,), remarks = self.write(task, "resynth")
+            take = Take(task, path, remarks)
             self._takes[take.key] = take
             for key in [*self._takes][:-_TAKES_KEPT]:
                 shutil.rmtree(self._takes.pop(key).path.parent, ignore_errors=True)
         return take
 
-    def write(self, task: ConvertTask, label: str) -> tuple[list[Path], list[str]]:
-        """Run a task into a new folder, and return its files and warnings."""
+    def write(self, task: ConvertTask, label: str) -> tuple[list[Path], list[Remark]]:
+        """Run a task into a new folder, and return its files and remarks."""
         with self.source.naming():
             self._limits.check_result(self.extent, task.recipe)
             first = self.new_path(f".{label}")
             paths = [first.with_name(first.name + suffix) for suffix in task.suffixes]
-            task.encoding.check_channels(
-                self.source.path, 1 if task.mono else self.extent.channel_count
-            )
-            return paths, task.write(self.analysed(task), paths)
+            return paths, task.write(self.opened(task), self.source.path, paths)
 
     def original(self) -> Path:
         """The recording as a WAV file, which every browser plays. An analysis is rendered."""
@@ -117,7 +114,9 @@ class Sound:
     def notes(self) -> list[Note]:
         with self._finding, self.source.naming():
             if self._notes is None:
-                self._notes = notes_in(open_audio(self._original).blocks(), self.model.load())
+                self._notes = transcribe(
+                    open_audio(self._original).blocks(), self.model.load()
+                ).notes
             return self._notes
 
     def keep_table(self, text: str) -> Upload:
@@ -132,13 +131,14 @@ class Sound:
 
     def stages(self, task: ConvertTask) -> Stages:
         """The noise is that of the task's own mode."""
-        own_mode = self.analysed(task).mode
-        mix, _, noise = self._unedited(task, own_mode, stems=True)
+        source = self.opened(task)
+        own_mode, _ = choose_mode(task.recipe, source)
+        mix, _, noise = self._rebuilt(task, own_mode, stems=True)
         mixes: dict[str, Path] = {own_mode: mix}
-        if not self.saved_mode:
-            (other,) = set(MODES) - {own_mode}
+        if not source.mode:
+            other = "sinusoidal" if own_mode == "harmonic" else "harmonic"
             with suppress(ModelError):
-                (mixes[other],) = self._unedited(task, other, mode=other)
+                (mixes[other],) = self._rebuilt(task, other)
         return Stages(mixes.get("harmonic"), mixes.get("sinusoidal"), noise)
 
     def new_path(self, suffix: str) -> Path:
@@ -147,6 +147,6 @@ class Sound:
         folder.mkdir(parents=True)
         return folder / f"{self.stem}{suffix}"
 
-    def _unedited(self, task: ConvertTask, label: str, **changes: Any) -> list[Path]:
-        plain = replace(task, recipe=task.recipe.only(["residual"]), encoding=Encoding(), **changes)
-        return self.write(plain, label)[0]
+    def _rebuilt(self, task: ConvertTask, mode: str, stems: bool = False) -> list[Path]:
+        recipe = task.recipe.only("analysis").updated(mode=mode)
+        return self.write(replace(task, recipe=recipe, encoding=Encoding(), stems=stems), mode)[0]

@@ -21,9 +21,9 @@ _ROUNDS: tuple[Values, ...] = (
     {**_PITCH_EDITS, "tune": 1, "formant": 1},
     {"timbre": SHIPPED_TIMBRES[0]},
     {"mode": "sinusoidal"},
-    {"residual": "keep", **_PITCH_EDITS},
-    {"mode": "sinusoidal", "residual": "keep", **_PITCH_EDITS},
     {"mode": "sinusoidal", **_PITCH_EDITS},
+    {"residual": "synth", **_PITCH_EDITS},
+    {"mode": "sinusoidal", "residual": "synth", **_PITCH_EDITS},
 )
 
 

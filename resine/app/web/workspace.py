@@ -18,7 +18,7 @@ from resine.app.web.sound import Sound
 from resine.app.web.uploads import Upload, mark_used
 from resine.core.errors import AudioError, ResineError
 from resine.files.atomic import os_reason
-from resine.inference.pinned import ModelChoice
+from resine.inference.fingerprints import ModelChoice
 
 FORESEEN = (ResineError, OSError, MemoryError)
 

@@ -52,8 +52,13 @@ def measure_keys(heard: Heard, tuning_semitones: float) -> tuple[np.ndarray, np.
     return tuning_semitones + offset / (weight + 1e-30), 10 * np.log10(level + 1e-20)
 
 
+def key_counts(roll: Roll) -> np.ndarray:
+    """How many keys surely sound in each step."""
+    return (roll.sounding.astype(np.float32) > _SURE).sum(axis=1)
+
+
 def is_plainly_chords(roll: Roll) -> bool:
-    counts = (roll.sounding.astype(np.float32) > _SURE).sum(axis=1)
+    counts = key_counts(roll)
     return bool(np.sum(counts > 1) > _PLAINLY_CHORDS * np.sum(counts > 0))
 
 

@@ -6,8 +6,11 @@ from itertools import pairwise, zip_longest
 import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
 
+from resine.core.analysis import Pitch
+from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ
 from resine.core.notes import Note
+from resine.core.semitones import hz_to_semitones
 from resine.dsp.jit import kernel
 
 _SHORTEST_FRAMES = 8
@@ -52,6 +55,14 @@ def line_notes(
         for frames in [_trimmed(stroke, power)]
         if not _is_blip(frames, power)
     ]
+
+
+def semitones_along(curve: Pitch, times_s: np.ndarray) -> np.ndarray:
+    """A curve's pitch at these times. It glides across gaps, and holds at both ends."""
+    points = curve.voiced & (curve.f0_hz > 0)
+    if not points.any():
+        raise OptionError("the pitch curve to follow has no voiced points")
+    return np.interp(times_s, curve.times_s[points], hz_to_semitones(curve.f0_hz[points]))
 
 
 def frame_power(samples: np.ndarray, sample_rate: int, frame_count: int) -> np.ndarray:

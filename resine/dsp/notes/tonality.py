@@ -37,6 +37,7 @@ def find_tonality(notes: Sequence[Note], near_semitones: float = 0.0) -> Tonalit
     weights = np.minimum([note.duration_s for note in notes], _LONGEST_COUNTED_S)
     turn = np.average(np.exp(2j * np.pi * (pitches - near_semitones)), weights=weights)
     tuning = near_semitones + float(np.angle(turn) / (2 * np.pi) * (abs(turn) > _LEAST_AGREEMENT))
+    tuning = round(tuning, 2)
     classes = np.rint(pitches - tuning).astype(int) % 12
     shares = np.bincount(classes, weights, 12) / weights.sum()
     end_s = max(note.end_s for note in notes)

@@ -51,15 +51,21 @@ def settled(
 
 
 def refit(
-    samples: np.ndarray, grid: TimeGrid, hz: np.ndarray, phasors: np.ndarray, trust: np.ndarray
+    samples: np.ndarray,
+    grid: TimeGrid,
+    hz: np.ndarray,
+    phasors: np.ndarray,
+    trust: np.ndarray,
+    step: int = 1,
 ) -> None:
     """Move [channels, frames, slots] `phasors` towards the least-squares fit under each window.
 
     `trust` is [windows, frames, slots], from 0 to 1. The longest window goes first, so partials
-    that a shorter one cannot tell apart keep what the longer one found.
+    that a shorter one cannot tell apart keep what the longer one found. The rows are `step` frames
+    apart.
     """
-    nearest = grid.nearest_samples()
-    late_s = (grid.centres() - nearest) / grid.sample_rate
+    nearest = grid.nearest_samples()[::step]
+    late_s = (grid.centres()[::step] - nearest) / grid.sample_rate
     for window_s, steps in zip(WINDOWS_S, trust, strict=True):
         window, size = peak_framing(window_s, grid.sample_rate)
         shapes, bin_hz = _peak_shapes(len(window) + 1, size), grid.sample_rate / size

@@ -9,6 +9,7 @@ from resine.core.analysis import Analysis, Sinusoids
 from resine.core.chunks import with_own_frames
 from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.jit import kernel, subroutine
+from resine.dsp.phasors import to_phasors
 
 RADIANS_PER_FRAME_PER_HZ = 2 * np.pi / FRAME_RATE_HZ
 
@@ -48,6 +49,20 @@ def track_partials(voice: Sinusoids, first_frame: Sinusoids | None = None) -> Si
     _follow(np.argsort(-voice.amplitudes.sum(axis=0)), np.argsort(voice.frequencies_hz), *arrays)
     used = np.flatnonzero(hz.any(axis=0)).max(initial=0) + 1
     return Sinusoids(*(np.ascontiguousarray(x[..., :used]) for x in (hz, amplitudes, phases_rad)))
+
+
+def fill_in_frames(voice: Sinusoids, step: int, frame_count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies and complex amplitudes in every frame, from tracked rows `step` frames apart."""
+    assert voice.phases_rad is not None
+    rows, since = np.divmod(np.arange(frame_count), step)
+    since = since.astype(np.float32)[:, None]
+    hz, phasors = np.float32(0), np.complex64(0)
+    for near, frames in ((rows, since), (rows + 1, since - step)):
+        weights, near_hz = 1 - np.abs(frames) / step, voice.frequencies_hz[near]
+        phases_rad = voice.phases_rad[:, near] + RADIANS_PER_FRAME_PER_HZ * frames * near_hz
+        hz += weights * near_hz
+        phasors += to_phasors(weights * voice.amplitudes[:, near], phases_rad)
+    return np.asarray(hz), np.asarray(phasors)
 
 
 def tracked_chunks(chunks: Iterable[Analysis]) -> Iterator[tuple[Analysis, int]]:

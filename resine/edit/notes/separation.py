@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -98,8 +99,11 @@ class _Taken:
         tape.add(self.start, -taken)
         if note.gain <= MUTED_DB:
             return
-        sound = reshape(note, Audio(taken, rate)) * np.float32(10 ** (note.gain / 20))
         lead = note.start_s * rate - self.start
+        own = replace(
+            note, start_s=lead / rate, end_s=lead / rate + note.duration_s, move=0, gain=0
+        )
+        sound = reshape(own, Audio(taken, rate)) * np.float32(10 ** (note.gain / 20))
         start = self.start + round(note.move * rate + lead * (1 - note.stretch))
         if note.stretch > 1:  # What lies before and after the note is not to grow with it.
             times_s = (start + np.arange(sound.shape[1])) / rate - note.start_s - note.move

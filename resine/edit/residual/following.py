@@ -22,6 +22,7 @@ from resine.edit.time_map import attack_places
 _WINDOW_FRAMES = 8
 _BLOCK_STEPS = 64
 _RINGING_DB_PER_S = 20.0  # as in a large hall
+_EVERYWHERE = 1e20  # a trail of partials that is louder than any tone
 _DIFFUSING_PACE = (2.0, 4.0)  # Slowed down further, the chance peaks of noise would ring.
 _PACES, _NOISE_LOSS_DB = (0.25, 0.9, 0.99, 1.01, 1.2), (2.3, 0.35, 0, 0, 0.4)  # of white noise
 
@@ -35,6 +36,7 @@ class Move(NamedTuple):
     formant_ratio: float | None = None  # of all but the partials' errors; None is the pitch's
     gains: np.ndarray | None = None  # [frames, bands], at the old frequencies
     whole: bool = False  # move the voices' sound too, and take the edited voices out afterwards
+    changes_key: bool = False  # move every tone of the residual, not only those near the voices
 
     def within(self, rows: slice) -> "Move":
         names = ("positions", "pitch_ratios", "gains")
@@ -140,6 +142,8 @@ class _Follower:
 
         played = np.zeros(spectra.shape, np.complex64)
         if move.formant_ratio is not None:
+            if move.changes_key:
+                self.trail.fill(_EVERYWHERE)
             shares = self._ringing(source, positions, spectra, partials)
             rest, earlier_rest = split_off(spectra, shares), split_off(earlier, shares)
             if move.formant_ratio == 1:

@@ -8,8 +8,8 @@ from resine.dsp.interpolation import ramp, rows_at
 from resine.dsp.sinusoids.tracks import track_partials
 from resine.edit.noise import partials_as_noise
 from resine.edit.voices.lifetimes import lifetimes
+from resine.edit.voices.phase_locking import advances_rad, locked_turns_rad
 from resine.edit.voices.phases import wrapped
-from resine.edit.voices.turning import advances_rad, locked_turns_rad
 
 _LIFETIME_FRAMES = (6, 20)  # from a partial that is all noise to one that is all tone
 _STEADY_FRAMES = (130, 140)  # within the margins of a chunk, so that both sides of a seam agree

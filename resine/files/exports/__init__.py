@@ -1,1 +1,5 @@
-"""An analysis in other programs' formats."""
+"""An analysis in other programs' formats. The writers that need Matplotlib load on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

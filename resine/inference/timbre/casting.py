@@ -36,7 +36,7 @@ Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Playing:
+class PlayOptions:
     expression: float = 1.0
     seed: int = 0
     transpose: float = 0.0

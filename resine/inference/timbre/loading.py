@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from resine import inference
 from resine.core.errors import OptionError
 from resine.inference.timbre.instrument import Timbre, TrainedTimbre
 from resine.pretrained.timbres import is_one_note, open_timbre_folder
@@ -27,7 +28,5 @@ def load_timbre(timbre: TimbreSource) -> Timbre:
     if not isinstance(timbre, str | os.PathLike):
         raise OptionError(f"a timbre must be a name or a path, not {type(timbre).__name__}")
     if is_one_note(timbre):
-        from resine.inference.timbre.one_note import OneNoteTimbre  # It loads all of the analysis.
-
-        return OneNoteTimbre(Path(timbre))
+        return inference.OneNoteTimbre(Path(timbre))
     return TrainedTimbre(open_timbre_folder(timbre))

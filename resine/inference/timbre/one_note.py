@@ -5,19 +5,19 @@ from pathlib import Path
 import numpy as np
 
 from resine.core.analysis import Harmonics
-from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.errors import AudioError
 from resine.core.expression import fit_expression
 from resine.core.grid import TimeGrid, first_sample
 from resine.core.notes import note_frames
-from resine.core.semitones import hz_to_semitones, semitones_to_hz
+from resine.core.semitones import semitones_to_hz
 from resine.core.timbre_config import Spread, TimbreConfig
 from resine.dsp.describe.timbre_features import band_widths_hz
 from resine.dsp.describe.timbre_frames import HIGHEST_RATE, frame_traits, to_frames
-from resine.dsp.notes.line import line_notes
 from resine.edit.voices.envelope import move_harmonics
 from resine.files.mixdown import mono_opening
 from resine.inference.analyze import analyze
+from resine.inference.model import load_model
+from resine.inference.notes import transcribe
 from resine.inference.timbre.instrument import Spectra, Timbre
 
 HEARD_S = 30
@@ -33,9 +33,10 @@ class OneNoteTimbre(Timbre):
 
     def __init__(self, path: Path) -> None:
         audio, _ = mono_opening(path, HEARD_S, HIGHEST_RATE)
-        frames = to_frames(analyze(audio))
-        semitones, power = hz_to_semitones(frames["f0_hz"]), 10 ** (frames["loudness_db"] / 10)
-        notes = line_notes(semitones, frames["confidence"] >= VOICED_CONFIDENCE, power)
+        analysis = analyze(audio, mode="harmonic")
+        frames = to_frames(analysis)
+        power = 10 ** (frames["loudness_db"] / 10)
+        notes = transcribe([audio], load_model(), pitch=analysis.pitch).line_notes()
         note = max(notes, key=lambda x: np.sqrt(power[note_frames(x)]).sum(), default=None)
         if note is None or note.duration_s < _SHORTEST_S:
             raise AudioError(

@@ -25,10 +25,10 @@ from resine.files.exports.sfz import SAMPLES_FOLDER, Region, sfz_text
 from resine.files.metadata.values import Loop, Metadata, Zone
 from resine.files.writing import write_audio
 from resine.inference.render import render_chunks
-from resine.inference.timbre.casting import DEFAULT_RATE_HZ, Playing
+from resine.inference.timbre.casting import DEFAULT_RATE_HZ, PlayOptions
 from resine.inference.timbre.instrument import Timbre
 from resine.inference.timbre.loading import TimbreSource, load_timbre
-from resine.inference.timbre.playing import voiced_by, with_phases
+from resine.inference.timbre.player import voiced_by, with_phases
 
 _MOST_LAYERS, _WIDEST_STEP = 8, 12
 _BEYOND_SEMITONES = 12  # The outer samples also serve this far past the range.
@@ -67,7 +67,7 @@ def save_sfz(
         >>> resine.save_sfz("flute", "instruments", layers=1, step=12).name
         'flute.sfz'
     """
-    options = Playing(expression=expression, seed=seed, reverb=reverb, sample_rate=sample_rate)
+    options = PlayOptions(expression=expression, seed=seed, reverb=reverb, sample_rate=sample_rate)
     timbre, folder = load_timbre(timbre), Path(folder)
     for called, value, most in (("layers", layers, _MOST_LAYERS), ("step", step, _WIDEST_STEP)):
         if not isinstance(value, Integral) or not 1 <= value <= most:
@@ -96,7 +96,9 @@ def save_sfz(
     return path
 
 
-def _regions(name: str, timbre: Timbre, layers: int, step: int, options: Playing) -> list[Region]:
+def _regions(
+    name: str, timbre: Timbre, layers: int, step: int, options: PlayOptions
+) -> list[Region]:
     highest_hz = 0.4 * options.sample_rate
     pitches = hz_to_semitones(np.minimum(timbre.config.f0_hz, highest_hz))
     low, _, high = np.clip(np.rint(pitches), 0, 127).astype(int).tolist()
@@ -112,7 +114,7 @@ def _regions(name: str, timbre: Timbre, layers: int, step: int, options: Playing
 
 
 def looped_note(
-    timbre: Timbre, key: int, velocity: float, options: Playing
+    timbre: Timbre, key: int, velocity: float, options: PlayOptions
 ) -> tuple[Audio, tuple[int, int]]:
     """The note with its attack, and the samples between which it loops."""
     rate, frame_count = options.sample_rate, _LOOP_START + _LONGEST_LOOP + 1

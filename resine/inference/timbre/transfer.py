@@ -8,7 +8,6 @@ import numpy as np
 from resine.core.analysis import Analysis, Harmonics, pad_partials
 from resine.core.audio import Audio
 from resine.core.chunks import section, with_context
-from resine.core.errors import OptionError
 from resine.dsp.describe.powers import tonal_power
 from resine.dsp.describe.timbre_features import (
     VoicedTally,
@@ -16,8 +15,9 @@ from resine.dsp.describe.timbre_features import (
     to_loudness_db,
     tone_gain,
 )
+from resine.edit.recipe import Recipe
+from resine.files.spooling import Spool
 from resine.inference.timbre.instrument import Timbre
-from resine.inference.timbre.loading import TimbreSource, load_timbre
 
 MAX_OCTAVES = 4
 _DOUBTFUL_SHARE = (0.05, 0.3)
@@ -48,62 +48,22 @@ def matching_octave(register: Register | None, timbre: Timbre) -> int:
     return min(max(octaves, -MAX_OCTAVES), MAX_OCTAVES)
 
 
-def transfer(
-    analysis: Analysis,
-    timbre: TimbreSource,
-    *,
-    octave: int | None = None,
-    mix: float = 1.0,
-    reverb: bool = True,
-) -> Analysis:
-    """Play the melody on a shipped or trained instrument, at the recording's own level.
-
-    Args:
-        analysis: The sound to change; it is left as it is.
-        timbre: A timbre, its name, its folder, or a sound file of one note.
-        octave: The shift in octaves, from -4 to 4; by default, into the instrument's range.
-        mix: From the original (0) to the instrument (1).
-        reverb: Include the room that the instrument was recorded in.
-
-    Example:
-        >>> violin = resine.transfer(analysis, "violin", octave=1)
-        >>> round(float(np.median(violin.f0_hz)))
-        440
-    """
-    register = find_register([analysis])
-    return next(
-        transfer_chunks([analysis], timbre, register, octave=octave, mix=mix, reverb=reverb)
-    )
-
-
 def transfer_chunks(
-    chunks: Iterable[Analysis],
-    timbre: TimbreSource,
-    register: Register | None,
-    *,
-    octave: int | None = None,
-    mix: float = 1.0,
-    reverb: bool = True,
+    chunks: Iterable[Analysis], timbre: Timbre, recipe: Recipe
 ) -> Iterator[Analysis]:
-    """`transfer` over consecutive chunks, given the whole recording's `find_register`."""
-    if octave is not None and octave not in range(-MAX_OCTAVES, MAX_OCTAVES + 1):
-        raise OptionError(
-            f"the octave must be a whole number from {-MAX_OCTAVES} to {MAX_OCTAVES}, not {octave}"
-        )
-    if not 0 <= mix <= 1:
-        raise OptionError(f"the timbre mix must be from 0 to 1, not {mix:g}")
-    loaded = load_timbre(timbre)
-    if mix == 0:
-        return iter(chunks)
-    config = loaded.config
-    shift = matching_octave(register, loaded) if octave is None else octave
+    """Play consecutive chunks on the instrument, at the recording's own level."""
+    melody, mix, config = Spool(chunks), recipe.timbre_mix, timbre.config
+    if register := find_register(melody):
+        # Or else matching the instrument's octave could undo the transposition.
+        register = replace(register, f0_hz=register.f0_hz / 2 ** (recipe.transpose / 12))
+    shift = matching_octave(register, timbre) if recipe.octave is None else recipe.octave
     offset_db = config.loudness_db.median - register.loudness_db if register else 0.0
 
     def play(chunk: Analysis) -> Analysis:
-        played = _decode(chunk, loaded, shift, offset_db, reverb)
+        played = _decode(chunk, timbre, shift, offset_db, recipe.reverb)
         return played if mix == 1 else _blend(chunk, played, mix, in_unison=shift == 0)
 
-    padded = with_context(chunks, config.reach_frames + 1)
+    padded = with_context(melody, config.reach_frames + 1)
     return (section(play(chunk), start, stop) for chunk, start, stop in padded)
 
 

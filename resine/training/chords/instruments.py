@@ -11,7 +11,7 @@ import soxr
 from resine.core.audio import Audio
 from resine.core.semitones import hz_to_semitones, semitones_to_hz
 from resine.inference.model import Model
-from resine.inference.pitch import track_pitch
+from resine.inference.pitch_curve import track_pitch
 from resine.training.data import soundfont
 from resine.training.data.clips import Clip
 from resine.training.data.example import Example

@@ -17,7 +17,7 @@ from resine.dsp.render.noise_filter import filter_noise
 from resine.dsp.render.oscillators import render_harmonics
 from resine.dsp.sinusoids.noise_bands import SHORT_WINDOW_S, band_powers
 from resine.inference.model import load_model
-from resine.inference.pitch import track_pitch
+from resine.inference.pitch_curve import track_pitch
 from resine.training.data.clips import Clip
 from resine.training.data.contours import edge_bends
 from resine.training.data.example import Example, hold_through_gaps

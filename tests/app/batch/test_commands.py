@@ -16,7 +16,7 @@ from resine.app.batch.compiling import NOTE
 from resine.app.batch.tasks import ConvertTask, PitchTask
 from resine.app.cli.main import main
 from resine.core import chunks
-from resine.inference.pinned import ModelChoice
+from resine.inference.fingerprints import ModelChoice
 from resine.pretrained.folder import open_model_folder
 from tests.batches import python, visible
 from tests.formats import EXACT_LENGTH, FORMATS

@@ -41,7 +41,7 @@ def test_the_helpers_compile_only_kernels_that_the_job_goes_on_to_use(tmp_path):
 import sys, resine
 from numba.core.dispatcher import Dispatcher
 from resine.app.batch.tasks import ConvertTask
-from resine.inference import rehearsal
+from resine.inference import warm_up
 
 def in_use():
     modules = [module for name, module in sys.modules.items() if name.startswith("resine.")]
@@ -51,7 +51,7 @@ def in_use():
 resine.convert({str(EXAMPLE)!r}, sys.argv[1])
 needed = in_use()
 for stage in ConvertTask().stages:
-    getattr(rehearsal, stage)()
+    getattr(warm_up, stage)()
 print(len(needed) > 20, in_use() - needed)
 """
     with python("-c", code, tmp_path / "out.wav") as process:

@@ -17,7 +17,7 @@ from resine.app.cli.convert import convert
 from resine.edit.presets import load_preset
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.files.analysis_file import load_analysis
-from resine.inference.recipes import apply_recipe
+from resine.inference.runner import apply_recipe
 from tests.commands import run_command
 from tests.judging import RATE, analysed, heard, praat_hz
 from tests.signals import cents, error_db, tone, white_noise
@@ -143,7 +143,7 @@ def test_a_chord_in_harmonic_mode_gets_a_warning_that_names_the_other_mode(run):
 def test_a_saved_analysis_converts_like_its_recording_without_a_model(run, monkeypatch, mode):
     run(f"resine analyze take.wav -o saved --mode {mode}")
     run(f"resine convert take.wav -o a.wav --transpose 2 --mode {mode}")
-    monkeypatch.delattr("resine.inference.pinned.ModelChoice.load")
+    monkeypatch.delattr("resine.inference.fingerprints.ModelChoice.load")
     assert run("resine convert saved -o out --transpose 2").code == 0
     assert np.array_equal(read("out/take.wav"), read("a.wav"))
 

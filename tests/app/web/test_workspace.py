@@ -18,7 +18,7 @@ from resine.app.web.uploads import Upload
 from resine.app.web.workspace import Workspace
 from resine.core.errors import AudioError, OptionError
 from resine.edit.recipe import Recipe
-from resine.inference import analyze
+from resine.inference import source
 from tests.formats import FORMATS
 from tests.judging import played
 from tests.signals import level_db, tone
@@ -46,16 +46,14 @@ def samples_of(path):
 def test_a_sound_is_analysed_once_and_converts_as_the_command_line_does(
     workspace, uploaded, monkeypatch, tmp_path
 ):
-    modes, real = [], analyze.analyze_chunks
-    monkeypatch.setattr(
-        analyze, "analyze_chunks", lambda *a, **k: modes.append(k["mode"]) or real(*a, **k)
-    )
+    modes, real = [], source.analyze_chunks
+    monkeypatch.setattr(source, "analyze_chunks", lambda *a: modes.append(a[2]) or real(*a))
     sound = workspace.open(upload := uploaded())
     plain = samples_of(sound.render(ConvertTask()).path)
     edited = ConvertTask(recipe=Recipe(transpose=3, stretch=1.5, timbre="violin", timbre_mix=0.5))
     sound.stages(edited)
     result = samples_of(sound.render(edited).path)
-    sound.render(ConvertTask(mode="sinusoidal"))
+    sound.render(ConvertTask(recipe=Recipe(mode="sinusoidal")))
     assert np.array_equal(samples_of(sound.render(ConvertTask()).path), plain)
     assert modes == ["harmonic", "sinusoidal"]
 

@@ -11,8 +11,8 @@ import resine
 from resine.core.chunks import recut
 from resine.core.errors import OptionError
 from resine.dsp.describe.distance import detail_db
-from resine.edit.edits import harmonize
 from resine.files.exports.formats import EXPORT_SUFFIXES, export_names
+from resine.inference.edits import harmonize
 from resine.inference.exports import export, write_exports
 from resine.inference.render import render_chunks
 from tests.judging import RATE, analysed, band_db, heard, melody, midi_hz, praat_hz, times_s

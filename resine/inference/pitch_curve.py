@@ -1,4 +1,4 @@
-"""Pitch and activations on CREPE's frames: any number of milliseconds apart."""
+"""A recording's pitch curve and activations, on CREPE's frames: any milliseconds apart."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,19 +6,52 @@ import numpy as np
 
 from resine.core.analysis import Pitch
 from resine.core.audio import Audio
-from resine.core.chunks import CHUNK_S
-from resine.core.decoding import BINS_BELOW_CREPE, CREPE_BIN_COUNT, MAX_F0_HZ, MIN_F0_HZ
+from resine.core.decoding import (
+    BINS_BELOW_CREPE,
+    CREPE_BIN_COUNT,
+    MAX_F0_HZ,
+    MIN_F0_HZ,
+    check_range,
+)
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
-from resine.dsp.dc_offset import offset_free_windows
 from resine.dsp.interpolation import curve_at, rows_at
-from resine.inference.model import Model
-from resine.inference.pitch import find_pitch
+from resine.files.reading import AudioSource, blocks_of
+from resine.inference.model import Model, ModelSource, load_model
+from resine.inference.pitch import RangeHz, heard_windows, pitch_of
+from resine.pretrained.folder import DEFAULT_MODEL
 
 _FRAME_MS = 1000 // FRAME_RATE_HZ
 _HALF_WINDOW_MS = 32  # CREPE looks at 1024 samples at 16 kHz.
 _CREPE_BINS = slice(BINS_BELOW_CREPE, BINS_BELOW_CREPE + CREPE_BIN_COUNT)
 _LEAP = 2 ** (2 / 12)
+
+
+def track_pitch(
+    audio: AudioSource,
+    *,
+    fmin_hz: float = MIN_F0_HZ,
+    fmax_hz: float = MAX_F0_HZ,
+    model: ModelSource = DEFAULT_MODEL,
+) -> Pitch:
+    """One pitch curve for all channels, every 10 ms from time 0.
+
+    Args:
+        audio: An `Audio`, or the path of a file of any length.
+        fmin_hz: The lowest pitch to look for, in hertz.
+        fmax_hz: The highest pitch to look for, in hertz.
+        model: A model, or its folder.
+
+    Example:
+        >>> pitch = resine.track_pitch("take.wav", fmin_hz=60, fmax_hz=400)
+        >>> round(float(np.median(pitch.f0_hz[pitch.voiced])))
+        220
+    """
+    check_range(fmin_hz, fmax_hz)
+    blocks, range_hz = blocks_of(audio), (fmin_hz, fmax_hz)
+    steps = pitch_steps(blocks, load_model(model), range_hz=range_hz, with_activations=False)
+    pieces = [(piece.times_s, piece.f0_hz, piece.confidence) for piece, _ in steps]
+    return Pitch(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def pitch_steps(
@@ -27,9 +60,7 @@ def pitch_steps(
     *,
     step_ms: float = 10,
     centred: bool = True,
-    fmin_hz: float = MIN_F0_HZ,
-    fmax_hz: float = MAX_F0_HZ,
-    chunk_s: int = CHUNK_S,
+    range_hz: RangeHz = (MIN_F0_HZ, MAX_F0_HZ),
     with_activations: bool = True,
 ) -> Iterator[tuple[Pitch, np.ndarray]]:
     """Consecutive pieces of the curve, each with its [steps, 360] activations.
@@ -39,9 +70,8 @@ def pitch_steps(
     if not 1 <= step_ms < np.inf:
         raise OptionError(f"the step size must be at least 1 ms, not {step_ms}")
     late_ms, done = 0 if centred else _HALF_WINDOW_MS, 0
-    for window in offset_free_windows(blocks, chunk_s):
-        grid = window.grid
-        found = find_pitch(window.samples, grid, model, fmin_hz, fmax_hz)
+    for window, hearing in heard_windows(blocks, model):
+        grid, found = window.grid, pitch_of(hearing, model, range_hz)
         if window.stop_frame is None:
             end_ms = 1000 * (grid.start_sample + grid.sample_count) / grid.sample_rate
             stop = max(int((end_ms - 2 * late_ms) // step_ms) + 1, done, 1)

@@ -10,17 +10,18 @@ from resine.app.web.settings import AUTOMATIC, FORMATS, Values, chosen, given_va
 from resine.app.web.uploads import Upload
 from resine.app.web.workspace import Workspace
 from resine.core.errors import OptionError
+from resine.core.remarks import Remark
 from resine.files.encoding import Encoding
 from resine.files.song_file import load_song
-from resine.inference.pinned import TimbreChoice
-from resine.inference.timbre.casting import Playing, typed_tracks
+from resine.inference.fingerprints import TimbreChoice
+from resine.inference.timbre.casting import PlayOptions, typed_tracks
 from resine.inference.timbre.sampling import save_sfz
 
 _OPTIONS = ("expression", "seed", "transpose", "reverb")
 _SETTINGS = ("timbre", "tracks", *_OPTIONS, "format")
 
 
-def play_song(workspace: Workspace, upload: Upload, values: Values) -> tuple[Path, list[str]]:
+def play_song(workspace: Workspace, upload: Upload, values: Values) -> tuple[Path, list[Remark]]:
     """The sound's file, and the remarks."""
     task = _task(values, workspace.menus)
     with upload.naming():
@@ -38,7 +39,7 @@ def sampler_archive(workspace: Workspace, values: Values) -> Path:
     task = _task(values, workspace.menus)
     if task.timbre is None:
         raise OptionError("choose an instrument first")
-    folder, options = workspace.new_folder() / "sfz", task.options
+    folder, options = workspace.new_folder() / "sfz", task.performance
     path = save_sfz(task.timbre.load(), folder, expression=options.expression, seed=options.seed)
     archive = shutil.make_archive(str(folder.with_name(path.name)), "zip", folder)
     shutil.rmtree(folder)
@@ -63,6 +64,6 @@ def _task(values: Values, menus: Menus) -> PlayTask:
     return PlayTask(
         timbre=timbre(given["timbre"]) if is_chosen else None,
         tracks={key: timbre(value) for key, value in tracks.items()},
-        options=Playing(**{name: given[name] for name in _OPTIONS if name in given}),
+        performance=PlayOptions(**{name: given[name] for name in _OPTIONS if name in given}),
         encoding=Encoding(chosen(given, "format", FORMATS)),
     )

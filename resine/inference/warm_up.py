@@ -8,7 +8,6 @@ import numpy as np
 from resine.core.analysis import Analysis, Noise
 from resine.core.bands import noise_band_hz
 from resine.core.grid import TimeGrid
-from resine.dsp.describe.polyphony import PolyphonyCheck
 from resine.dsp.pitch.periodicity import best_periods
 from resine.dsp.pitch.phase_drift import measure_drift
 from resine.dsp.pitch.salience import (
@@ -41,8 +40,7 @@ def phase_drift() -> None:
 
 
 def harmonics() -> None:
-    voice, noise, *_ = find_harmonics(_SAMPLES, 250 * _ONES, _ONES, _GRID, load_model())
-    PolyphonyCheck().add(Analysis(_GRID, 250 * _ONES, _ONES, (voice,), noise))
+    find_harmonics(_SAMPLES, 250 * _ONES, _ONES, _GRID, load_model())
 
 
 def noise() -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from resine.core.analysis import Analysis, Pitch
-from resine.core.scales import CHROMATIC
-from resine.edit.apply import edit_analysis
 from resine.edit.recipe import Recipe
+from resine.inference.runner import edit_analysis
+from resine.inference.timbre.loading import TimbreSource, load_timbre
 
 
 def transpose(analysis: Analysis, semitones: float, *, keep_formants: bool = False) -> Analysis:
@@ -54,13 +54,14 @@ def stretch(analysis: Analysis, factor: float, *, keep_vibrato: bool = False) ->
     return edit_analysis(analysis, Recipe(stretch=factor, keep_vibrato=keep_vibrato))
 
 
-def tune(analysis: Analysis, strength: float = 1.0, *, scale: str = CHROMATIC) -> Analysis:
-    """Move each note's centre towards a scale, and keep its vibrato. For harmonic mode.
+def tune(analysis: Analysis, strength: float = 1.0, *, scale: str | None = None) -> Analysis:
+    """Move each note's centre towards a scale, and keep its vibrato. Chords go note by note.
 
     Args:
         analysis: The sound to change; it is left as it is.
         strength: The share of the way, from 0 to 1.
-        scale: "chromatic", a note and a mode such as "A minor", or "auto" for the sound's key.
+        scale: "chromatic", a note and a mode such as "A minor", or "auto" for the sound's key. By
+            default each note goes to the nearest semitone, and the key decides those in between.
 
     Example:
         >>> tuned = resine.tune(resine.transpose(analysis, 0.3), scale="A minor")
@@ -111,7 +112,7 @@ def impose_pitch(analysis: Analysis, curve: Pitch) -> Analysis:
         >>> round(float(np.median(resine.impose_pitch(analysis, curve).f0_hz)))
         300
     """
-    return edit_analysis(analysis, Recipe(), curve)
+    return edit_analysis(analysis, Recipe(pitch_from="a curve"), curve=curve)
 
 
 def balance(analysis: Analysis, *, harmonic_db: float = 0.0, noise_db: float = 0.0) -> Analysis:
@@ -143,3 +144,30 @@ def brighten(analysis: Analysis, gain_db: float) -> Analysis:
         10
     """
     return edit_analysis(analysis, Recipe(brightness=gain_db))
+
+
+def transfer(
+    analysis: Analysis,
+    timbre: TimbreSource,
+    *,
+    octave: int | None = None,
+    mix: float = 1.0,
+    reverb: bool = True,
+) -> Analysis:
+    """Play the melody on a shipped or trained instrument, at the recording's own level.
+
+    Args:
+        analysis: The sound to change; it is left as it is.
+        timbre: A timbre, its name, its folder, or a sound file of one note.
+        octave: The shift in octaves, from -4 to 4; by default, into the instrument's range.
+        mix: From the original (0) to the instrument (1).
+        reverb: Include the room that the instrument was recorded in.
+
+    Example:
+        >>> violin = resine.transfer(analysis, "violin", octave=1)
+        >>> round(float(np.median(violin.f0_hz)))
+        440
+    """
+    loaded = load_timbre(timbre)
+    recipe = Recipe(timbre=loaded.name, octave=octave, timbre_mix=mix, reverb=reverb)
+    return edit_analysis(analysis, recipe, timbre=loaded)

@@ -1,8 +1,8 @@
 """`resine.convert`: the command's job as one call."""
 
+import logging
 import os
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,12 @@ from resine.app.batch.planning import output_format, plan_jobs
 from resine.app.batch.runner import run_batch
 from resine.app.batch.tasks import ConvertTask
 from resine.core.analysis import ModeChoice
-from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
-from resine.edit.presets import ANALYSIS_DEFAULTS, analysis_of
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.files.atomic import NO_STANDARD_OUTPUT
 from resine.files.encoding import Encoding
+from resine.inference.fingerprints import ModelChoice
 from resine.inference.model import Model, ModelSource
-from resine.inference.pinned import ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
 
 
@@ -26,11 +24,11 @@ def convert(
     destination: str | os.PathLike[str],
     *,
     recipe: Recipe | None = None,
-    mode: ModeChoice = "harmonic",
-    fmin_hz: float = MIN_F0_HZ,
-    fmax_hz: float = MAX_F0_HZ,
+    mode: ModeChoice | None = None,
+    fmin_hz: float | None = None,
+    fmax_hz: float | None = None,
     model: ModelSource = DEFAULT_MODEL,
-    mono: bool = False,
+    mono: bool | None = None,
     stems: bool = False,
     format: str | None = None,
     bit_depth: int | None = None,
@@ -42,14 +40,14 @@ def convert(
 
     Any length fits in memory, an output appears whole or not at all, tags and sampler data come
     through, and outputs that are up to date are left alone. In a folder, the first bad file
-    raises its error once the others are done.
+    raises its error once the others are done. What it chose goes to the "resine" logger.
 
     Args:
         source: A recording, a `.resine` file, or a folder of them.
         destination: A folder or, for one file, a name that ends in .wav, .flac, .mp3 or .ogg.
-        recipe: The edits to make. A preset's mode, pitch range and mono replace the defaults.
-        mode: "harmonic" for one note at a time, "sinusoidal" for chords, or "auto" to choose for
-            each file; a warning then says which.
+        recipe: The edits to make. The arguments that you give here override its settings.
+        mode: "harmonic" for one note at a time, or "sinusoidal" for chords. By default, "auto"
+            chooses for each file.
         fmin_hz: The lowest pitch to look for, in hertz.
         fmax_hz: The highest pitch to look for, in hertz.
         model: A model, or its folder.
@@ -59,7 +57,7 @@ def convert(
         bit_depth: 16, 24 or 32 (float); by default the most that the format has.
         sample_rate: Of the output, in hertz; by default the input's.
         overwrite: Replace outputs that something else made. An input is never replaced.
-        **edits: Fields of `Recipe`, which override those of `recipe`.
+        **edits: Fields of `Recipe`. Without any edit, the sound is rebuilt from its parts alone.
 
     Example:
         >>> (path,) = resine.convert("take.wav", "up.flac", transpose=12)
@@ -75,27 +73,25 @@ def convert(
     if destination == "-":
         raise OptionError(NO_STANDARD_OUTPUT)
     inputs = [Path(source)]
-    given = {"mode": mode, "fmin": fmin_hz, "fmax": fmax_hz, "mono": mono}
-    chosen: dict[str, Any] = ANALYSIS_DEFAULTS | analysis_of(recipe)
-    chosen |= {name: value for name, value in given.items() if value != ANALYSIS_DEFAULTS[name]}
+    analysis = {"mode": mode, "fmin": fmin_hz, "fmax": fmax_hz, "mono": mono}
+    edits |= {name: value for name, value in analysis.items() if value is not None}
     task = ConvertTask(
         model=ModelChoice.find(model.folder.path if isinstance(model, Model) else model),
-        fmin_hz=float(chosen["fmin"]),
-        fmax_hz=float(chosen["fmax"]),
-        mode=chosen["mode"],
-        mono=chosen["mono"],
+        recipe=(recipe or Recipe()).updated(**edits),
         encoding=Encoding(output_format(inputs, destination, format), bit_depth, sample_rate),
-        recipe=replace(recipe or Recipe(), **edits),
         stems=stems,
     )
-    jobs = plan_jobs(task, inputs, destination, [*task.model.paths, *task.files.paths])
+    jobs = plan_jobs(task, inputs, destination)
     # In this process: others would run the caller's script again as they start.
     summary = run_batch(task, jobs, overwrite=overwrite, worker_count=1)
     if summary.interrupted:
         raise KeyboardInterrupt
     for outcome in summary.outcomes:
-        for warning in outcome.warnings:
-            warnings.warn(f"{outcome.job.source}: {warning}", stacklevel=2)
+        for remark in outcome.remarks:
+            if remark.kind in ("warning", "kept"):
+                warnings.warn(f"{outcome.job.source}: {remark}", stacklevel=2)
+            else:
+                logging.getLogger("resine").info("%s: %s", outcome.job.source, remark)
     if failed := [outcome for outcome in summary.outcomes if outcome.error]:
         others = f" ({len(failed) - 1} more failed)" if len(failed) > 1 else ""
         message = str(failed[0].error).replace("use --overwrite", "use overwrite=True")

@@ -1,0 +1,113 @@
+"""Whether a recording is a solo, a lead with some accompaniment, or chords.
+
+The measure is the power of stray tones: lasting peaks that are neither harmonics of the tracked
+pitch nor the echo of earlier ones. Only where that leaves doubt are the sounding keys counted.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from resine.dsp.sinusoids.proposals import LOG_SCALE, LONG_PROMINENCE_FEATURE, Proposals
+from resine.dsp.sliding import minimum_around
+
+Texture = Literal["solo", "accompanied", "chords", "unpitched"]
+
+PASSAGE_STEPS = 400  # of 20 ms; each passage is judged by itself
+
+_LOWEST_HZ, _CELLS_PER_OCTAVE, _CELL_COUNT = 50.0, 48, 304  # up to 4 kHz
+_WINDOW_REACH_STEPS = 2  # The long window spans this much of the track to either side.
+_HARMONIC_TOLERANCE, _LEAST_TOLERANCE_HZ, _MOST_TOLERANCE_OF_F0 = 0.02, 6.0, 0.2
+_PROMINENT = LOG_SCALE * np.log(10 ** (10 / 20))
+_LASTING_STEPS = 7
+_ECHO_NEPERS_PER_STEP = 0.4 * np.log(10) / 10  # 20 dB a second, as in a large hall
+
+# Stray tones, in dB against the passage: from where they matter, and from where they are plain.
+_AUDIBLE_DB, _BAND_DB, _PLAIN_DB = -25.0, -19.0, -9.0
+# Shares of the steps in which any key sounds.
+_OFTEN, _ALWAYS, _SOMETIMES = 0.45, 0.9, 0.08
+_LEADING_SHARE, _UNPITCHED_SHARE, _MISSING_FUNDAMENTAL = 0.75, 0.1, 10 ** (-20 / 10)
+_HEARD_PASSAGE = 10 ** (-25 / 10)  # of the loudest passage's power
+_ACCOMPANIED_SHARE, _CHORDS_SHARE = 0.2, 0.5  # of the passages
+
+
+class Powers(NamedTuple):
+    """Of the long window's peaks: for each step, or summed over a passage."""
+
+    total: np.ndarray
+    lead: np.ndarray  # at harmonics of the tracked pitch
+    fundamental: np.ndarray
+    stray: np.ndarray
+
+
+def measure_powers(proposals: Proposals, f0_hz: np.ndarray, voiced: np.ndarray) -> Powers:
+    """From the peaks and the pitch track, both every 20 ms."""
+    hz, powers = (
+        proposals.peak_hz[..., 0],
+        np.square(proposals.peak_amplitudes[..., 0], dtype=float),
+    )
+    steps, is_lead = np.arange(len(hz)), np.zeros(hz.shape, bool)
+    tolerance_hz = np.maximum(_HARMONIC_TOLERANCE * hz, _LEAST_TOLERANCE_HZ)
+    for offset in range(-_WINDOW_REACH_STEPS, _WINDOW_REACH_STEPS + 1):
+        near_hz, sounds = (x.take(steps + offset, mode="clip")[:, None] for x in (f0_hz, voiced))
+        miss_hz = np.abs(hz - np.maximum(np.rint(hz / near_hz), 1) * near_hz)
+        is_lead |= sounds & (miss_hz < np.minimum(tolerance_hz, _MOST_TOLERANCE_OF_F0 * near_hz))
+    lead = powers * is_lead
+    tones = powers * (proposals.features[..., LONG_PROMINENCE_FEATURE] > _PROMINENT)
+    lead_cells, tone_cells, other_cells = _on_cells(hz, [lead, tones, tones * ~is_lead])
+
+    lasting = minimum_around(_widened(tone_cells), steps, _LASTING_STEPS)
+    others = np.minimum(other_cells, -minimum_around(-lasting, steps, _LASTING_STEPS))
+    decay = _ECHO_NEPERS_PER_STEP * steps[:, None]
+    echoes = np.exp(np.maximum.accumulate(np.log(_widened(lead_cells) + 1e-40) + decay) - decay)
+    parts = powers, lead, lead * (hz < 1.5 * f0_hz[:, None]), others * (others > echoes)
+    return Powers(*(part.sum(axis=1) for part in parts))
+
+
+def _on_cells(hz: np.ndarray, powers: list[np.ndarray]) -> list[np.ndarray]:
+    """Each [steps, slots] array, summed into [steps, cells] of a quarter of a semitone."""
+    cells = np.rint(_CELLS_PER_OCTAVE * np.log2(np.maximum(hz, 1) / _LOWEST_HZ)).astype(int)
+    inside = (cells >= 0) & (cells < _CELL_COUNT)
+    places, size = (
+        (cells + _CELL_COUNT * np.arange(len(hz))[:, None])[inside],
+        len(hz) * _CELL_COUNT,
+    )
+    return [np.bincount(places, each[inside], size).reshape(len(hz), -1) for each in powers]
+
+
+def _widened(cells: np.ndarray) -> np.ndarray:
+    padded = np.pad(cells, ((0, 0), (1, 1)))
+    return np.maximum(np.maximum(padded[:, :-2], padded[:, 2:]), cells)
+
+
+def passage_texture(powers: Powers, count_keys: Callable[[], np.ndarray]) -> Texture:
+    """`count_keys` gives the number of notes in each step. It is slow, so it is asked in doubt."""
+    total, lead, fundamental, stray = (float(each.sum()) for each in powers)
+    stray_db = 10 * np.log10(stray / (total + 1e-60) + 1e-9)
+    has_lead = lead > _LEADING_SHARE * total
+    # A consonant chord passes for one low note without its fundamental.
+    may_be_root = fundamental < _MISSING_FUNDAMENTAL * lead
+    if stray_db > _PLAIN_DB:
+        return "chords"
+    if stray_db > _AUDIBLE_DB or may_be_root:
+        counts = count_keys()
+        two, three = ((counts >= n).sum() / max(counts.astype(bool).sum(), 1) for n in (2, 3))
+        if two > _ALWAYS and (may_be_root or stray_db > _PLAIN_DB - 2):
+            return "chords"
+        if two > _OFTEN and stray_db > _AUDIBLE_DB:
+            is_band = three > _SOMETIMES and stray_db > _BAND_DB and not has_lead
+            return "chords" if is_band else "accompanied"
+    return "unpitched" if lead < _UNPITCHED_SHARE * total else "solo"
+
+
+def whole_texture(passages: Sequence[tuple[Texture, float]]) -> Texture:
+    """From each passage's texture and mean power. Pauses have no say."""
+    loudest = max(power for _, power in passages)
+    heard = [texture for texture, power in passages if power >= _HEARD_PASSAGE * loudest]
+    chords, accompanied = (heard.count(each) / len(heard) for each in ("chords", "accompanied"))
+    if chords >= _CHORDS_SHARE:
+        return "chords"
+    if chords + accompanied >= _ACCOMPANIED_SHARE:
+        return "accompanied"
+    return "solo" if "solo" in heard else "unpitched"

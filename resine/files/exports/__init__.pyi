@@ -1,0 +1,1 @@
+from .picture import write_picture as write_picture

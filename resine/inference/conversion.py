@@ -1,0 +1,65 @@
+"""Writing a converted sound, with the metadata to match."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from resine.core.analysis import Analysis
+from resine.core.audio import Audio
+from resine.core.remarks import Remark, as_warnings
+from resine.core.semitones import hz_to_semitones
+from resine.edit.recipe import Recipe
+from resine.files.encoding import Encoding
+from resine.files.metadata.values import Metadata
+from resine.files.writing import write_audio
+from resine.inference.fingerprints import RecipeFiles
+from resine.inference.planner import make_plan
+from resine.inference.render import render_chunks
+from resine.inference.runner import edited_chunks, with_changed_notes
+from resine.inference.source import Source
+
+
+def write_conversion(
+    source: Source, recipe: Recipe, files: RecipeFiles, targets: Sequence[Path], encoding: Encoding
+) -> list[Remark]:
+    """Write the result to the first target, and its tonal and noise stems to any others."""
+    plan = make_plan(
+        files.located(recipe), source, stems=bool(targets[1:]), timbre=files.load_timbre()
+    )
+    voiced_hz: list[np.ndarray] = []
+
+    def noting_pitch(chunk: Analysis) -> Analysis:
+        voiced_hz.append(chunk.f0_hz[chunk.pitch.voiced])
+        return chunk
+
+    def pieces() -> Iterator[list[Audio]]:
+        if plan.keeps_samples and not targets[1:]:
+            yield from ([block] for block in with_changed_notes(plan, source).blocks())
+            return
+        for stems in render_chunks(map(noting_pitch, edited_chunks(plan, source))):
+            yield [stems.mix(), *stems][: len(targets)]
+
+    def metadata() -> Metadata:
+        return _edited_metadata(source, recipe, np.concatenate([[], *voiced_hz]))
+
+    written = write_audio(pieces(), targets, encoding, metadata, keeps_level=plan.keeps_samples)
+    misfit = files.misfit(source.pitch.times_s[-1]) if recipe.pitch_from else []
+    return [*as_warnings(source.warnings), *plan.remarks, *as_warnings([*misfit, *written])]
+
+
+def _edited_metadata(source: Source, recipe: Recipe, voiced_hz: np.ndarray) -> Metadata:
+    metadata, semitones = source.metadata, recipe.transpose
+    if source.channel_count == 1 and any(recipe.harmony_pan):
+        metadata = replace(metadata, speakers=())
+    # These move a sampler's note by an amount of their own, which has to be measured.
+    moves = recipe.pitch_from or recipe.tune or recipe.timbre or recipe.morph
+    if metadata.root_note is not None and moves and len(voiced_hz) and source.pitch.voiced.any():
+        before_hz = source.pitch.f0_hz[source.pitch.voiced]
+        before, after = (float(hz_to_semitones(np.median(hz))) for hz in (before_hz, voiced_hz))
+        semitones += round(after - before - semitones, 2 if recipe.morph else 0)
+    metadata = metadata.transposed(semitones).stretched(recipe.stretch)
+    if recipe.freeze is None:
+        return metadata
+    return metadata.lengthened(recipe.freeze * recipe.stretch, recipe.freeze_length)

@@ -1,0 +1,149 @@
+"""The model and the files that a job names, with fingerprints, so that all workers agree."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from resine import inference
+from resine.core.errors import ModelError
+from resine.edit.recipe import Recipe
+from resine.files.note_table import load_notes
+from resine.files.pitch_import import load_pitch
+from resine.files.reading import open_audio
+from resine.pretrained.chords import DEFAULT_CHORD_MODEL, open_chord_folder
+from resine.pretrained.folder import DEFAULT_MODEL, SHIPPED, Folder, checksum, open_model_folder
+from resine.pretrained.timbres import is_one_note, open_timbre_folder
+
+_DOUBTFUL_RATIO = 50
+
+Loaded = TypeVar("Loaded")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A model or a timbre. It is small enough to pickle, and valid from any working folder."""
+
+    location: str
+    fingerprint: str
+    paths: tuple[Path, ...] = field(default=(), compare=False)
+
+    @property
+    def identity(self) -> str:
+        """A shipped one goes by its name, which stays when an upgrade brings new weights."""
+        return self.fingerprint if Path(self.location).is_absolute() else self.location
+
+    @classmethod
+    def _of(cls, folder: Folder[Any]) -> Self:
+        shipped = folder.path.parent == SHIPPED
+        location = folder.path.name if shipped else str(folder.path.absolute())
+        return cls(location, folder.fingerprint, folder.paths)
+
+
+class ModelChoice(Choice):
+    @classmethod
+    def find(cls, name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> Self:
+        return cls._of(open_model_folder(name_or_path))
+
+    def load(self) -> "inference.Model":
+        return _load(self, inference.load_model)
+
+
+class ChordModelChoice(Choice):
+    @classmethod
+    def find(cls, name_or_path: str | os.PathLike[str] = DEFAULT_CHORD_MODEL) -> Self:
+        return cls._of(open_chord_folder(name_or_path))
+
+    def load(self) -> "inference.Model":
+        return _load(self, inference.load_chord_model)
+
+
+class TimbreChoice(Choice):
+    @classmethod
+    def find(cls, name_or_path: str) -> Self:
+        """A timbre's name or folder, or a sound file of one note."""
+        if not is_one_note(name_or_path):
+            return cls._of(open_timbre_folder(name_or_path))
+        path = Path(name_or_path).absolute()
+        choice = cls(str(path), _sound_fingerprint(Path(name_or_path)), (path,))
+        choice.load()  # A file without a note stops the run before it starts.
+        return choice
+
+    def load(self) -> "inference.Timbre":
+        return _load(self, inference.load_timbre)
+
+
+@lru_cache(maxsize=12)
+def _load(choice: Choice, load: Callable[[str], Loaded]) -> Loaded:
+    loaded, place = load(choice.location), Path(choice.location)
+    folder = getattr(loaded, "folder", None)  # A timbre of one note has none.
+    if (folder.fingerprint if folder else _sound_fingerprint(place)) != choice.fingerprint:
+        kind = "timbre" if isinstance(choice, TimbreChoice) else "model"
+        raise ModelError(f"{place}: this is not the {kind} that the run started with")
+    return loaded
+
+
+def _sound_fingerprint(path: Path) -> str:
+    open_audio(path)  # for its errors, which name the cause
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class RecipeFiles:
+    """By setting: where each file is from any working folder, and what it held at the start."""
+
+    locations: dict[str, str]
+    fingerprints: dict[str, str]
+    paths: tuple[Path, ...]
+    curve_end_s: float
+
+    @classmethod
+    def find(cls, recipe: Recipe) -> Self:
+        """Reads each file, so that a bad one stops the run before it starts."""
+        locations, fingerprints, paths, curve_end_s = {}, {}, [], 0.0
+        if recipe.pitch_from is not None:
+            curve = load_pitch(recipe.pitch_from, voiced_needed=True)
+            content = curve.times_s.tobytes() + curve.f0_hz.tobytes() + curve.voiced.tobytes()
+            locations["pitch_from"] = str(Path(recipe.pitch_from).absolute())
+            fingerprints["pitch_from"] = checksum(content)
+            paths.append(Path(recipe.pitch_from))
+            curve_end_s = float(curve.times_s[-1])
+        if recipe.notes is not None:
+            locations["notes"] = str(Path(recipe.notes).absolute())
+            fingerprints["notes"] = checksum(repr(load_notes(recipe.notes)).encode())
+            paths.append(Path(recipe.notes))
+        if recipe.morph is not None:
+            inference.load_target(path := Path(recipe.morph).absolute())
+            locations["morph"], fingerprints["morph"] = str(path), _sound_fingerprint(path)
+            paths.append(path)
+        if recipe.timbre is not None:
+            timbre = TimbreChoice.find(recipe.timbre)
+            locations["timbre"], fingerprints["timbre"] = timbre.location, timbre.fingerprint
+            paths += timbre.paths
+        return cls(locations, fingerprints, tuple(paths), curve_end_s)
+
+    @property
+    def identities(self) -> dict[str, str]:
+        return {k: Choice(x, self.fingerprints[k]).identity for k, x in self.locations.items()}
+
+    def misfit(self, duration_s: float) -> list[str]:
+        """A warning if the curve is so much longer or shorter that its unit is in doubt."""
+        ratio = self.curve_end_s / duration_s
+        if not ratio or 1 / _DOUBTFUL_RATIO < ratio < _DOUBTFUL_RATIO:
+            return []
+        return [
+            f"the pitch curve ends at {self.curve_end_s:g} s and the sound at {duration_s:.3g} s; "
+            "if its times were misread, name their column time_s or time_ms"
+        ]
+
+    def located(self, recipe: Recipe) -> Recipe:
+        return recipe.updated(**self.locations)
+
+    def load_timbre(self) -> "inference.Timbre | None":
+        if "timbre" not in self.locations:
+            return None
+        return TimbreChoice(self.locations["timbre"], self.fingerprints["timbre"]).load()

@@ -1,0 +1,187 @@
+"""Every decision of a conversion: the mode, the residual, the key, and the order of the edits."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from resine import edit, inference
+from resine.core.analysis import Analysis, Mode, Pitch, Residual
+from resine.core.audio import Audio
+from resine.core.errors import OptionError
+from resine.core.remarks import Remark
+from resine.edit.amounts import WAVEFORM_AMOUNT, least_amount
+from resine.edit.key import Key, choose_key, needs_key
+from resine.edit.recipe import Recipe, needing_pitch, needs_notes, stages_of
+from resine.files.note_table import load_notes
+from resine.files.pitch_import import load_pitch
+from resine.inference import steps
+from resine.inference.source import Source
+
+NoteStep = Callable[[Source], Iterable[Audio]]
+Step = Callable[[Iterable[Analysis]], Iterable[Analysis]]
+
+_MODES = {
+    "solo": "harmonic mode, for one note at a time",
+    "accompanied": "sinusoidal mode, for a lead with accompaniment",
+    "chords": "sinusoidal mode, for several notes at once",
+    "unpitched": "sinusoidal mode, for a sound without a pitch",
+}
+_REBUILT = Remark(
+    "rebuilt", "the sound from its partials and noise alone, since no edit was asked for"
+)
+_ONLY_THE_LEAD = "harmonic mode follows only one note, and this sounds like several at once"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """First single notes are changed in the samples. The result is analysed, and then edited."""
+
+    note_steps: tuple[NoteStep, ...]
+    mode: Mode
+    residual: Residual
+    steps: tuple[Step, ...]
+    remarks: tuple[Remark, ...]
+    keeps_samples: bool  # Away from changed notes, the output is the input itself.
+
+
+def make_plan(
+    recipe: Recipe,
+    source: Source,
+    *,
+    stems: bool = False,
+    timbre: "inference.Timbre | None" = None,
+    curve: Pitch | None = None,
+) -> Plan:
+    """`timbre` and `curve` stand in for the files that the recipe names."""
+    residual = choose_residual(recipe, source)
+    if residual == "keep" and stages_of(recipe) <= {"notes", "analysis", "none"} and not stems:
+        mode, remarks = source.mode or "harmonic", list[Remark]()  # Nothing will be analysed.
+    else:
+        mode, remarks = choose_mode(recipe, source)
+    if recipe.pitch_from and curve is None:
+        curve = load_pitch(recipe.pitch_from, voiced_needed=True)
+    key = choose_key(recipe, None)
+    if needs_key(recipe):
+        transcript = source.transcript
+        key = choose_key(recipe, transcript.line_notes(curve) if curve else transcript.notes)
+        remarks += [Remark("chose", f"the key of {key.found}")] * bool(key.found)
+    if not recipe.is_edit and recipe.residual is None:
+        remarks.append(_REBUILT)
+
+    note_steps: list[NoteStep] = []
+    if recipe.notes:
+        note_steps.append(partial(steps.change_notes, notes=load_notes(recipe.notes)))
+    if recipe.tune and mode == "sinusoidal":
+        note_steps.append(partial(steps.tune_chords, key=key, strength=recipe.tune))
+        recipe = recipe.updated(tune=None)
+    found = tuple(_steps(recipe, source, mode, residual, key, timbre, curve, bool(note_steps)))
+    keeps_samples = not found and (residual == "keep" or (bool(note_steps) and not recipe.residual))
+    return Plan(tuple(note_steps), mode, residual, found, tuple(remarks), keeps_samples)
+
+
+def choose_mode(recipe: Recipe, source: Source) -> tuple[Mode, list[Remark]]:
+    """An analysis keeps its mode if the edits can work in it."""
+    recipe.check_mode()
+    needing = needing_pitch(recipe) + ["timbre"] * _has_timbre(recipe)
+    if source.mode == "harmonic" and recipe.mode != "sinusoidal":
+        return source.mode, []
+    if source.mode == "harmonic" and not source.has_residual:
+        raise OptionError(_analysed_without("--mode sinusoidal", 'mode="sinusoidal"'))
+    if not needing and "sinusoidal" in (recipe.mode, source.mode) and recipe.mode != "harmonic":
+        return "sinusoidal", []
+    texture = source.survey.texture
+    several = [Remark("warning", _ONLY_THE_LEAD)] * (texture in ("accompanied", "chords"))
+    if recipe.mode == "harmonic":
+        return "harmonic", several
+    if needing and texture == "chords":
+        raise OptionError(
+            f"{' and '.join(needing)} cannot work on this sound, which has several notes at once "
+            "and no single pitch to follow; --mode harmonic follows the strongest one all the same"
+        )
+    if recipe.mode == "sinusoidal":
+        return "sinusoidal", []
+    if needing and texture != "solo":
+        return "harmonic", [
+            Remark("chose", "harmonic mode, since the edits need one pitch"),
+            *several,
+        ]
+    return source.survey.fitting_mode, [Remark("chose", _MODES[texture])]
+
+
+def choose_residual(recipe: Recipe, source: Source) -> Residual:
+    if recipe.residual == "keep" and not source.has_residual:
+        raise OptionError(_analysed_without("--residual keep", 'residual="keep"'))
+    is_replaced = recipe.morph is not None and least_amount(recipe.morph_amount) >= WAVEFORM_AMOUNT
+    if _has_timbre(recipe) or is_replaced:  # The new sound brings its own noise.
+        return "synth"
+    return recipe.residual or ("keep" if recipe.is_edit and source.has_residual else "synth")
+
+
+def _steps(
+    recipe: Recipe,
+    source: Source,
+    mode: Mode,
+    residual: Residual,
+    key: Key,
+    timbre: "inference.Timbre | None",
+    curve: Pitch | None,
+    is_changed: bool,
+) -> Iterator[Step]:
+    stages = stages_of(recipe)
+    # These work on the partials alone, so none may be left in the residual.
+    needs_every_partial = stages & {"freeze", "gains"} or recipe.harmony
+    if (mode, residual) == ("sinusoidal", "keep") and needs_every_partial:
+        yield partial(steps.analyze_in_full, model=source.model)
+    if recipe.freeze is not None:
+        length_s, is_changed = recipe.freeze_length / recipe.stretch, True
+        yield partial(edit.freeze_chunks, at_s=recipe.freeze, length_s=length_s)
+    if recipe.morph is not None and recipe.morph_amount != 0:
+        target, amount, is_changed = (
+            inference.load_target(Path(recipe.morph)),
+            recipe.morph_amount,
+            True,
+        )
+        yield partial(
+            edit.morph_chunks, target=target, amount=amount, with_pitch=recipe.morph_pitch
+        )
+    if "gains" in stages and residual == "keep":  # before any partial is handed to the residual
+        yield partial(edit.change_gains, recipe=recipe)
+
+    # An instrument plays the edited melody. Formants and added voices are then made from its sound.
+    before = recipe.only("melody", "time", "none") if _has_timbre(recipe) else recipe
+    if stages_of(before) & {"melody", "voices"}:
+        yield _pitch_step(before, source, key, curve, is_changed)
+    if "time" in stages:
+        yield partial(edit.stretch_chunks, factor=recipe.stretch, hurried=recipe.keep_vibrato)
+    if _has_timbre(recipe):
+        timbre = timbre or inference.load_timbre(str(recipe.timbre))
+        yield partial(inference.transfer_chunks, timbre=timbre, recipe=recipe)
+        if "voices" in stages:
+            key = key.after(recipe.tune, recipe.transpose)
+            yield _pitch_step(recipe.only("voices"), source, key, None, is_changed=True)
+    if "gains" in stages and residual == "synth":
+        yield partial(edit.change_gains, recipe=recipe)
+    if recipe.brightness:
+        yield partial(edit.brighten_chunks, gain_db=recipe.brightness)
+
+
+def _pitch_step(
+    recipe: Recipe, source: Source, key: Key, curve: Pitch | None, is_changed: bool
+) -> Step:
+    """The source's notes serve, unless an earlier step has changed the sound."""
+    step = partial(edit.change_pitch_chunks, recipe=recipe, key=key, curve=curve)
+    if needs_notes(recipe) and is_changed:
+        return partial(steps.with_own_notes, step=step, curve=curve, model=source.model)
+    return partial(step, notes=source.transcript.line_notes(curve) if needs_notes(recipe) else [])
+
+
+def _has_timbre(recipe: Recipe) -> bool:
+    return recipe.timbre is not None and recipe.timbre_mix > 0
+
+
+def _analysed_without(flag: str, argument: str) -> str:
+    return (
+        f"it was analysed without {flag}; analyse the recording again with it, or in Python with "
+        f"analyze({argument})"
+    )

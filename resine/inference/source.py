@@ -1,0 +1,175 @@
+"""What a conversion starts from: a recording, or an analysis of one."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from resine import inference
+from resine.core.analysis import Analysis, Mode, Pitch, Residual
+from resine.core.audio import Audio
+from resine.core.chunks import fitting_frames, recut
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
+from resine.core.errors import OptionError
+from resine.edit.recipe import Recipe
+from resine.files.analysis_file import is_analysis, open_analysis
+from resine.files.exports.streams import outline
+from resine.files.metadata.reading import read_metadata
+from resine.files.metadata.values import Metadata
+from resine.files.mixdown import mixed_down
+from resine.files.reading import OnProgress, open_audio
+from resine.files.spooling import Spool
+from resine.inference.analyze import analyze_chunks
+from resine.inference.model import Model, load_model
+from resine.inference.pitch import RangeHz
+from resine.inference.render import render_blocks
+from resine.inference.survey import Survey, survey
+
+_SURVEYED, _TRANSCRIBED = 0.35, 0.55  # how far a job has come after each of these passes
+
+Found = TypeVar("Found")
+
+
+@dataclass(kw_only=True, eq=False)
+class Source:
+    """A recording. Each pass over it is made when first needed, and its findings are kept.
+
+    Threads may share a source.
+    """
+
+    read: Callable[[OnProgress], Iterable[Any]]  # its blocks, from the start at each call
+    model: Model
+    range_hz: RangeHz = (MIN_F0_HZ, MAX_F0_HZ)
+    channel_count: int = 1
+    metadata: Metadata = field(default_factory=Metadata)
+    warnings: tuple[str, ...] = ()
+    progress: OnProgress = lambda share: None
+    keeps_chunks: bool = False  # in memory, for a caller that edits one sound again and again
+    mode: Mode | None = None  # of an analysis; a recording can be analysed in either
+    has_residual: bool = True
+
+    def __post_init__(self) -> None:
+        self._found: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = defaultdict(threading.Lock)
+        self._reached = 0.0
+
+    def blocks(self, until: float = 1.0) -> Iterable[Audio]:
+        """One pass over the sound, which takes the progress as far as `until`."""
+        start = self._reached
+        self._reached = stop = max(until, start)
+        return self.read(lambda share: self.progress(start + share * (stop - start)))
+
+    @property
+    def survey(self) -> Survey:
+        return self._once(
+            "survey", lambda: survey(self.blocks(_SURVEYED), self.model, self.range_hz)
+        )
+
+    @property
+    def pitch(self) -> Pitch:
+        return self.survey.pitch
+
+    @property
+    def transcript(self) -> "inference.Transcript":
+        def transcribe() -> "inference.Transcript":
+            pitch = self.pitch
+            return inference.transcribe(self.blocks(_TRANSCRIBED), self.model, self.range_hz, pitch)
+
+        return self._once("transcript", transcribe)
+
+    def chunks(self, mode: Mode, residual: Residual) -> Iterable[Analysis]:
+        def analysed() -> Iterator[Analysis]:
+            pitch = self.survey.pitch
+            return analyze_chunks(self.blocks(), pitch, mode, self.model, residual)
+
+        if self.keeps_chunks:
+            return self._once((mode, residual), lambda: list(analysed()))
+        return analysed()
+
+    def with_sound(self, blocks: Iterable[Audio]) -> "Source":
+        """This source once its samples have been changed."""
+        spool = Spool(blocks)
+        return Source(read=lambda progress: spool, model=self.model, range_hz=self.range_hz)
+
+    def _once(self, key: Hashable, find: Callable[[], Found]) -> Found:
+        with self._locks[key]:
+            if key not in self._found:
+                self._found[key] = find()
+        found: Found = self._found[key]
+        return found
+
+
+class AnalysedSource(Source):
+    """Here `read` gives chunks. Their sound is rendered, and only analysed for the other mode."""
+
+    @classmethod
+    def of(cls, chunks: Iterable[Analysis], model: Model) -> "AnalysedSource":
+        """`chunks` are read several times."""
+        first = next(iter(chunks))
+        has_residual = first.residual is not None
+        return cls(read=lambda _: chunks, model=model, mode=first.mode, has_residual=has_residual)
+
+    def blocks(self, until: float = 1.0) -> Iterable[Audio]:
+        return render_blocks(self._own_chunks(until))
+
+    @property
+    def pitch(self) -> Pitch:
+        return self._once("pitch", lambda: outline(self._own_chunks(0)).pitch)
+
+    def chunks(self, mode: Mode, residual: Residual) -> Iterable[Analysis]:
+        if mode != self.mode:
+            return super().chunks(mode, residual)
+        if residual == "keep" or not self.has_residual:
+            return self._own_chunks(1)
+        if mode == "sinusoidal":  # Without the residual, coarse sinusoids would not do.
+            return analyze_chunks(self.blocks(), self.pitch, mode, self.model, residual)
+        return (replace(chunk, residual=None) for chunk in self._own_chunks(1))
+
+    def _own_chunks(self, until: float) -> Iterator[Analysis]:
+        """Cut as a recording's would be, so that both give the same sound."""
+        for chunk in super().blocks(until):
+            assert isinstance(chunk, Analysis)
+            yield from recut([chunk], fitting_frames(chunk))
+
+
+def open_source(
+    path: Path, recipe: Recipe, model: Model, progress: OnProgress = lambda share: None
+) -> Source:
+    """A sound file or a `.resine` file, with the recipe's pitch range and mixdown."""
+    range_hz = recipe.fmin, recipe.fmax
+    if not is_analysis(path):
+        file = open_audio(path)
+        metadata = read_metadata(file)
+        if recipe.mono and file.channel_count > 1:
+            file, metadata = mixed_down(file), replace(metadata, speakers=())
+        return Source(
+            read=file.blocks,
+            model=model,
+            range_hz=range_hz,
+            channel_count=file.channel_count,
+            metadata=metadata,
+            warnings=file.warnings,
+            progress=progress,
+        )
+    saved = open_analysis(path)
+    if recipe.mono and saved.channel_count > 1:
+        raise OptionError("it was analysed without --mono; analyse the recording again with it")
+    is_in_vain = range_hz != (MIN_F0_HZ, MAX_F0_HZ) or model is not load_model()
+
+    def read(progress: OnProgress) -> Iterator[Analysis]:
+        for done, chunk in enumerate(saved):
+            progress(done / len(saved.grids))
+            yield chunk
+
+    return AnalysedSource(
+        read=read,
+        model=model,
+        channel_count=saved.channel_count,
+        metadata=saved.metadata,
+        warnings=("--fmin, --fmax and --model have no effect on a saved analysis",) * is_in_vain,
+        progress=progress,
+        mode=saved.mode,
+        has_residual=saved.has_residual,
+    )
