@@ -46,10 +46,6 @@ class TimbreConfig:
             raise ValueError("the sample rate, pitches, harmonic count and gain must be positive")
 
     @property
-    def is_version_1(self) -> bool:
-        return (self.architecture, self.features, self.expression) == (1, 1, None)
-
-    @property
     def reach_frames(self) -> int:
         """How many frames to either side one frame of the sound depends on."""
         return sum(self.dilations) + 1

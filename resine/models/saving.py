@@ -29,7 +29,7 @@ def save_model(model: Autoencoder, folder: str | os.PathLike[str]) -> None:
 
 
 def copy_model(source: ModelFolder, folder: str | os.PathLike[str]) -> None:
-    write_files(with_config(source.config, {n: source.read(n) for n in source.checksums}), folder)
+    write_files({path.name: path.read_bytes() for path in reversed(source.paths)}, folder)
 
 
 def write_files(files: dict[str, bytes], folder: str | os.PathLike[str]) -> None:

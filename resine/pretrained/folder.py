@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -29,7 +28,6 @@ _KINDS = {
     TimbreConfig: ("timbre", TIMBRE_CONFIG_FILE),
     ChordConfig: ("chord model", "chords.json"),
 }
-_RELEASED_MODELS = ("32fa820fc86417cfba82363f34603b676f2ad2cd17f3087d5713b3b7441348ed",)  # 0.1.0
 
 Config = TypeVar("Config", ModelConfig, TimbreConfig, ChordConfig)
 
@@ -39,11 +37,7 @@ class Folder(Generic[Config]):
     path: Path
     config: Config
     checksums: dict[str, str]
-
-    @property
-    def fingerprint(self) -> str:
-        """Differs between any two models that could give different results."""
-        return checksum(config_json(self.config, self.checksums).encode())
+    fingerprint: str  # of the configuration file, and so of every file that it lists
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -68,39 +62,21 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def config_json(config: Config, checksums: dict[str, str]) -> str:
-    kind = _KINDS[type(config)][0]
-    version, fields = FORMAT_VERSIONS[type(config)][-1], asdict(config)
-    if fields.get("decoding") == "crepe":  # Version 3 adds only this, so keep the fingerprint.
-        version = 2
-        del fields["decoding"]
-    if isinstance(config, TimbreConfig) and config.is_version_1:  # likewise
-        version = 1
-        fields = {k: v for k, v in fields.items() if k not in ("expression", *TIMBRE_NEEDS)}
-    document = {"format_version": version, kind: fields, "sha256": checksums}
-    return json.dumps(document, indent=2) + "\n"
-
-
 def with_config(config: Config, files: dict[str, bytes]) -> dict[str, bytes]:
     """A whole folder's content by file name; the configuration comes last."""
-    checksums = {name: checksum(content) for name, content in files.items()}
-    return files | {_KINDS[type(config)][1]: config_json(config, checksums).encode()}
+    kind, config_file = _KINDS[type(config)]
+    document = {
+        "format_version": FORMAT_VERSIONS[type(config)][-1],
+        kind: asdict(config),
+        "sha256": {name: checksum(content) for name, content in files.items()},
+    }
+    return files | {config_file: (json.dumps(document, indent=2) + "\n").encode()}
 
 
 def open_model_folder(name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> ModelFolder:
     """Find the shipped model by name or any model by path, and check every file in it."""
     path = SHIPPED / DEFAULT_MODEL if name_or_path == DEFAULT_MODEL else Path(name_or_path)
     return open_folder(path, ModelConfig)
-
-
-def predecessors(fingerprint: str) -> tuple[str, ...]:
-    """For the shipped model, those of earlier releases: work that began with them carries on."""
-    return _RELEASED_MODELS if fingerprint == _shipped_fingerprint() else ()
-
-
-@cache
-def _shipped_fingerprint() -> str:
-    return open_model_folder().fingerprint
 
 
 def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
@@ -110,7 +86,8 @@ def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
         reason = f"it has no {config_file}" if path.is_dir() else "there is no such folder"
         raise ModelError(f"{path}: not a {kind}; {reason}")
     try:
-        document: dict[str, Any] = json.loads(config_path.read_bytes())
+        content = config_path.read_bytes()
+        document: dict[str, Any] = json.loads(content)
         version, known = document["format_version"], FORMAT_VERSIONS[config_type]
         if version not in known:
             remedy = "train it again" if version in range(known[0]) else "upgrade Resine"
@@ -120,7 +97,8 @@ def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
             )
         if config_type is TimbreConfig:
             _check_needs(config_path, dict(document[kind]))
-        folder = Folder(path, config_type(**document[kind]), dict(document["sha256"]))
+        config = config_type(**document[kind])
+        folder = Folder(path, config, dict(document["sha256"]), checksum(content))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{config_path}: not a valid {kind} configuration ({error})") from error
     for name in folder.checksums:

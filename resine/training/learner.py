@@ -15,7 +15,7 @@ from resine.models.weights import assign_weights, layer_weights, read_arrays
 from resine.training.distribution import Replicas
 from resine.training.soap import Soap
 
-CHECKPOINT_VERSIONS = {"adam": 1, "soap": 2}
+CHECKPOINT_VERSION = 2  # Version 1 is the same, but could hold only Adam's state.
 _GRADIENT_NORM_LIMIT = 3.0
 _OPTIMIZERS = {"adam": keras.optimizers.Adam, "soap": Soap}
 
@@ -96,8 +96,7 @@ class Learner:
     def save_checkpoint(self, path: Path, progress: Mapping[str, Any]) -> None:
         """Write the weights, the optimisers and the caller's JSON-ready `progress`."""
         arrays = {name: variable.numpy() for name, variable in self._state().items()}
-        version = CHECKPOINT_VERSIONS[self.optimizer_name]
-        header = np.array(json.dumps({"format_version": version, "progress": progress}))
+        header = np.array(json.dumps({"format_version": CHECKPOINT_VERSION, "progress": progress}))
         with replacing(path) as partial, partial.open("wb") as file:
             np.savez(file, header=header, **arrays)
 
@@ -119,6 +118,6 @@ def _is_finite(total: tf.Tensor, gradients: Tensors) -> tf.Tensor:
 def _read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     arrays = read_arrays(path)
     header = json.loads(str(arrays.pop("header", "{}")))
-    if header.get("format_version") not in CHECKPOINT_VERSIONS.values():
+    if header.get("format_version") not in range(1, CHECKPOINT_VERSION + 1):
         raise ModelError(f"{path}: not a checkpoint that this version of Resine can read")
     return dict(header["progress"]), arrays

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import resine
-from resine.pretrained.folder import open_model_folder
+from resine.pretrained.folder import open_model_folder, with_config
+from resine.pretrained.timbres import open_timbre_folder
 
 
 @pytest.fixture
@@ -23,6 +24,19 @@ def test_the_shipped_model_is_small_and_has_a_card():
     files = {path.name: path.stat().st_size for path in open_model_folder().path.iterdir()}
     assert sum(files.values()) < 10e6
     assert "README.md" in files
+
+
+@pytest.mark.parametrize(
+    ("opened", "path", "version"),
+    [(open_model_folder, "version_2/model", 3), (open_timbre_folder, "fixtures/timbre-v1", 2)],
+)
+def test_an_old_folder_is_written_again_in_the_newest_format(opened, path, version, tmp_path):
+    old = opened(Path(__file__).parent / path)
+    files = with_config(old.config, {name: old.read(name) for name in old.checksums})
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    assert json.loads(files[old.paths[0].name])["format_version"] == version
+    assert opened(tmp_path).config == old.config
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 import resine
 from resine.core.decoding import CENTS_PER_BIN
-from resine.pretrained.folder import config_json, open_model_folder
+from resine.pretrained.folder import open_model_folder
 from resine.training.learner import Learner
 from tests.signals import cents, tone
 
@@ -31,14 +31,11 @@ class Line(Learner):
             self.step(np.sin(np.arange(12, dtype="f4") * (step + 1)).reshape(4, 3), None, 0.05, 0)
 
 
-def test_the_model_decodes_with_ten_bins_and_is_written_as_it_was(tmp_path):
+def test_the_model_decodes_with_ten_bins(tmp_path):
     nine = FIXTURES / "version_2/model"
     ten = shutil.copytree(nine, tmp_path / "model")
     shutil.copy(FIXTURES / "version_3/config.json", ten)
-    for path in (nine, ten):
-        folder = open_model_folder(path)
-        assert config_json(folder.config, folder.checksums) == (path / "config.json").read_text()
-    assert folder.config.decoding == "ddsp"
+    assert open_model_folder(ten).config.decoding == "ddsp"
     audio = resine.Audio(tone(220, 0.3), 16000)
     above = cents(*(resine.track_pitch(audio, model=path).f0_hz for path in (ten, nine)))
     # The tenth bin is above the others, and this barely trained model weighs them all alike.

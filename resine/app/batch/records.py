@@ -14,7 +14,6 @@ from typing import Any
 from resine import __version__
 from resine.app.batch.task import Job, Outcome, Task
 from resine.files.atomic import replacing
-from resine.pretrained.folder import predecessors
 from resine.pretrained.timbres import earlier_fingerprint
 
 FORMAT_VERSION = 1
@@ -30,7 +29,6 @@ def signatures(task: Task, *, overwrite: bool) -> list[str]:
     own = task.identity()
     identities: list[Any] = [own]
     if isinstance(own, dict) and "model" in own and not overwrite:
-        identities += [own | {"model": earlier} for earlier in predecessors(own["model"])]
         recipe = own.get("recipe", {})
         if "timbre" in recipe and (earlier := earlier_fingerprint(recipe["timbre"])):
             identities += [each | {"recipe": recipe | {"timbre": earlier}} for each in identities]

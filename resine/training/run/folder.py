@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from resine.core.errors import OptionError
 from resine.files.atomic import replacing
-from resine.pretrained.folder import checksum, predecessors
+from resine.pretrained.folder import checksum
 
 WORK_FOLDER = "checkpoints"
 RECORDINGS_FOLDER = "recordings"  # in the work folder, until the run has finished
@@ -113,12 +113,13 @@ def _has_trained(work: Path) -> bool:
 
 def _matching_ledger(work: Path, identity: dict[str, Any]) -> Ledger:
     ledger = Ledger.load(work)
+    # Runs from before 0.2.0 do not say whether their starting model was the shipped one.
+    stored = {"starting model": identity.get("starting model")} | ledger.identity
+    if stored["starting model"] == "shipped" and stored["starting weights"] != "random":
+        stored["starting weights"] = identity["starting weights"]  # An upgrade may change them.
     for name, value in identity.items():
-        stored = ledger.identity.get(name)
-        if name == "starting weights" and stored in predecessors(value):
-            continue
-        if stored != value:
-            began = f"--seed {stored}" if name == "seed" else f"different {name}"
+        if stored.get(name) != value:
+            began = f"--seed {stored[name]}" if name == "seed" else f"different {name}"
             raise OptionError(
                 f"{work.parent}: the run in this folder began with {began}; "
                 "repeat its command or choose another name"

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from resine.core.errors import OptionError, ResineError
 from resine.files.atomic import os_reason, replacing
 from resine.inference.model import Model, load_model
-from resine.pretrained.folder import CONFIG_FILE, ModelFolder
+from resine.pretrained.folder import CONFIG_FILE, DEFAULT_MODEL, ModelFolder
 from resine.pretrained.timbres import CARD_FILE
 from resine.training.recordings.collection import INDEX_FILE, Collection
 from resine.training.recordings.gathering import find_recordings, gather
@@ -149,6 +149,7 @@ class _Run:
         identity = {
             "recordings": recordings_fingerprint(paths),
             "starting weights": self.model.folder.fingerprint if self.model else "random",
+            "starting model": "shipped" if self.model and plan.model == DEFAULT_MODEL else "own",
             "seed": plan.seed,
             "switches or loss weights": plan.switches.chosen() or None,
         }
