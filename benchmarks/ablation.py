@@ -33,13 +33,13 @@ from resine.training.batches import Batch, make_batch  # noqa: E402
 from resine.training.data import mixing  # noqa: E402
 from resine.training.data.corpus import Corpus  # noqa: E402
 from resine.training.data.example import Example  # noqa: E402
-from resine.training.pretrain_config import LOSS_FAMILIES  # noqa: E402
 from resine.training.stages import encoders  # noqa: E402
 from resine.training.switches import DEFAULT_WEIGHTS, Switches  # noqa: E402
 
 SHAPE = ModelConfig(pitch_dilations=(1, 2))
 SOUND_GRID = resine.TimeGrid(16000, 6400)
 MODES: tuple[Mode, ...] = ("harmonic", "sinusoidal")
+LOSS_FAMILIES = ("spectral", "consistency", "mismatch")
 NO_LABELS = ("pitch=0", *(f"{name}=0" for name in DEFAULT_WEIGHTS if "/true_" in name))
 
 

@@ -129,7 +129,7 @@ print(f"On unheard clips, the spectral loss fell from {loss_before:.2f} to {loss
 
 # %%
 model.save_folder(OUT / "model")
-analysis = resine.analyze(resine.Audio(shown, RATE), model=OUT / "model")
+analysis = resine.analyze(resine.Audio(shown, RATE), mode="harmonic", model=OUT / "model")
 resine.save_audio(resine.Audio(shown, RATE), OUT / "unheard.wav")
 resine.save_audio(resine.render(analysis), OUT / "rebuilt.wav")
 

@@ -2,8 +2,8 @@
 
 import math
 import time
+from contextlib import nullcontext
 from datetime import timedelta
-from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -15,7 +15,7 @@ _LOG_INTERVAL_S = 30
 
 
 class TrainingDisplay(Listener):
-    """Use it in a `with` block."""
+    """Use it inside `with display.shown`."""
 
     def __init__(self) -> None:
         self._console = Console()
@@ -27,17 +27,9 @@ class TrainingDisplay(Listener):
             transient=True,
             refresh_per_second=2,
         )
+        self.shown = self._bar if self._watched else nullcontext()
         self._row = self._bar.add_task("starting", total=1)
         self._logged_at = time.monotonic()
-
-    def __enter__(self) -> Self:
-        if self._watched:
-            self._bar.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._watched:
-            self._bar.stop()
 
     def noted(self, line: str) -> None:
         self._console.out(printable(line), highlight=False)

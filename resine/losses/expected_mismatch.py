@@ -1,6 +1,7 @@
 """Pitch without labels: two-way mismatch, averaged under a network's belief about the pitch."""
 
-import numpy as np
+from functools import partial
+
 import tensorflow as tf
 
 from resine.core.decoding import BIN_COUNT, CREPE_BIN_COUNT
@@ -53,10 +54,7 @@ def expected_mismatch_loss(
     )
     if not temperature > 0:
         raise OptionError(f"temperature must be above 0, not {temperature}")
-
-    def tabulate(hz: np.ndarray, amplitudes: np.ndarray) -> np.ndarray:
-        return mismatch_table(hz, amplitudes, logits.shape[-1])
-
+    tabulate = partial(mismatch_table, bin_count=logits.shape[-1])
     sinusoids = [tf.stop_gradient(frequencies_hz), tf.stop_gradient(amplitudes)]
     mismatch = tf.numpy_function(tabulate, sinusoids, tf.float32, stateful=False)
     return expected_excess(

@@ -23,9 +23,9 @@ from resine.models.pitch_layers import (
 )
 from resine.models.sinusoidal_encoder import SinusoidalEncoder
 from resine.synth.harmonic import HarmonicControls
-from resine.synth.playing import Synthesis, play
 from resine.synth.sinusoids import SinusoidControls
 from resine.synth.spectra import propose_noise
+from resine.synth.synthesis import Synthesis, synthesize
 
 
 class ScoredSinusoids(NamedTuple):
@@ -40,7 +40,6 @@ class ScoredSinusoids(NamedTuple):
 class PitchOutputs(NamedTuple):
     """One row every 10 ms."""
 
-    activations: tf.Tensor
     logits: tf.Tensor
     voicing_logits: tf.Tensor
     f0_hz: tf.Tensor
@@ -141,7 +140,7 @@ class Autoencoder(keras.layers.Layer):
         found = self.harmonic_encoder.pitch(grid, inputs.levels)
         activations = to_activations(**found)
         f0_hz, confidence = decode_activations(activations, neighbourhood=self.config.decoding)
-        return PitchOutputs(activations, **found, f0_hz=f0_hz, confidence=confidence)
+        return PitchOutputs(**found, f0_hz=f0_hz, confidence=confidence)
 
     def _refine(self, sound: SoundInputs, pitch: PitchOutputs, grid: TimeGrid) -> RefinedPitch:
         assert self.harmonic_encoder is not None
@@ -190,7 +189,7 @@ class Autoencoder(keras.layers.Layer):
         def noise_magnitudes(tonal: tf.Tensor) -> tf.Tensor:
             return noise_head(propose_noise(sound.audio - tonal, tonal, grid))["magnitudes"]
 
-        return play(voice, noise_magnitudes, grid, seed)
+        return synthesize(voice, noise_magnitudes, grid, seed)
 
 
 def _every_frame(values: tf.Tensor, grid: TimeGrid) -> tf.Tensor:

@@ -3,7 +3,6 @@
 The features lie on the first axis, so that every layer is one large matrix product.
 """
 
-import os
 from itertools import count
 
 import keras
@@ -13,10 +12,7 @@ import tensorflow as tf
 from resine.core.chord_config import KEY_COUNT, ChordConfig
 from resine.dsp.notes.chord_features import CHANNELS, SEMITONES
 from resine.models.network import EXPORTING, Network
-from resine.models.saving import export_onnx, write_files
-from resine.models.weights import layer_weights, pack_weights
-from resine.pretrained.chords import CHORD_NETWORK, CHORD_WEIGHTS_FILE
-from resine.pretrained.folder import with_config
+from resine.pretrained.chords import CHORD_NETWORK
 
 # Semitones to a key's harmonics, its neighbours, and the notes that it could be a harmonic of.
 _TEMPLATE = (-24, -19, -12, -1, 0, 1, 7, 12, 19, 24, 28, 31, 34, 36, 38, 40)
@@ -50,6 +46,7 @@ class ChordNetwork(Network):
             for _ in config.dilations
         ]
         self.last, self.bias = matrix(2, width, 0.1), weight(np.array([[-3.0], [-5.0]]))
+        self.create_weights()
 
     def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
         return {"grid": (None, None, CHANNELS, SEMITONES)}
@@ -96,11 +93,3 @@ def _over_time(
 
 def _mixed(weights: keras.Variable, features: tf.Tensor) -> tf.Tensor:
     return tf.matmul(weights, tf.reshape(features, [weights.shape[1], -1]))
-
-
-def save_chord_network(network: ChordNetwork, folder: str | os.PathLike[str]) -> None:
-    files = {
-        f"{CHORD_NETWORK}.onnx": export_onnx(network),
-        CHORD_WEIGHTS_FILE: pack_weights(layer_weights([network])),
-    }
-    write_files(with_config(network.config, files), folder)

@@ -18,8 +18,8 @@ from resine.core.limits import check_limits
 from resine.models import autoencoder
 from resine.models.inputs import pitch_inputs, sound_inputs
 from resine.models.saving import save_model
-from resine.models.weights import assign_weights, named_weights, read_arrays
-from resine.pretrained.folder import DEFAULT_MODEL, WEIGHTS_FILE, open_model_folder
+from resine.models.weights import load_weights
+from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
 from resine.synth.noise import checked_seed, fresh_seed
 from resine.synth.processor import check_backend, check_positive, serializable
 from resine.synth.shapes import conform
@@ -95,8 +95,7 @@ class Autoencoder(keras.Model):
         folder = open_model_folder(model)
         architecture = asdict(folder.config) | dict(options.pop("architecture", None) or {})
         loaded = cls(architecture=architecture, **options)
-        path = folder.path / WEIGHTS_FILE
-        assign_weights(named_weights(loaded._stages), read_arrays(path), path)
+        load_weights(loaded._stages.networks, folder)
         return loaded
 
     def save_folder(self, folder: str | os.PathLike[str]) -> None:
@@ -148,12 +147,12 @@ class Autoencoder(keras.Model):
     @tf.autograph.experimental.do_not_convert  # It has no use here, and slows tracing.
     def _run(self, audio: tf.Tensor, training: bool, synthesize: bool) -> Tensors:
         audio, grid = tf.stop_gradient(audio), TimeGrid(self.sample_rate, audio.shape[1])
-        heard = _measured(partial(pitch_inputs, grid=grid), audio)
+        pitch = _measured(partial(pitch_inputs, grid=grid), audio)
         sound = None
         if synthesize:
             sound = _measured(partial(sound_inputs, grid=grid, slots=self.sinusoid_count), audio)
         seed = fresh_seed() if training else 0
-        outputs = self._stages.run(heard, sound, grid, seed=seed, max_harmonics=self.harmonic_count)
+        outputs = self._stages.run(pitch, sound, grid, seed=seed, max_harmonics=self.harmonic_count)
         return _at_steps(outputs, grid) | _at_frames(outputs, grid, self.harmonic_count)
 
 

@@ -1,18 +1,23 @@
-"""Writing a model's folder, with its ONNX export, and reading it back for training."""
+"""Writing networks to a folder, with their ONNX export, and reading a model back for training."""
 
+import io
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import tensorflow as tf
+import tf2onnx
 
 from resine.files.atomic import replacing
 from resine.models.autoencoder import Autoencoder
 from resine.models.network import EXPORTING, Network
-from resine.models.weights import assign_weights, named_weights, pack_weights, read_arrays
+from resine.models.weights import layer_weights, load_weights
 from resine.pretrained.folder import (
     DEFAULT_MODEL,
-    WEIGHTS_FILE,
+    KINDS,
+    Config,
     ModelFolder,
     open_model_folder,
     with_config,
@@ -23,34 +28,40 @@ _ONNX_OPSET = 17
 
 def save_model(model: Autoencoder, folder: str | os.PathLike[str]) -> None:
     """Write a folder that `resine.analyze` and `--model` can use."""
-    files = {f"{network.name}.onnx": export_onnx(network) for network in model.networks}
-    files[WEIGHTS_FILE] = pack_weights(named_weights(model))
-    write_files(with_config(model.config, files), folder)
+    save_networks(model.networks, model.config, Path(folder), {})
 
 
-def copy_model(source: ModelFolder, folder: str | os.PathLike[str]) -> None:
+def save_networks(
+    networks: Sequence[Network], config: Config, folder: Path, other_files: dict[str, bytes]
+) -> None:
+    """Write a model, a timbre or a chord model, as the type of `config` says."""
+    files = {f"{network.name}.onnx": export_onnx(network) for network in networks}
+    weights = io.BytesIO()
+    np.savez(weights, **{name: v.numpy() for name, v in layer_weights(networks).items()})
+    files[KINDS[type(config)].weights_file] = weights.getvalue()
+    write_files(with_config(config, files | other_files), folder)
+
+
+def copy_model(source: ModelFolder, folder: Path) -> None:
     write_files({path.name: path.read_bytes() for path in reversed(source.paths)}, folder)
 
 
-def write_files(files: dict[str, bytes], folder: str | os.PathLike[str]) -> None:
+def write_files(files: dict[str, bytes], folder: Path) -> None:
     """None replaces its predecessor until all are written, so a full disk spoils nothing."""
     with ExitStack() as stack:
         for name, content in reversed(files.items()):
-            stack.enter_context(replacing(Path(folder, name))).write_bytes(content)
+            stack.enter_context(replacing(folder / name)).write_bytes(content)
 
 
 def load_autoencoder(name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> Autoencoder:
     """The TensorFlow form of a saved model."""
     folder = open_model_folder(name_or_path)
     model = Autoencoder(folder.config)
-    path = folder.path / WEIGHTS_FILE
-    assign_weights(named_weights(model), read_arrays(path), path)
+    load_weights(model.networks, folder)
     return model
 
 
 def export_onnx(network: Network) -> bytes:
-    import tf2onnx
-
     signature = [
         tf.TensorSpec(shape, tf.float32, name) for name, shape in network.input_shapes().items()
     ]

@@ -1,20 +1,17 @@
 """Weights as plain named arrays."""
 
-import io
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
 
 from resine.core.errors import ModelError
-from resine.models.autoencoder import Autoencoder
-
-
-def named_weights(model: Autoencoder) -> dict[str, keras.Variable]:
-    return layer_weights(model.networks)
+from resine.files.atomic import replacing
+from resine.pretrained.folder import KINDS, Folder
 
 
 def layer_weights(networks: Iterable[keras.layers.Layer]) -> dict[str, keras.Variable]:
@@ -26,11 +23,14 @@ def layer_weights(networks: Iterable[keras.layers.Layer]) -> dict[str, keras.Var
     }
 
 
-def pack_weights(variables: Mapping[str, keras.Variable]) -> bytes:
-    """The content of a file that `read_arrays` reads."""
-    packed = io.BytesIO()
-    np.savez(packed, **{name: v.numpy() for name, v in variables.items()})
-    return packed.getvalue()
+def load_weights(networks: Iterable[keras.layers.Layer], folder: Folder[Any]) -> None:
+    path = folder.path / KINDS[type(folder.config)].weights_file
+    assign_weights(layer_weights(networks), read_arrays(path), path)
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, **arrays)
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
@@ -57,9 +57,9 @@ def assign_weights(
         variable.assign(arrays[name])
 
 
-def adopt_weights(variables: Mapping[str, keras.Variable], path: Path) -> list[str]:
+def adopt_weights(networks: Iterable[keras.layers.Layer], path: Path) -> list[str]:
     """Take each array whose name and shape match from any model; return the names left."""
-    arrays = read_arrays(path)
+    variables, arrays = layer_weights(networks), read_arrays(path)
     shared = [n for n, v in variables.items() if n in arrays and arrays[n].shape == v.shape]
     if not shared:
         raise ModelError(f"{path}: none of these weights fits the model")

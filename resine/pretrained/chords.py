@@ -7,7 +7,6 @@ from resine.core.chord_config import ChordConfig
 from resine.pretrained.folder import SHIPPED, Folder, open_folder
 
 DEFAULT_CHORD_MODEL = CHORD_NETWORK = "chords"
-CHORD_WEIGHTS_FILE = "chords.npz"
 
 
 def open_chord_folder(name_or_path: str | os.PathLike[str]) -> Folder[ChordConfig]:

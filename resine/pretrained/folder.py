@@ -9,24 +9,32 @@ import json
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from resine.core.chord_config import ChordConfig
 from resine.core.config import ModelConfig
 from resine.core.errors import ModelError
 from resine.core.timbre_config import TIMBRE_NEEDS, TimbreConfig
 
-FORMAT_VERSIONS = {ModelConfig: (2, 3), TimbreConfig: (1, 2), ChordConfig: (1,)}
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.npz"
 TIMBRE_CONFIG_FILE = "timbre.json"
 DEFAULT_MODEL = "base"
 
 SHIPPED = Path(__file__).parent
-_KINDS = {
-    ModelConfig: ("model", CONFIG_FILE),
-    TimbreConfig: ("timbre", TIMBRE_CONFIG_FILE),
-    ChordConfig: ("chord model", "chords.json"),
+
+
+class Kind(NamedTuple):
+    name: str
+    config_file: str
+    weights_file: str
+    format_versions: tuple[int, ...]  # All are read, and the last is written.
+
+
+KINDS = {
+    ModelConfig: Kind("model", CONFIG_FILE, WEIGHTS_FILE, (2, 3)),
+    TimbreConfig: Kind("timbre", TIMBRE_CONFIG_FILE, "timbre.npz", (1, 2)),
+    ChordConfig: Kind("chord model", "chords.json", "chords.npz", (1,)),
 }
 
 Config = TypeVar("Config", ModelConfig, TimbreConfig, ChordConfig)
@@ -41,11 +49,12 @@ class Folder(Generic[Config]):
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return tuple(self.path / name for name in (_KINDS[type(self.config)][1], *self.checksums))
+        config_file = KINDS[type(self.config)].config_file
+        return tuple(self.path / name for name in (config_file, *self.checksums))
 
     def read(self, name: str) -> bytes:
         """A file's content, once it is known to be the one that was saved."""
-        path, kind = self.path / name, _KINDS[type(self.config)][0]
+        path, kind = self.path / name, KINDS[type(self.config)].name
         try:
             content = path.read_bytes()
         except OSError as error:
@@ -64,12 +73,9 @@ def checksum(content: bytes) -> str:
 
 def with_config(config: Config, files: dict[str, bytes]) -> dict[str, bytes]:
     """A whole folder's content by file name; the configuration comes last."""
-    kind, config_file = _KINDS[type(config)]
-    document = {
-        "format_version": FORMAT_VERSIONS[type(config)][-1],
-        kind: asdict(config),
-        "sha256": {name: checksum(content) for name, content in files.items()},
-    }
+    kind, config_file, _, versions = KINDS[type(config)]
+    checksums = {name: checksum(content) for name, content in files.items()}
+    document = {"format_version": versions[-1], kind: asdict(config), "sha256": checksums}
     return files | {config_file: (json.dumps(document, indent=2) + "\n").encode()}
 
 
@@ -80,7 +86,7 @@ def open_model_folder(name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> M
 
 
 def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
-    kind, config_file = _KINDS[config_type]
+    kind, config_file, _, known = KINDS[config_type]
     config_path = path / config_file
     if not config_path.is_file():
         reason = f"it has no {config_file}" if path.is_dir() else "there is no such folder"
@@ -88,8 +94,7 @@ def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
     try:
         content = config_path.read_bytes()
         document: dict[str, Any] = json.loads(content)
-        version, known = document["format_version"], FORMAT_VERSIONS[config_type]
-        if version not in known:
+        if (version := document["format_version"]) not in known:
             remedy = "train it again" if version in range(known[0]) else "upgrade Resine"
             raise ModelError(
                 f"{config_path}: the {kind} has format version {version}, but this Resine reads "

@@ -8,7 +8,7 @@ import tensorflow as tf
 from resine.core.grid import TimeGrid
 from resine.synth.hops import HopLayout, both_frames, to_radians
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
-from resine.synth.shapes import check_frames, conform
+from resine.synth.shapes import conform
 
 
 class HarmonicControls(NamedTuple):
@@ -107,7 +107,6 @@ def normalize_distribution(
 def harmonic_oscillator(controls: HarmonicControls, grid: TimeGrid) -> tf.Tensor:
     """[batch, samples] audio. A harmonic at or above Nyquist is silent."""
     f0_hz, amplitude, distribution, phases_rad = controls
-    check_frames(distribution, grid)
     below = harmonic_frequencies_hz(f0_hz, distribution) < grid.sample_rate / 2
     amplitudes = both_frames(tf.where(below, amplitude[..., None] * distribution, 0.0))
     layout = HopLayout(grid)

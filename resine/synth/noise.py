@@ -9,10 +9,9 @@ import tensorflow as tf
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.dsp.render.excitation import excitation
-from resine.dsp.render.noise_filter import NoiseFilterBank, noise_filter_bank
 from resine.synth.filters import BAND_AXES, Banded, Spacing, filter_grains, window_sum
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
-from resine.synth.shapes import check_frames, conform
+from resine.synth.shapes import conform
 
 UNIFORM_RMS = 3**-0.5  # of ddsp's noise source, whose levels the raw outputs keep
 _QUIET_START = -5.0
@@ -86,20 +85,6 @@ class FilteredNoise(Banded, Synthesizer):
         own = tf.sqrt(tf.maximum(1 - tf.square(correlation), 1e-12))
         common = filter_grains(white[:1], magnitudes * correlation, grid, bank)
         return common + filter_grains(white, magnitudes * own, grid, bank)
-
-
-def filtered_noise(
-    magnitudes: tf.Tensor,
-    excitation: tf.Tensor,
-    grid: TimeGrid,
-    bank: NoiseFilterBank | None = None,
-) -> tf.Tensor:
-    """Shape [batch, samples] unit-variance noise by [batch, frames, bands] magnitudes.
-
-    `seeded_excitation` makes such noise. See `resine.Noise` for the units.
-    """
-    check_frames(magnitudes, grid)
-    return filter_grains(excitation, magnitudes, grid, bank or noise_filter_bank(grid.sample_rate))
 
 
 def seeded_excitation(rows: tf.Tensor, grid: TimeGrid, seed: int | tf.Tensor) -> tf.Tensor:

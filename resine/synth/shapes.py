@@ -5,7 +5,6 @@ from typing import Any
 import tensorflow as tf
 
 from resine.core.errors import OptionError
-from resine.core.grid import TimeGrid
 
 
 class ShapeError(OptionError):
@@ -52,12 +51,3 @@ def _checked(name: str, values: Any, axes: list[str], sizes: dict[str, int]) -> 
         if size == 0 or sizes.setdefault(axis, size) != size:
             raise ShapeError(message)
     return tensor
-
-
-def check_frames(control: tf.Tensor, grid: TimeGrid) -> None:
-    frames = control.shape[1]
-    if frames is not None and frames != grid.frame_count:
-        raise ShapeError(
-            f"{grid.sample_count} samples at {grid.sample_rate} Hz need {grid.frame_count} "
-            f"frames of controls, not {frames}"
-        )

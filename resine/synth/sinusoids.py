@@ -8,7 +8,7 @@ import tensorflow as tf
 from resine.core.grid import TimeGrid
 from resine.synth.hops import Glide, HopLayout, both_frames
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
-from resine.synth.shapes import check_frames, conform
+from resine.synth.shapes import conform
 
 _LOWEST_HZ = 440 * 2 ** (-69 / 12)  # MIDI note 0
 _AXES = "batch frames sinusoids"
@@ -81,7 +81,6 @@ class SinusoidBank(Synthesizer):
 def sinusoid_bank(controls: SinusoidControls, grid: TimeGrid) -> tf.Tensor:
     """[batch, samples] audio. A sinusoid at or above Nyquist is silent."""
     frequencies_hz, amplitudes, phases_rad = controls
-    check_frames(amplitudes, grid)
     amplitudes = tf.where(frequencies_hz < grid.sample_rate / 2, amplitudes, 0.0)
     layout = HopLayout(grid)
     if phases_rad is None:

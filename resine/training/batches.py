@@ -1,7 +1,7 @@
 """Examples packed into arrays for one training step."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -10,8 +10,8 @@ from resine.core.bands import noise_band_hz
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME, TimeGrid
 from resine.models.inputs import PitchInputs, SoundInputs, pitch_inputs, sound_inputs
 from resine.training.data.example import Example
-from resine.training.data.hearing import heard_f0_hz
 from resine.training.data.mixing import at_unit_level
+from resine.training.data.pitch_targets import refiner_target_hz
 from resine.training.self_labels import SelfLabels, self_labels
 
 SAMPLED_FRAMES = 12  # per example, for the losses that compare every partial with every other
@@ -22,7 +22,7 @@ class Truth(NamedTuple):
     """Labels, with a batch axis. An example without labels has weights of 0."""
 
     f0_hz: tf.Tensor  # These six have one value every 10 ms.
-    heard_f0_hz: tf.Tensor
+    refiner_target_hz: tf.Tensor
     voiced: tf.Tensor
     voicing_weights: tf.Tensor
     tone_weights: tf.Tensor  # the same, less the pauses in which another tone sounds
@@ -60,26 +60,32 @@ def make_batch(
         _truth(example, frames * FRAMES_PER_SEARCH_FRAME, every_10_ms, grid, refined=bool(slots))
         for example, frames in zip(examples, sampled, strict=True)
     ]
-    own = SelfLabels(*_stacked([self_labels(example, grid, every_10_ms) for example in examples]))
+    own = stacked([self_labels(example, grid, every_10_ms) for example in examples])
     sound = None if slots is None else sound_inputs(audio, grid, slots)
-    return Batch(pitch, sound, sampled.astype(np.int32), Truth(*_stacked(rows)), own)
+    return Batch(pitch, sound, sampled.astype(np.int32), stacked(rows), own)
 
 
-def _stacked(rows: Sequence[tuple[np.ndarray, ...]]) -> list[np.ndarray]:
-    return [np.stack(column).astype(np.float32) for column in zip(*rows, strict=True)]
+def combined(join: Callable[[Any], np.ndarray], rows: Sequence[Any]) -> Any:
+    """Tuples of arrays as one such tuple, by `np.stack` or the like. A part may be None."""
+    return tf.nest.map_structure(lambda *parts: None if parts[0] is None else join(parts), *rows)
+
+
+def stacked(rows: Sequence[Any]) -> Any:
+    """Tuples of arrays as one such tuple of float32 arrays, with a batch axis."""
+    return combined(lambda parts: np.stack(parts).astype(np.float32), rows)
 
 
 def _truth(
     example: Example, frames: np.ndarray, every_10_ms: np.ndarray, grid: TimeGrid, *, refined: bool
 ) -> Truth:
-    heard_hz = example.f0_hz
+    target_hz = example.f0_hz
     if refined and example.trust.any():
-        heard_hz = np.repeat(heard_f0_hz(example, grid), FRAMES_PER_PITCH_FRAME)
+        target_hz = np.repeat(refiner_target_hz(example, grid), FRAMES_PER_PITCH_FRAME)
     voiced, voicing_weights, pitch_weights = example.voicing()
     # Whether a tone that sounds is the voice is for the refiner to say. The pitch network's
     # voicing also decides what is rebuilt as harmonics, and an echo should be.
     tone_weights = voicing_weights * (voiced | np.logical_not(example.other_tones))
-    labels = example.f0_hz, heard_hz, voiced, voicing_weights, tone_weights, pitch_weights
+    labels = example.f0_hz, target_hz, voiced, voicing_weights, tone_weights, pitch_weights
     controls = example.controls
     voices = controls.voices if controls else ()
     padding = np.zeros((len(frames), TRUE_PARTIALS))

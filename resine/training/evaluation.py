@@ -16,14 +16,6 @@ from resine.inference.render import render_chunks
 
 Scores = dict[str, float]
 
-MELODY_MEASURES = {  # by mir_eval's names
-    "raw_pitch_accuracy": "Raw Pitch Accuracy",
-    "raw_chroma_accuracy": "Raw Chroma Accuracy",
-    "voicing_recall": "Voicing Recall",
-    "voicing_false_alarm": "Voicing False Alarm",
-    "overall_accuracy": "Overall Accuracy",
-}
-
 
 def score_recording(
     blocks: Iterable[Audio],
@@ -33,7 +25,7 @@ def score_recording(
     labels: Pitch | None = None,
     chunk_s: int = CHUNK_S,
 ) -> Scores:
-    """`mel_db` and `detail_db` of the resynthesis, and with `labels` the `MELODY_MEASURES`.
+    """`mel_db` and `detail_db` of the resynthesis, and with `labels` those of `score_melody`.
 
     A long recording's distances are the mean over its chunks, weighted by their lengths.
     """
@@ -70,7 +62,7 @@ def score_recording(
 
 def score_melody(labels: Pitch, estimate: Pitch) -> Scores:
     """mir_eval's melody measures, from 0 to 1, at the labels' own times."""
-    from mir_eval import melody
+    from mir_eval import melody  # The light install lacks it, and scores without labels.
 
     if len(labels.times_s) < 2 or labels.times_s[0] < 0 or not np.diff(labels.times_s).all():
         raise OptionError("the labels need two or more rows, at different times from 0 on")
@@ -80,7 +72,7 @@ def score_melody(labels: Pitch, estimate: Pitch) -> Scores:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about files without voiced frames, which still score
         results = melody.evaluate(labels.times_s, true_hz, estimate.times_s, found_hz)
-    return {key: float(results[name]) for key, name in MELODY_MEASURES.items()}
+    return {name.lower().replace(" ", "_"): float(score) for name, score in results.items()}
 
 
 def mean_scores(rows: Sequence[Mapping[str, float]]) -> Scores:

@@ -1,13 +1,13 @@
 """Pretraining's batches. Each comes from the seed and its step number alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, TypeVar
 
 import numpy as np
-import tensorflow as tf
 
-from resine.training.batches import Batch, make_batch
+from resine.training.batches import Batch, combined, make_batch
 from resine.training.data.corpus import Corpus
 from resine.training.data.mixing import pitch_example, sound_example
 from resine.training.pretrain_config import PITCH, BatchKind, PretrainConfig
@@ -15,21 +15,17 @@ from resine.training.pretrain_config import PITCH, BatchKind, PretrainConfig
 # Making audio costs as much as learning from it, so each part of a pitch batch serves three steps.
 _REPLAY_STEPS = (0, 24, 72)
 
+Made = TypeVar("Made")
 
-def batches(config: PretrainConfig, steps: range, corpus: Corpus) -> Iterator[Batch]:
-    """The next batch is made while the current one trains."""
-    if not steps:
-        return
-    feed = _Feed(config, corpus)
+
+def prefetched(make: Callable[[int], Made], steps: Iterable[int]) -> Iterator[Made]:
+    """`make` of each step. The next is made on a thread while the current one trains."""
     with ThreadPoolExecutor(1) as pool:
-        upcoming = pool.submit(feed.batch, steps[0])
-        for step in steps[1:]:
-            current, upcoming = upcoming, pool.submit(feed.batch, step)
-            yield current.result()
-        yield upcoming.result()
+        futures = chain((pool.submit(make, step) for step in steps), [None])
+        yield from (current.result() for current, _ in pairwise(futures) if current)
 
 
-class _Feed:
+class Feed:
     def __init__(self, config: PretrainConfig, corpus: Corpus) -> None:
         self.config, self.corpus = config, corpus
         self._parts: dict[int, Batch] = {}
@@ -42,8 +38,7 @@ class _Feed:
         numbers = [step + later for later in _REPLAY_STEPS]
         for number in set(numbers) - self._parts.keys():
             self._parts[number] = self._draw(number, kind, kind.size // len(numbers))
-        joined: Batch = tf.nest.map_structure(_join, *(self._parts[number] for number in numbers))
-        return joined
+        return combined(np.concatenate, [self._parts[number] for number in numbers])
 
     def _draw(self, number: int, kind: BatchKind, size: int) -> Batch:
         rng = np.random.default_rng([self.config.seed, number])
@@ -58,7 +53,3 @@ class _Feed:
             return labels._replace(**{name: share * getattr(labels, name) for name in names})
 
         return batch._replace(truth=scaled(batch.truth), own=scaled(batch.own))
-
-
-def _join(*parts: np.ndarray) -> np.ndarray | None:
-    return None if parts[0] is None else np.concatenate(parts)

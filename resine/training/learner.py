@@ -10,8 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.errors import ModelError
-from resine.files.atomic import replacing
-from resine.models.weights import assign_weights, layer_weights, read_arrays
+from resine.models.weights import assign_weights, layer_weights, read_arrays, write_arrays
 from resine.training.distribution import Replicas
 from resine.training.soap import Soap
 
@@ -71,6 +70,14 @@ class Learner:
                 optimizer.turn_axes()
         return {name: float(value) for name, value in (losses | {"skipped": skipped}).items()}
 
+    def check_learned(self, folder: Path) -> None:
+        """Call before saving a result. The count of steps carries over from a checkpoint."""
+        if not any(int(optimizer.iterations) for optimizer in self.optimizers.values()):
+            raise ModelError(
+                f"{folder}: nothing was learned, so no model is saved; "
+                "no step was taken, or each had NaN or infinite values"
+            )
+
     def _gradients(self, item: tuple[Any, tf.Tensor], kind: Hashable) -> tuple[Tensors, Tensors]:
         with tf.GradientTape() as tape:
             losses = self.losses(item[0], kind, item[1])
@@ -97,25 +104,20 @@ class Learner:
         """Write the weights, the optimisers and the caller's JSON-ready `progress`."""
         arrays = {name: variable.numpy() for name, variable in self._state().items()}
         header = np.array(json.dumps({"format_version": CHECKPOINT_VERSION, "progress": progress}))
-        with replacing(path) as partial, partial.open("wb") as file:
-            np.savez(file, header=header, **arrays)
+        write_arrays(path, {"header": header, **arrays})
 
     def load_checkpoint(self, path: Path) -> dict[str, Any]:
         """Restore what `save_checkpoint` wrote, and return its `progress`."""
-        progress, arrays = _read_checkpoint(path)
+        progress, arrays = read_checkpoint(path)
         assign_weights(self._state(), arrays, path)
         return progress
-
-
-def read_progress(path: Path) -> dict[str, Any]:
-    return _read_checkpoint(path)[0]
 
 
 def _is_finite(total: tf.Tensor, gradients: Tensors) -> tf.Tensor:
     return tf.math.is_finite(total + tf.linalg.global_norm(list(gradients.values())))
 
 
-def _read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     arrays = read_arrays(path)
     header = json.loads(str(arrays.pop("header", "{}")))
     if header.get("format_version") not in range(1, CHECKPOINT_VERSION + 1):

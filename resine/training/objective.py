@@ -51,7 +51,7 @@ def compute_losses(batch: Batch, outputs: Outputs, grid: TimeGrid) -> Losses:
         losses |= pitch_losses(batch, outputs.pitch)
     if outputs.refined:
         error_cents = 100 * (
-            hz_to_midi(outputs.refined.f0_hz) - hz_to_midi(batch.truth.heard_f0_hz)
+            hz_to_midi(outputs.refined.f0_hz) - hz_to_midi(batch.truth.refiner_target_hz)
         )
         losses |= refiner_losses(error_cents, outputs.refined.voicing_logits, batch.truth)
         losses["mismatch/voicing"] += voicing_loss(

@@ -3,8 +3,9 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,56 +16,50 @@ from resine.core.errors import OptionError
 from resine.inference.model import load_model
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import save_model
-from resine.models.weights import adopt_weights, named_weights
+from resine.models.weights import adopt_weights, read_arrays, write_arrays
 from resine.pretrained.folder import WEIGHTS_FILE
 from resine.training import tracks
 from resine.training.data import sources
 from resine.training.data.corpus import Corpus
-from resine.training.feed import batches
-from resine.training.learner import OptimizerName, read_progress
+from resine.training.data.soundfont import labelled_notes
+from resine.training.data.speech import labelled_speech
+from resine.training.feed import Feed, prefetched
+from resine.training.learner import OptimizerName, read_checkpoint
 from resine.training.pretrain_config import PretrainConfig
 from resine.training.trainer import Trainer
 
 _CHECKPOINT_STEPS = 120
 _SOAP_PACE = 2.0  # It does best at a higher learning rate than Adam.
-_DEFAULT_RECIPE = json.loads(json.dumps(asdict(PretrainConfig())))
-
-Report = Callable[[int, dict[str, float]], None]
-Note = Callable[[str], None]
+_COUNTERS = ("step", "refiner_step", "finishing_step")
 
 
-def pretrain(
-    folder: Path,
-    config: PretrainConfig,
-    report: Report = lambda step, losses: None,
-    note: Note = lambda text: None,
-) -> None:
-    """Train into `folder`, or carry on from its checkpoint; `report` hears of each checkpoint."""
-    work = sources.work_folder(folder)
-    sources.check_exist(config.folders)
-    work.mkdir(parents=True, exist_ok=True)
-    run = _Run(work, config, report, note)
-    corpus = Corpus(
-        notes=sources.notes(config, work / "notes.npz"),
-        textures=sources.sounds(config.textures, config.seed, work / "textures.npz"),
-        recordings=sources.recordings(config, work / "recordings.npz"),
-        rooms=sources.rooms(config.rooms, config.seed, work / "rooms.npz"),
-        backgrounds=sources.sounds(config.backgrounds, config.seed, work / "backgrounds.npz"),
-    )
+def pretrain(folder: Path, config: PretrainConfig, note: Callable[[str], None]) -> None:
+    """Train into `folder`, or carry on from its checkpoint; `note` hears of each checkpoint."""
+    work, seed = sources.work_folder(folder, config.folders), config.seed
+    run = _Run(work, config, note)
+    material = {
+        "notes": labelled_notes(Path(config.soundfont), seed) if config.soundfont else (),
+        "textures": sources.sounds(config.textures, seed),
+        "recordings": map(sources.unlabelled, sources.equal_shares(config.recordings, seed)),
+        "rooms": sources.rooms(config.rooms, seed),
+        "backgrounds": sources.sounds(config.backgrounds, seed),
+    }
+    corpus = Corpus(**{name: sources.cached(work, name, clips) for name, clips in material.items()})
     if config.speech:
         run.train_until(config.warm_up_steps, corpus)
         if not (work / "speech.npz").exists():
             save_model(run.trainer.model, work / "labeller")
-        speech = sources.speech(config, work / "speech.npz", labeller=work / "labeller")
-        corpus = replace(corpus, speech=speech)
+        speech = labelled_speech(sources.equal_shares(config.speech, seed), work / "labeller")
+        corpus = replace(corpus, speech=sources.cached(work, "speech", speech))
     run.train_until(config.steps, corpus)
     if run.trainer.model.harmonic_encoder:
         run.train_refiner(corpus)
     run.finish(corpus)
+    run.trainer.check_learned(folder)
     save_model(run.trainer.model, folder)
 
 
-def _trainer(config: PretrainConfig, progress: Mapping[str, Any] | None) -> Trainer:
+def _trainer(config: PretrainConfig, progress: Mapping[str, Any]) -> Trainer:
     """A run that has begun keeps its networks' sizes and its optimiser."""
     shape, optimizer = config.switches.applied_to(ModelConfig()), cast(OptimizerName, "soap")
     if progress:  # Resine 0.1.0 recorded neither.
@@ -74,7 +69,7 @@ def _trainer(config: PretrainConfig, progress: Mapping[str, Any] | None) -> Trai
     paces = {n.name: _SOAP_PACE for n in model.networks if n.name != "refiner"}
     return Trainer(
         model,
-        config.switches.loss_weights(config.without),
+        config.switches.loss_weights(),
         paces=paces if optimizer == "soap" else None,
         optimizer_name=optimizer,
     )
@@ -88,38 +83,42 @@ def _finisher(trainer: Trainer) -> Trainer:
     return Trainer(trainer.model, weights, paces=paces, optimizer_name=trainer.optimizer_name)
 
 
-class _Run:
-    """A trainer, and how far it has come."""
+def _check_recipe(folder: Path, stored: dict[str, Any], config: PretrainConfig) -> None:
+    """A run may be lengthened or shortened, and the learning rate follows; nothing else changes."""
+    began, now = (json.loads(json.dumps(asdict(each))) for each in (PretrainConfig(), config))
+    began |= stored
+    # Before 0.2.0, `--without FAMILY` did what `--weight FAMILY=0` does.
+    began["switches"]["weights"] += [f"{family}=0" for family in stored.get("without", ())]
+    for name, value in now.items():
+        if name not in ("steps", "refiner_steps", "finishing_steps") and began[name] != value:
+            raise OptionError(
+                f"{folder}: this run began with {name} = {began[name]}; "
+                "repeat its options or choose another folder"
+            )
 
-    def __init__(self, work: Path, config: PretrainConfig, report: Report, note: Note) -> None:
-        self.work, self.config, self.report, self.note = work, config, report, note
-        self.step, self.refiner_step, self.finishing_step, self.cpu_s = 0, 0, 0, 0.0
+
+class _Run:
+    """A trainer, and how many steps of each kind it has taken."""
+
+    def __init__(self, work: Path, config: PretrainConfig, note: Callable[[str], None]) -> None:
+        self.work, self.config, self.note = work, config, note
         self.checkpoint, self.stock = work / "checkpoint.npz", work / "tracks.npz"
-        progress = read_progress(self.checkpoint) if self.checkpoint.exists() else None
+        progress = read_checkpoint(self.checkpoint)[0] if self.checkpoint.exists() else {}
         self.trainer = _trainer(config, progress)
+        self.done = {counter: progress.get(counter, 0) for counter in _COUNTERS}
         if progress:
-            for name, value in json.loads(json.dumps(asdict(config))).items():
-                # A run may be lengthened or shortened; the learning rate follows the new length.
-                began = progress["recipe"].get(name, _DEFAULT_RECIPE[name])
-                if name not in ("steps", "refiner_steps", "finishing_steps") and began != value:
-                    raise OptionError(
-                        f"{work.parent}: this run began with {name} = {began}; "
-                        "repeat its options or choose another folder"
-                    )
+            _check_recipe(work.parent, progress["recipe"], config)
             self.trainer.load_checkpoint(self.checkpoint)
-            self.step, self.refiner_step = progress["step"], progress["refiner_step"]
-            self.finishing_step, self.cpu_s = progress.get("finishing_step", 0), progress["cpu_s"]
         elif config.start_from:
-            start = Path(config.start_from).resolve()
-            if work.parent.resolve() == (start.parent if start.is_file() else start):
-                raise OptionError(f"{work.parent}: the starting model cannot also be the output")
-            self._adopt(start)
-        self._clock_s = time.process_time()
+            self._adopt(Path(config.start_from).resolve())
+        self._began_s = time.process_time() - progress.get("cpu_s", 0.0)
         self._save()
 
     def _adopt(self, source: Path) -> None:
         path = source / WEIGHTS_FILE if source.is_dir() else source
-        left = adopt_weights(named_weights(self.trainer.model), path)
+        if path.parent == self.work.parent.resolve():
+            raise OptionError(f"{self.work.parent}: the starting model cannot also be the output")
+        left = adopt_weights(self.trainer.model.networks, path)
         networks = sorted({name.split("/")[0] for name in left})
         if set(networks) - {"refiner"} and self.config.steps == 0:
             raise OptionError(f"{path}: it lacks weights of {', '.join(networks)}; raise --steps")
@@ -127,82 +126,62 @@ class _Run:
             self.note(f"{len(left)} arrays start untrained, in: {', '.join(networks)}.")
 
     def train_until(self, last_step: int, corpus: Corpus) -> None:
-        def steps() -> Iterable[dict[str, float]]:
-            for batch in batches(self.config, range(self.step, last_step), corpus):
-                kind, rate = self.config.batch_kind(self.step), self.config.learning_rate(self.step)
-                losses = self.trainer.step(batch, kind.grid, rate, self.step)
-                self.step += 1
-                yield losses
-
-        if self.step < last_step:  # The tracks found so far will no longer be this network's.
-            self.refiner_step = self.finishing_step = 0
+        if steps := range(self.done["step"], last_step):
+            # The tracks found so far will no longer be this network's.
+            self.done |= {"refiner_step": 0, "finishing_step": 0}
             self.stock.unlink(missing_ok=True)
-            self._log(steps(), last_step)
+            self._train("step", steps, Feed(self.config, corpus).batch, self.config.learning_rate)
 
     def train_refiner(self, corpus: Corpus) -> None:
         config = self.config
-
-        def steps(stock: tracks.TrackBatch) -> Iterable[dict[str, float]]:
-            for step in range(self.refiner_step, config.refiner_steps):
-                batch = tracks.draw_batch(stock, config.seed, step)
-                losses = self.trainer.step(batch, None, config.refiner_learning_rate(step), step)
-                self.refiner_step += 1
-                yield losses
-
-        if self.refiner_step >= config.refiner_steps:
+        if not (steps := range(self.done["refiner_step"], config.refiner_steps)):
             return
-        stock = tracks.load_tracks(self.stock) if self.stock.exists() else None
+        stock = tracks.TrackBatch(**read_arrays(self.stock)) if self.stock.exists() else None
         if stock is None or len(stock.voiced) < config.track_count:
             self.note(f"Finding {config.track_count} tracks for the refiner to learn from.")
             save_model(self.trainer.model, self.work / "tracker")
             tracker = load_model(self.work / "tracker")
             stock = tracks.find_tracks(tracker, corpus, config.track_count, config.seed)
-            tracks.save_tracks(stock, self.stock)
-        self.finishing_step = 0
-        self._log(steps(stock), self.step + config.refiner_steps)
+            write_arrays(self.stock, stock._asdict())
+        self.done["finishing_step"] = 0
+        draw = partial(tracks.draw_batch, stock, config.seed)
+        self._train("refiner_step", steps, draw, config.refiner_learning_rate)
 
     def finish(self, corpus: Corpus) -> None:
         """Fit the harmonics and the noise to the pitch that the model has ended up with."""
-        config = self.config
-
-        def steps() -> Iterable[dict[str, float]]:
-            numbers = range(config.steps, config.steps + config.finishing_steps)
-            for batch in batches(config, numbers[self.finishing_step :], corpus):
-                step = numbers[self.finishing_step]
-                rate = config.finishing_learning_rate(self.finishing_step)
-                losses = self.trainer.step(batch, config.batch_kind(step).grid, rate, step)
-                self.finishing_step += 1
-                yield losses
-
-        if self.finishing_step < config.finishing_steps:
+        config, feed = self.config, Feed(self.config, corpus)
+        numbers = range(config.steps, config.steps + config.finishing_steps)
+        if steps := numbers[self.done["finishing_step"] :]:
             self.trainer = _finisher(self.trainer)
             self.trainer.load_checkpoint(self.checkpoint)
-            self._log(steps(), self.step + self.refiner_step + config.finishing_steps)
+            self._train("finishing_step", steps, feed.batch, config.finishing_learning_rate)
 
-    def _log(self, steps: Iterable[dict[str, float]], last_step: int) -> None:
-        history = defaultdict(list)
-        for step_losses in steps:
-            for name, loss in step_losses.items():
+    def _train(
+        self, counter: str, steps: range, draw: Callable[[int], Any], rate: Callable[[int], float]
+    ) -> None:
+        config, history = self.config, defaultdict(list)
+        for step, batch in zip(steps, prefetched(draw, steps), strict=True):
+            grid = None if counter == "refiner_step" else config.batch_kind(step).grid
+            for name, loss in self.trainer.step(batch, grid, rate(step), step).items():
                 history[name].append(loss)
-            step = self.step + self.refiner_step + self.finishing_step
-            if step % _CHECKPOINT_STEPS == 0 or step == last_step:
-                self._save()
-                losses = {name: float(np.nanmean(values)) for name, values in history.items()}
+            self.done[counter] += 1
+            if (done := sum(self.done.values())) % _CHECKPOINT_STEPS == 0 or step == steps[-1]:
+                row = {"step": done, "cpu_s": self._save()}
+                row |= {name: float(np.nanmean(values)) for name, values in history.items()}
                 with (self.work / "losses.jsonl").open("a") as log:
-                    print(json.dumps({"step": step, "cpu_s": self.cpu_s, **losses}), file=log)
-                self.report(step, losses)
+                    print(json.dumps(row), file=log)
+                last = config.steps + config.refiner_steps + config.finishing_steps
+                self.note(f"step {done} of {last}: loss {row['total']:.3f}")
                 history.clear()
 
-    def _save(self) -> None:
-        self.cpu_s += time.process_time() - self._clock_s
-        self._clock_s = time.process_time()
-        progress = {
-            "step": self.step,
-            "refiner_step": self.refiner_step,
-            "finishing_step": self.finishing_step,
-            "cpu_s": self.cpu_s,
+    def _save(self) -> float:
+        """Write the checkpoint, and return the run's CPU seconds so far."""
+        cpu_s = time.process_time() - self._began_s
+        progress = self.done | {
+            "cpu_s": cpu_s,
             "recipe": asdict(self.config),
             "model": asdict(self.trainer.model.config),
             "optimizer": self.trainer.optimizer_name,
         }
         self.trainer.save_checkpoint(self.checkpoint, progress)
+        return cpu_s

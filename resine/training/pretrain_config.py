@@ -8,8 +8,6 @@ from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
 from resine.training.switches import Switches
 
-LOSS_FAMILIES = ("spectral", "consistency", "mismatch")
-
 
 class BatchKind(NamedTuple):
     grid: TimeGrid
@@ -49,15 +47,11 @@ class PretrainConfig:
     recordings: tuple[str, ...] = ()
     rooms: tuple[str, ...] = ()
     backgrounds: tuple[str, ...] = ()
-    without: tuple[str, ...] = ()  # families of losses to leave out
     switches: Switches = field(default_factory=Switches)
 
     def __post_init__(self) -> None:
-        if (
-            min(self.steps, self.warm_up_steps, self.refiner_steps, self.finishing_steps, self.seed)
-            < 0
-        ):
-            raise OptionError("the numbers of steps and the seed must be at least 0")
+        if min(self.steps, self.warm_up_steps, self.refiner_steps, self.finishing_steps) < 0:
+            raise OptionError("the numbers of steps must be at least 0")
         if self.sound_every < 1 or (self.steps < 1 and not self.start_from):
             raise OptionError("--sound-every must be at least 1, and --steps too in a new model")
         if self.speech and self.warm_up_steps >= max(self.steps, 1):
@@ -67,18 +61,13 @@ class PretrainConfig:
             )
         if self.speech and self.switches.harmonic_encoder is False:
             raise OptionError("--speech is labelled with the harmonic encoder; use --recordings")
-        for family in self.without:
-            if family not in LOSS_FAMILIES:
-                raise OptionError(
-                    f"no loss family {family!r}; there are {', '.join(LOSS_FAMILIES)}"
-                )
 
     @property
     def folders(self) -> tuple[str, ...]:
         return *self.speech, *self.textures, *self.recordings, *self.rooms, *self.backgrounds
 
     def batch_kind(self, step: int) -> BatchKind:
-        """Finishing steps are numbered on from the others."""
+        """Here and below, finishing steps are numbered on from the first `steps`."""
         turn, since = divmod(step, self.sound_every if step < self.steps else 1)
         return PITCH if since else _SOUND_CYCLE[turn % len(_SOUND_CYCLE)]
 
@@ -92,7 +81,7 @@ class PretrainConfig:
         return _learning_rate(step, step / self.refiner_steps)
 
     def finishing_learning_rate(self, step: int) -> float:
-        return 0.4 * _learning_rate(step, step / self.finishing_steps)
+        return 0.4 * _learning_rate(step - self.steps, (step - self.steps) / self.finishing_steps)
 
     @property
     def track_count(self) -> int:

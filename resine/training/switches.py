@@ -1,9 +1,9 @@
 """The choices of Engel et al. 2020 that a training run may make otherwise."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 from resine.core.config import ModelConfig
 from resine.core.decoding import Neighbourhood
@@ -45,6 +45,8 @@ class Switches:
     weights: tuple[str, ...] = ()  # "NAME=NUMBER"; a later one wins
 
     def __post_init__(self) -> None:
+        if self.decoding not in (None, *get_args(Neighbourhood)):
+            raise OptionError(f"--decoding must be crepe or ddsp, not {self.decoding!r}")
         if not any(self.loss_weights().values()):
             raise OptionError("--weight: every loss has a weight of 0, so nothing would be learned")
 
@@ -56,10 +58,10 @@ class Switches:
         stated = asdict(self) | {"weights": list(self.weights) or None}
         return {name: value for name, value in stated.items() if value is not None}
 
-    def loss_weights(self, without: Iterable[str] = ()) -> dict[str, float]:
+    def loss_weights(self) -> dict[str, float]:
         """A term's number is its weight, and a family's scales the default weights of its terms."""
         weights = dict(DEFAULT_WEIGHTS)
-        for setting in (*self.weights, *(f"{family}=0" for family in without)):
+        for setting in self.weights:
             name, number = _parsed(setting)
             terms = [term for term in weights if name in (term, term.split("/")[0])]
             if not terms:

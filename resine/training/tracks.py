@@ -3,7 +3,6 @@
 Finding a track costs far more than learning from it, so a fixed stock is made once and reused.
 """
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +12,11 @@ from resine.core.grid import FRAMES_PER_PITCH_FRAME, TimeGrid
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
 from resine.dsp.pitch.track_features import CENTS_FEATURE_COUNT, describe_track
 from resine.dsp.pitch.tracking import decode_track
-from resine.files.atomic import replacing
 from resine.inference.model import Model
 from resine.inference.pitch import hear, search_pitch
 from resine.training.data.corpus import Corpus
-from resine.training.data.hearing import heard_f0_hz
 from resine.training.data.mixing import at_unit_level, long_example
+from resine.training.data.pitch_targets import refiner_target_hz
 
 _GRID = TimeGrid(PITCH_SAMPLE_RATE, 4 * PITCH_SAMPLE_RATE)
 _BATCH_SIZE = 24
@@ -49,7 +47,7 @@ def _find_track(model: Model, corpus: Corpus, rng: np.random.Generator) -> list[
     narrow = at_unit_level(example).samples[None]
     found = search_pitch(hear(narrow, _GRID.frame_count, model), model)
     track = decode_track(*found, decoding=model.folder.config.decoding)
-    f0_hz = heard_f0_hz(example, _GRID)
+    f0_hz = refiner_target_hz(example, _GRID)
     labels = (label[::FRAMES_PER_PITCH_FRAME] for label in example.refiner_voicing())
     true_shift_cents = 1200 * np.log2(f0_hz / track.f0_hz[: len(f0_hz)])
     parts = (*describe_track(narrow, track), track.voicing_logits, true_shift_cents, *labels)
@@ -69,13 +67,3 @@ def draw_batch(stock: TrackBatch, seed: int, step: int) -> TrackBatch:
     offsets = _TRACK_JITTER * rng.standard_normal(jitter[:, :1, CENTS_FEATURE_COUNT:].shape)
     jitter[..., CENTS_FEATURE_COUNT:] += offsets
     return batch._replace(features=batch.features + jitter)
-
-
-def save_tracks(stock: TrackBatch, path: Path) -> None:
-    with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, **stock._asdict())
-
-
-def load_tracks(path: Path) -> TrackBatch:
-    with np.load(path) as stored:
-        return TrackBatch(**stored)

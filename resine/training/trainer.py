@@ -1,20 +1,15 @@
 """Training the autoencoder, one optimiser step at a time."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
 from resine.models.autoencoder import Autoencoder
 from resine.training.batches import Batch
-from resine.training.distribution import Replicas
-from resine.training.learner import Learner, OptimizerName
-from resine.training.objective import (
-    Losses,
-    compute_losses,
-    refiner_losses,
-    total_loss,
-)
+from resine.training.learner import Learner
+from resine.training.objective import Losses, compute_losses, refiner_losses, total_loss
 from resine.training.switches import DEFAULT_WEIGHTS
 from resine.training.tracks import TrackBatch
 
@@ -27,12 +22,9 @@ class Trainer(Learner):
         model: Autoencoder,
         loss_weights: Mapping[str, float] = DEFAULT_WEIGHTS,
         max_harmonics: int = 200,
-        *,
-        replicas: Replicas | None = None,
-        paces: Mapping[str, float] | None = None,
-        optimizer_name: OptimizerName = "adam",
+        **options: Any,
     ) -> None:
-        super().__init__(model.networks, replicas, paces, optimizer_name)
+        super().__init__(model.networks, **options)
         self.model, self.loss_weights, self.max_harmonics = model, loss_weights, max_harmonics
 
     def losses(self, batch: Batch | TrackBatch, kind: TimeGrid | None, seed: tf.Tensor) -> Losses:

@@ -123,7 +123,7 @@ def test_an_untrained_sinusoidal_autoencoder_is_a_sound_analyser(tmp_path):
     assert level_db(copy.samples) == pytest.approx(level_db(audio.samples), abs=0.5)
     assert error_db(copy.samples, audio.samples) < -12
     with pytest.raises(resine.ModelError, match="no harmonic encoder"):
-        resine.analyze(audio, model=tmp_path)
+        resine.analyze(audio, mode="harmonic", model=tmp_path)
 
 
 def test_weights_that_do_not_fit_the_configuration_are_refused(shipped, tmp_path):

@@ -10,7 +10,7 @@ import tensorflow as tf
 from resine.core.config import ModelConfig
 from resine.models.autoencoder import Autoencoder
 from resine.models.inputs import pitch_inputs, sound_inputs
-from resine.models.weights import named_weights
+from resine.models.weights import layer_weights
 from resine.training.objective import compute_losses, total_loss, training_spectral_loss
 from resine.training.switches import DEFAULT_WEIGHTS
 from tests.signals import tone
@@ -50,7 +50,7 @@ class Pass:
         self.model = model
 
     def reached(self, loss):
-        gradients = self.tape.gradient(self.losses[loss], named_weights(self.model))
+        gradients = self.tape.gradient(self.losses[loss], layer_weights(self.model.networks))
         return {name.split("/")[0] for name, g in gradients.items() if g is not None and np.any(g)}
 
 
@@ -111,7 +111,7 @@ def test_a_mixed_batch_gives_every_loss_by_name(barred):
 def test_after_one_step_every_weight_gets_a_gradient(batch, grid):
     # The correcting layers start at zero, which blocks the layers before them for one step.
     model = Autoencoder()
-    weights = named_weights(model)
+    weights = layer_weights(model.networks)
     assert len(weights) == len(model.trainable_weights)
     first = Pass(model, batch, grid)
     keras.optimizers.Adam(1e-3).apply(

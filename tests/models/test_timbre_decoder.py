@@ -9,15 +9,17 @@ from resine.dsp.describe.timbre_features import decoder_inputs
 from resine.dsp.render.room import Reverberator
 from resine.inference.model import run_network
 from resine.inference.timbre.loading import load_timbre
+from resine.models.timbre.decoder import TimbreDecoder
 from resine.models.timbre.room import Room
-from resine.models.timbre.saving import load_decoder
+from resine.models.weights import load_weights
 from resine.training.objective import training_spectral_loss
 from tests.instrument import RATE, melody
 from tests.signals import error_db, level_db, white_noise
 
 
 def test_the_exported_decoder_equals_its_twin_and_has_a_power_of_1():
-    timbre, decoder = load_timbre("violin"), load_decoder("violin")
+    timbre = load_timbre("violin")
+    load_weights([decoder := TimbreDecoder(timbre.folder.config)], timbre.folder)
     rng = np.random.default_rng(0)
     levels_db = timbre.folder.config.loudness_db.median + rng.normal(0, 20, 300)
     inputs = decoder_inputs(
@@ -48,7 +50,9 @@ def test_a_room_sounds_the_same_at_another_rate():
     room = resine.Audio(Room(48000).impulse_response.numpy(), 48000)
     gains_db = []
     for rate in (16000, 44100):
-        dry = resine.analyze(resine.Audio(np.sin(2000 * np.arange(rate) / rate), rate))
+        dry = resine.analyze(
+            resine.Audio(np.sin(2000 * np.arange(rate) / rate), rate), mode="harmonic"
+        )
         copies = (resine.render(analysis).samples for analysis in (replace(dry, room=room), dry))
         gains_db.append(error_db(*copies))
     assert gains_db[0] == pytest.approx(gains_db[1], abs=0.2) and gains_db[0] > -40

@@ -20,13 +20,17 @@ def without_phases(analysis):
 
 
 SOUNDS = {
-    "stereo": lambda: resine.analyze(STEREO),
+    "stereo": lambda: resine.analyze(STEREO, mode="harmonic"),
     "sinusoids": lambda: resine.analyze(STEREO, mode="sinusoidal"),
     "running sinusoids": lambda: without_phases(resine.analyze(STEREO, mode="sinusoidal")),
-    "choir": lambda: resine.apply_recipe(resine.analyze(STEREO), resine.Recipe(harmony=(3, 7))),
-    "room at another rate": lambda: resine.transfer(resine.analyze(STEREO), "violin"),
-    "noise alone": lambda: replace(resine.analyze(STEREO), voices=()),
-    "silence": lambda: resine.analyze(resine.Audio(np.zeros(500), RATE)),
+    "choir": lambda: resine.apply_recipe(
+        resine.analyze(STEREO, mode="harmonic"), resine.Recipe(harmony=(3, 7))
+    ),
+    "room at another rate": lambda: resine.transfer(
+        resine.analyze(STEREO, mode="harmonic"), "violin"
+    ),
+    "noise alone": lambda: replace(resine.analyze(STEREO, mode="harmonic"), voices=()),
+    "silence": lambda: resine.analyze(resine.Audio(np.zeros(500), RATE), mode="harmonic"),
 }
 
 
@@ -42,7 +46,7 @@ def test_the_tensors_play_what_render_does_and_come_back(name):
 
 
 def test_edited_tensors_render_and_save(tmp_path):
-    analysis = resine.analyze(STEREO)
+    analysis = resine.analyze(STEREO, mode="harmonic")
     group, controls = synth.from_analysis(analysis)
     voice = controls["voice_0"]
     voice |= {"f0_hz": tf.Variable(1.5 * voice["f0_hz"]), "phases_rad": None}
@@ -55,7 +59,7 @@ def test_edited_tensors_render_and_save(tmp_path):
 
 
 def test_controls_that_are_no_analysis_are_named():
-    analysis = resine.analyze(STEREO)
+    analysis = resine.analyze(STEREO, mode="harmonic")
     _, controls = synth.from_analysis(analysis)
     voice = controls["voice_0"]
     for change, cause in [

@@ -7,14 +7,14 @@ import tensorflow as tf
 from resine import Analysis, Harmonics, Noise, Sinusoids, TimeGrid, render
 from resine.core.bands import noise_band_hz
 from resine.dsp.render.excitation import excitation
-from resine.dsp.render.noise_filter import design_filter_bank
+from resine.dsp.render.noise_filter import design_filter_bank, noise_filter_bank
 from resine.dsp.sinusoids import noise_bands
 from resine.synth import spectra
+from resine.synth.filters import filter_grains
 from resine.synth.harmonic import HarmonicControls, harmonic_oscillator, normalize_distribution
-from resine.synth.noise import filtered_noise
-from resine.synth.playing import play
 from resine.synth.reverbs import Reverb
-from resine.synth.sinusoids import SinusoidControls, sinusoid_bank
+from resine.synth.sinusoids import SinusoidBank, SinusoidControls, sinusoid_bank
+from resine.synth.synthesis import synthesize
 from tests.reference import import_ddsp
 from tests.signals import error_db, level_db, white_noise
 
@@ -56,7 +56,7 @@ def ddsp_and_own_noise(magnitudes, white):
     expected = import_ddsp().core.frequency_filter(white, magnitudes, window_size=257).numpy()
     bank = design_filter_bank(16000, np.linspace(0, 8000, 65), taps=128)
     grid = TimeGrid(16000, white.shape[1])
-    audio = filtered_noise(closed(magnitudes) / np.sqrt(8000), tf.constant(white), grid, bank)
+    audio = filter_grains(tf.constant(white), closed(magnitudes) / np.sqrt(8000), grid, bank)
     return expected[0, 2:], audio.numpy()[0, :-2]  # ddsp's filter is two samples late.
 
 
@@ -106,7 +106,8 @@ def test_nothing_sounds_above_nyquist(with_phases):
 def test_noise_magnitudes_are_rms_per_root_hertz(sample_rate):
     grid = TimeGrid(sample_rate, sample_rate // 2)
     magnitudes = tf.fill([1, grid.frame_count, len(noise_band_hz(sample_rate))], 1e-3)
-    audio = filtered_noise(magnitudes, tf.constant(excitation(grid, 0)[None]), grid)
+    white = tf.constant(excitation(grid, 0)[None])
+    audio = filter_grains(white, magnitudes, grid, noise_filter_bank(sample_rate))
     assert level_db(audio) == pytest.approx(10 * np.log10(1e-6 * sample_rate / 2), abs=0.2)
 
 
@@ -132,7 +133,7 @@ def random_analysis(kind, with_phases, grid):
 def test_the_fast_renderer_equals_the_processor_group(kind, with_phases, rate, count):
     grid = TimeGrid(rate, count)
     analysis, controls = random_analysis(kind, with_phases, grid)
-    played = play(controls, tf.constant(analysis.noise.magnitudes), grid, seed=3)
+    played = synthesize(controls, tf.constant(analysis.noise.magnitudes), grid, seed=3)
     assert played.audio.shape == (1, count)
     assert error_db(render(analysis, seed=3).samples, played.audio) < -70
 
@@ -148,7 +149,8 @@ def test_the_noise_proposals_equal_their_fast_twin(rate):
 def test_the_seed_decides_the_noise():
     analysis, controls = random_analysis("harmonic", False, GRID)
     magnitudes = tf.constant(analysis.noise.magnitudes)
-    first, again, other = (play(controls, magnitudes, GRID, seed).noise[0] for seed in (1, 1, 2))
+    sounds = (synthesize(controls, magnitudes, GRID, seed) for seed in (1, 1, 2))
+    first, again, other = (sound.audio[0] - sound.tonal[0] for sound in sounds)
     np.testing.assert_array_equal(first, again)
     assert abs(np.corrcoef(first, other)[0, 1]) < 0.15
 
@@ -159,12 +161,12 @@ def test_every_control_and_the_reverb_get_a_gradient(kind):
     reverb, magnitudes = Reverb(duration_s=0.025), tf.constant(analysis.noise.magnitudes)
     with tf.GradientTape() as tape:
         tape.watch([*controls, magnitudes])
-        loss = tf.reduce_mean(play(controls, magnitudes, GRID, 0, reverb).audio ** 2)
+        loss = tf.reduce_mean(reverb(synthesize(controls, magnitudes, GRID).audio) ** 2)
     for gradient in tape.gradient(loss, [*controls, magnitudes, *reverb.trainable_weights]):
         assert np.isfinite(gradient).all() and np.any(gradient)
 
 
 def test_too_few_frames_is_an_error():
     ones = tf.ones([1, 5, 1])
-    with pytest.raises(ValueError, match="need 21 frames"):
-        sinusoid_bank(SinusoidControls(ones, ones), GRID)
+    with pytest.raises(ValueError, match="must have 20 or 21 frames"):
+        SinusoidBank().get_signal(ones, ones, sample_count=GRID.sample_count)

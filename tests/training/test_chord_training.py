@@ -8,18 +8,16 @@ from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
 from resine.inference.model import load_chord_model, run_network
 from resine.models.chord_network import ChordNetwork
-from resine.models.weights import assign_weights, layer_weights, read_arrays
+from resine.models.weights import load_weights
 from resine.training.chords import instruments, train
-from resine.training.chords.playing import play_piece
+from resine.training.chords.sampler import play_piece
 from tests.judging import RATE, midi_hz
 from tests.signals import tone
 
 
 def test_the_shipped_export_is_the_network_of_the_shipped_weights():
     model = load_chord_model("chords")
-    network, path = ChordNetwork(model.folder.config), model.folder.path / "chords.npz"
-    network.create_weights()
-    assign_weights(layer_weights([network]), read_arrays(path), path)
+    load_weights([network := ChordNetwork(model.folder.config)], model.folder)
     grid = np.random.default_rng(0).random((150, 15, 99), np.float32) ** 4
     reach = model.folder.config.reach_steps
     names = ["sounding", "starting"]
@@ -52,10 +50,13 @@ def test_training_lowers_the_loss_carries_on_and_gives_a_model(tmp_path, monkeyp
         train, "_example", lambda *given: (made or made.append(make(*given)) or made)[0]
     )
     material, said = train.ChordMaterial(instruments=(str(tmp_path / "organ"),)), []
+    with pytest.raises(resine.ModelError, match="nothing was learned"):
+        train.train_chords(tmp_path / "out", material, "base", 0, print)
+    assert not (tmp_path / "out/chords.json").exists()
     for steps in (10, 30):
-        train.train_chords(tmp_path / "out", material, resine.load_model(), steps, said.append)
+        train.train_chords(tmp_path / "out", material, "base", steps, said.append)
     losses = [float(line.split()[-1]) for line in said if line.startswith("step")]
     assert len(losses) == 3 and losses[2] < 0.8 * losses[0]
     assert resine.find_notes(resine.Audio(np.zeros(800), RATE), chord_model=tmp_path / "out") == []
     with pytest.raises(OptionError, match="began with other material"):
-        train.train_chords(tmp_path / "out", train.ChordMaterial(), resine.load_model(), 1, print)
+        train.train_chords(tmp_path / "out", train.ChordMaterial(), "base", 1, print)

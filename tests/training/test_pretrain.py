@@ -15,21 +15,23 @@ from resine.core.decoding import bin_cents, cents_to_hz
 from resine.dsp.harmonics.measure import measure_harmonics
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import load_autoencoder
-from resine.models.weights import adopt_weights, named_weights
+from resine.models.weights import adopt_weights, layer_weights
 from resine.training import feed, pretrain_config
 from resine.training import pretrain as pretraining
 from resine.training.data import glottis, rooms, scenes, synthetic
 from resine.training.data.clips import Clip, load_clips, save_clips
 from resine.training.data.corpus import Corpus
 from resine.training.data.example import Example
-from resine.training.data.hearing import heard_f0_hz
 from resine.training.data.mixing import long_example, pitch_example, sound_example
+from resine.training.data.pitch_targets import refiner_target_hz
 from resine.training.data.soundfont import label_note
 from resine.training.data.speech import labelled_speech
 from resine.training.learner import Learner
 from resine.training.pretrain_config import PretrainConfig
 from resine.training.self_labels import self_labels
+from resine.training.switches import Switches
 from resine.training.trainer import Trainer
+from tests.commands import run_command
 from tests.judging import praat_curve
 from tests.signals import cents, level_db, tone, white_noise
 
@@ -43,8 +45,8 @@ class Interrupted(Exception):
     pass
 
 
-def interrupt_at(chosen_step, step, losses):
-    if step == chosen_step:
+def interrupt_at(step, line):
+    if line.startswith(f"step {step} of"):
         raise Interrupted
 
 
@@ -58,13 +60,13 @@ def test_a_resumed_run_ends_with_the_same_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(pretraining, "_CHECKPOINT_STEPS", 2)
     straight, resumed = tmp_path / "straight", tmp_path / "resumed"
     config = PretrainConfig(steps=4, refiner_steps=4, seed=1)
-    pretraining.pretrain(straight, config)
+    pretraining.pretrain(straight, config, print)
     for step in (2, 6):  # once in each phase
         with pytest.raises(Interrupted):
             pretraining.pretrain(resumed, config, partial(interrupt_at, step))
     with pytest.raises(resine.OptionError, match="began with seed = 1"):
-        pretraining.pretrain(resumed, PretrainConfig(steps=4, seed=2))
-    pretraining.pretrain(resumed, config)
+        pretraining.pretrain(resumed, PretrainConfig(steps=4, seed=2), print)
+    pretraining.pretrain(resumed, config, print)
 
     with np.load(straight / "weights.npz") as expected, np.load(resumed / "weights.npz") as weights:
         assert np.any(weights["sinusoids/correction/kernel"])
@@ -81,32 +83,40 @@ def test_finishing_changes_the_sound_and_leaves_the_pitch_exactly(tmp_path, monk
     small = pretrain_config.BatchKind(resine.TimeGrid(16000, 3200), size=2, slots=32)
     monkeypatch.setattr(pretrain_config, "_SOUND_CYCLE", (small,))
     monkeypatch.setattr(pretraining, "_trainer", lambda *_: Trainer(load_autoencoder()))
-    run = pretraining._Run(tmp_path, PretrainConfig(finishing_steps=2), print, print)
+    run = pretraining._Run(tmp_path, PretrainConfig(finishing_steps=2), print)
     run.finish(Corpus())
-    before, after = named_weights(load_autoencoder()), named_weights(run.trainer.model)
+    before, after = (layer_weights(x.networks) for x in (load_autoencoder(), run.trainer.model))
     changed = {n.split("/")[0] for n in before if not np.array_equal(before[n], after[n])}
     assert changed == {"partials", "harmonic_noise", "sinusoidal_noise"}
-    assert pretraining._Run(tmp_path, run.config, print, print).finishing_step == 2
+    assert pretraining._Run(tmp_path, run.config, print).done["finishing_step"] == 2
 
 
 def test_a_run_of_the_first_release_keeps_its_shape_and_its_optimiser(tmp_path):
     old = Trainer(Autoencoder(ModelConfig(pitch_dilations=(1, 1, 2, 4)), seed=5))
-    recipe = {"steps": 9, "refiner_steps": 0, "seed": 0, "speech": [], "without": []}
+    recipe = {"steps": 9, "refiner_steps": 0, "seed": 0, "speech": [], "without": ["spectral"]}
     progress = {"step": 4, "refiner_step": 0, "cpu_s": 1.0, "recipe": recipe}
     old.save_checkpoint(tmp_path / "checkpoint.npz", progress)
+    config = PretrainConfig(switches=Switches(weights=("spectral=0",)))
     for _ in range(2):  # the second time from the checkpoint that it has written itself
-        run = pretraining._Run(tmp_path, PretrainConfig(), print, print)
-        assert (run.step, run.trainer.optimizer_name) == (4, "adam")
+        run = pretraining._Run(tmp_path, config, print)
+        assert (run.done["step"], run.trainer.optimizer_name) == (4, "adam")
         for weight, expected in zip(run.trainer.model.weights, old.model.weights, strict=True):
             np.testing.assert_array_equal(weight, expected)
     with pytest.raises(resine.OptionError, match="began with rooms"):
-        pretraining._Run(tmp_path, PretrainConfig(rooms=("halls",)), print, print)
+        pretraining._Run(tmp_path, PretrainConfig(rooms=("halls",)), print)
+
+
+def test_a_run_that_takes_no_step_saves_no_model(tmp_path, capfd):
+    options = f"--steps 0 --refiner-steps 0 --start-from {resine.load_model().folder.path}"
+    code, output, errors = run_command(f"resine pretrain -o {tmp_path} {options}", capfd)
+    assert code == 1 and "nothing was learned" in errors and "Done" not in output
+    assert not (tmp_path / "config.json").exists()
 
 
 def test_an_unrelated_folder_is_left_alone(tmp_path):
     soundfile.write(tmp_path / "song.wav", tone(220), 16000)
     with pytest.raises(resine.OptionError, match="not a training folder"):
-        pretraining.pretrain(tmp_path, PretrainConfig())
+        pretraining.pretrain(tmp_path, PretrainConfig(), print)
     assert [path.name for path in tmp_path.iterdir()] == ["song.wav"]
 
 
@@ -136,7 +146,7 @@ def test_a_sampled_note_is_labelled_with_its_own_tuning_and_a_wrong_octave_is_dr
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
     path = tmp_path_factory.mktemp("clips") / "speech.npz"
-    save_clips(labelled_speech([resine.load_audio(SPEECH)], "base"), path)
+    save_clips(list(labelled_speech([resine.load_audio(SPEECH)], "base")), path)
     speech = load_clips(path)
     notes = [Clip(label_note(tone(hz, 1.5, 44100), hz), 44100) for hz in (220, 262, 311)]
     room = Clip(Example.unlabelled(ROOM, resine.TimeGrid(16000, len(ROOM))), 16000)
@@ -164,8 +174,9 @@ def test_examples_are_finite_and_follow_from_their_seed(corpus, draw):
 
 def test_a_model_of_another_shape_lends_the_weights_that_fit(tmp_path):
     path = Path(resine.__file__).parent / "pretrained/base/weights.npz"
-    weights = named_weights(Autoencoder(ModelConfig(pitch_width=4)))
-    assert "pitch/register" in adopt_weights(weights, path)
+    networks = Autoencoder(ModelConfig(pitch_width=4)).networks
+    weights = layer_weights(networks)
+    assert "pitch/register" in adopt_weights(networks, path)
     with np.load(path) as lent:
         np.testing.assert_array_equal(
             weights["partials/first/kernel"], lent["partials/first/kernel"]
@@ -173,13 +184,14 @@ def test_a_model_of_another_shape_lends_the_weights_that_fit(tmp_path):
     assert not np.any(weights["pitch/register"])
     np.savez(tmp_path / "other.npz", stranger=np.zeros(3))
     with pytest.raises(resine.ModelError, match="none of these weights fits"):
-        adopt_weights(weights, tmp_path / "other.npz")
+        adopt_weights(networks, tmp_path / "other.npz")
 
 
 def test_the_refiner_is_not_trained_on_an_untrained_pitch_network(tmp_path):
     np.savez(tmp_path / "weights.npz", **{"pitch/second/bias": np.zeros(16)})
     with pytest.raises(resine.OptionError, match="raise --steps"):
-        pretraining.pretrain(tmp_path / "new", PretrainConfig(steps=0, start_from=str(tmp_path)))
+        config = PretrainConfig(steps=0, start_from=str(tmp_path))
+        pretraining.pretrain(tmp_path / "new", config, print)
 
 
 def test_a_pulsed_voice_has_the_pitch_of_its_label():
@@ -198,9 +210,9 @@ def test_a_scoop_is_heard_nearer_its_loud_end_in_a_note_but_not_in_speech():
     samples, ones = tone(f0_hz) * gain, np.ones(GRID.frame_count)
     labels_hz = np.interp(GRID.times_s(), seconds, f0_hz)
     note, speech = (Example(samples, labels_hz, ones, ones, spoken=s) for s in (False, True))
-    above = cents(heard_f0_hz(note, GRID), labels_hz[::2])
+    above = cents(refiner_target_hz(note, GRID), labels_hz[::2])
     assert above[50] > 15 and np.abs(above[60:95]).max() < 0.1
-    np.testing.assert_array_equal(heard_f0_hz(speech, GRID), labels_hz[::2])
+    np.testing.assert_array_equal(refiner_target_hz(speech, GRID), labels_hz[::2])
 
 
 def test_a_pause_is_silent_and_labelled_unvoiced():

@@ -53,6 +53,8 @@ def test_some_loss_must_be_left():
         ("train in -o out --from-scratch --model other", "takes no --model"),
         ("train in -o out --from-scratch --only timbre", "are for the encoders"),
         ("train in -o out --decoding ddsp --only timbre", "are for the encoders"),
+        ("pretrain -o out --decoding yin", "must be crepe or ddsp"),
+        ("train in -o out --only decoder", "there are timbre and encoders"),
         ("pretrain -o out --speech in --no-harmonic-encoder", "use --recordings"),
     ],
 )

@@ -14,8 +14,7 @@ from resine.app.cli.models import models
 from resine.app.cli.notes import notes
 from resine.app.cli.pitch import pitch
 from resine.app.cli.play import play, sample
-from resine.app.cli.pretrain import pretrain
-from resine.app.cli.pretrain_chords import pretrain_chords
+from resine.app.cli.pretrain import pretrain, pretrain_chords
 from resine.app.cli.train import train
 from resine.app.shell import expanded, printable
 from resine.core.errors import ResineError, lacking

@@ -1,21 +1,20 @@
-"""The paper's switches, as flags of `resine train` and `resine pretrain`."""
+"""The flags that the training commands share, most of which are the paper's switches."""
 
-from enum import StrEnum
-from typing import Annotated, cast
+from dataclasses import fields
+from typing import Annotated, Any
 
 import typer
 
-from resine.core.decoding import Neighbourhood
 from resine.training.switches import FAMILIES, Switches
 
 _PANEL = "The paper's switches"
 
-
-class DecodingName(StrEnum):
-    crepe = "crepe"
-    ddsp = "ddsp"
-
-
+Seed = Annotated[
+    int, typer.Option(min=0, metavar="N", help="Decides the first weights and every batch.")
+]
+Threads = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="TensorFlow's threads; by default all cores.")
+]
 StopGradient = Annotated[
     bool | None,
     typer.Option(
@@ -35,8 +34,9 @@ HarmonicEncoder = Annotated[
     ),
 ]
 Decoding = Annotated[
-    DecodingName | None,
+    str | None,
     typer.Option(
+        metavar="crepe|ddsp",
         help="f0 is the mean of CREPE's nine bins, as in a new model, or of ddsp's ten.",
         rich_help_panel=_PANEL,
     ),
@@ -44,6 +44,7 @@ Decoding = Annotated[
 Weights = Annotated[
     list[str] | None,
     typer.Option(
+        "--weight",
         metavar="NAME=NUMBER",
         help="Set a loss's weight, as in prior/harmonic=0.1, or scale a family's: "
         f"{', '.join(FAMILIES)}. May be repeated.",
@@ -52,11 +53,11 @@ Weights = Annotated[
 ]
 
 
-def from_flags(
-    stop_gradient: StopGradient,
-    harmonic_encoder: HarmonicEncoder,
-    decoding: Decoding,
-    weights: Weights,
-) -> Switches:
-    bins = cast(Neighbourhood, decoding.value) if decoding else None
-    return Switches(stop_gradient, harmonic_encoder, bins, tuple(weights or ()))
+def from_options(settings: Any, context: typer.Context, **others: Any) -> Any:
+    """The dataclass `settings`, from `others` and the options that have its fields' names."""
+
+    def given(kind: Any) -> dict[str, Any]:
+        names = {field.name for field in fields(kind)}
+        return {name: value for name, value in context.params.items() if name in names}
+
+    return settings(**given(settings) | others, switches=Switches(**given(Switches)))

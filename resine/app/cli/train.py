@@ -4,8 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from enum import StrEnum
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -14,24 +13,15 @@ import typer
 from resine.app.batch.processes import collect_garbage_rarely
 from resine.app.cli import options, switches
 from resine.app.shell import quoted
-from resine.pretrained.folder import (
-    CONFIG_FILE,
-    DEFAULT_MODEL,
-    TIMBRE_CONFIG_FILE,
-    open_model_folder,
-)
+from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
 from resine.training.run.plan import DEFAULT_MINUTES, Listener, Plan
 from resine.training.runtime import check_tensorflow
 
 _INTERRUPTED_EXIT_CODE = 130
 
 
-class StageName(StrEnum):
-    timbre = "timbre"
-    encoders = "encoders"
-
-
 def train(
+    context: typer.Context,
     inputs: options.Inputs,
     output: Annotated[Path, options.output_folder("The folder to train into.")],
     minutes: Annotated[
@@ -41,20 +31,18 @@ def train(
         ),
     ] = None,
     steps: Annotated[int | None, typer.Option(metavar="N", help="Steps for each stage.")] = None,
-    only: Annotated[StageName | None, typer.Option(help="Run one of the two stages.")] = None,
+    only: Annotated[
+        str | None, typer.Option(metavar="timbre|encoders", help="Run one stage.")
+    ] = None,
     model: Annotated[
         str, typer.Option(metavar="DIR", help="The model that the encoders start from.")
     ] = DEFAULT_MODEL,
-    seed: Annotated[
-        int, typer.Option(metavar="N", help="Decides the first weights and every batch.")
-    ] = 0,
+    seed: switches.Seed = 0,
     batches: Annotated[
         int | None,
         typer.Option(metavar="N", help="Batches to average in a step; by default one per device."),
     ] = None,
-    threads: Annotated[
-        int | None, typer.Option(metavar="N", help="TensorFlow's threads; by default every core.")
-    ] = None,
+    threads: switches.Threads = None,
     from_scratch: Annotated[
         bool,
         typer.Option(
@@ -73,37 +61,31 @@ def train(
     stop_gradient: switches.StopGradient = None,
     harmonic_encoder: switches.HarmonicEncoder = None,
     decoding: switches.Decoding = None,
-    weight: switches.Weights = None,
+    weights: switches.Weights = None,
 ) -> None:
     """Learn an instrument or a voice from recordings. Run it again to carry on."""
     started_at = time.monotonic()
     check_tensorflow()
     collect_garbage_rarely()
-    stage = only.value if only else None
-    chosen = switches.from_flags(stop_gradient, harmonic_encoder, decoding, weight)
-    settings = minutes, steps, model, seed, batches, threads
-    plan = Plan(tuple(inputs), output, stage, *settings, from_scratch, chosen, smoothing)
+    plan = switches.from_options(Plan, context, inputs=tuple(inputs), output=output)
     from resine.app.training_display import TrainingDisplay
     from resine.training.run.train import train as run
 
-    with TrainingDisplay() as display, _stopping_gently() as stop:
-        outcome = run(plan, display, stop, started_at=started_at)
-        if outcome.is_chief:
-            _say_what_next(display, output, interrupted=outcome.interrupted)
-    if outcome.interrupted:
+    display = TrainingDisplay()
+    with display.shown, _stopping_gently() as stop:
+        _say_what_next(display, output, run(plan, display, stop, started_at=started_at))
+    if stop.is_set():
         raise typer.Exit(_INTERRUPTED_EXIT_CODE)
 
 
-def _say_what_next(listener: Listener, output: Path, *, interrupted: bool) -> None:
-    if interrupted:
-        listener.noted("Stopped. The same command carries on from here.")
+def _say_what_next(listener: Listener, output: Path, learned: list[str]) -> None:
     # A folder named like the shipped model would otherwise be mistaken for it.
     folder = quoted(f"./{output}" if str(output) == DEFAULT_MODEL else str(output))
-    if (output / TIMBRE_CONFIG_FILE).exists():
+    if "timbre" in learned:
         listener.noted(f"Play it:      resine convert IN -o OUT --timbre {folder}")
         listener.noted(f"From MIDI:    resine play SONG.mid -o OUT --timbre {folder}")
         listener.noted(f"In a sampler: resine sample {folder} -o DIR")
-    if (output / CONFIG_FILE).exists():
+    if "encoders" in learned:
         mode = "" if open_model_folder(output).config.harmonic_encoder else " --mode sinusoidal"
         listener.noted(f"Analyse with: resine convert IN -o OUT --model {folder}{mode}")
 
@@ -112,19 +94,12 @@ def _say_what_next(listener: Listener, output: Path, *, interrupted: bool) -> No
 def _stopping_gently() -> Iterator[threading.Event]:
     """The first Ctrl-C or SIGTERM lets the run save what it has; a second one does not wait."""
     stop = threading.Event()
+    with ExitStack() as restoring:
 
-    def restore() -> None:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
+        def ask_to_stop(*_: object) -> None:
+            stop.set()
+            restoring.close()
 
-    def ask_to_stop(*_: object) -> None:
-        stop.set()
-        restore()
-
-    usual = {
-        number: signal.signal(number, ask_to_stop) for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            restoring.callback(signal.signal, number, signal.signal(number, ask_to_stop))
         yield stop
-    finally:
-        restore()

@@ -1,1 +1,1 @@
-"""A timbre: its decoder, its room, and their files."""
+"""A timbre: its decoder and its room."""

@@ -37,14 +37,13 @@ class Instrument(NamedTuple):
     weight: float
 
 
-def single_notes(fonts: Sequence[str], folders: Sequence[str], model: Model) -> list[Clip]:
+def single_notes(fonts: Sequence[str], folders: Sequence[str], model: Model) -> Iterator[Clip]:
     """An instrument's notes share a source. A recorded one's is negative."""
-    clips: list[Clip | None] = []
     for index, font in enumerate(fonts):
-        clips += _soundfont_notes(Path(font), index)
+        yield from filter(None, _soundfont_notes(Path(font), index))
     for index, folder in enumerate(folders):
-        clips += (_recorded(audio, model, -1 - index) for audio in mono_recordings(Path(folder), 0))
-    return [clip for clip in clips if clip]
+        recordings = mono_recordings(Path(folder), 0)
+        yield from filter(None, (_recorded(audio, model, -1 - index) for audio in recordings))
 
 
 def as_instruments(clips: list[Clip]) -> list[Instrument]:

@@ -15,16 +15,17 @@ from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
 from resine.dsp.notes.chord_features import key_grid
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
-from resine.inference.model import Model
+from resine.inference.model import Model, load_model
 from resine.inference.pitch import hear
-from resine.models.chord_network import ChordNetwork, save_chord_network
+from resine.models.chord_network import ChordNetwork
+from resine.models.saving import save_networks
 from resine.training.chords.instruments import (
     Instrument,
     as_instruments,
     single_notes,
     synthesizers,
 )
-from resine.training.chords.playing import play_piece
+from resine.training.chords.sampler import play_piece
 from resine.training.data import sources
 from resine.training.data.clips import Clip
 from resine.training.learner import Learner, Tensors
@@ -57,32 +58,27 @@ class _ChordLearner(Learner):
 
 
 def train_chords(
-    folder: Path, material: ChordMaterial, model: Model, steps: int, note: Callable[[str], None]
+    folder: Path, material: ChordMaterial, encoder: str, steps: int, note: Callable[[str], None]
 ) -> None:
-    """Train into `folder`, or carry on from its checkpoint. `model` finds the sinusoids."""
-    work = sources.work_folder(folder)
-    sources.check_exist((*material.instruments, *material.rooms))
-    work.mkdir(parents=True, exist_ok=True)
-    network = ChordNetwork(ChordConfig(), material.seed)
-    network.create_weights()
+    """Train into `folder`, or carry on from its checkpoint. `encoder` finds the sinusoids."""
+    model, network = load_model(encoder), ChordNetwork(ChordConfig(), material.seed)
+    work = sources.work_folder(folder, (*material.instruments, *material.rooms))
     learner, checkpoint = _ChordLearner([network], optimizer_name="soap"), work / "checkpoint.npz"
     recipe = repr(asdict(material))
     progress: dict[str, Any] = {"step": 0, "cpu_s": 0.0, "recipe": recipe}
-    if (
-        checkpoint.exists()
-        and (progress := learner.load_checkpoint(checkpoint))["recipe"] != recipe
-    ):
+    if checkpoint.exists():
+        progress = learner.load_checkpoint(checkpoint)
+    if progress["recipe"] != recipe:
         raise OptionError(f"{folder}: this run began with other material; choose another folder")
-    notes = sources.cached(
-        work / "notes.npz", lambda: single_notes(material.soundfonts, material.instruments, model)
-    )
+    found = single_notes(material.soundfonts, material.instruments, model)
+    notes = sources.cached(work, "notes", found)
     learner.save_checkpoint(checkpoint, progress)
     instruments = as_instruments(notes)
     if not instruments:
         raise OptionError("no instrument has three notes with a clear pitch")
     note(f"{len(instruments)} instruments, with {len(notes)} notes.")
     instruments += synthesizers(material.seed)
-    rooms = sources.rooms(material.rooms, material.seed, work / "rooms.npz")
+    rooms = sources.cached(work, "rooms", sources.rooms(material.rooms, material.seed))
 
     stock: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_STOCK)
     totals, began_s = [], time.process_time() - progress["cpu_s"]
@@ -99,7 +95,8 @@ def train_chords(
             learner.save_checkpoint(checkpoint, progress)
             note(f"step {step + 1} of {steps}: loss {np.nanmean(totals):.3f}")
             totals.clear()
-    save_chord_network(network, folder)
+    learner.check_learned(folder)
+    save_networks([network], network.config, folder, {})
 
 
 def _example(

@@ -21,7 +21,7 @@ _AUDIBLE_ECHO = 0.02  # of the loudest moment
 def studio(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example:
     """A close microphone: the direct sound is louder than the reverb."""
     response = _decaying_noise(rng, log_uniform(rng, 0.15, 1.6), decibels(rng, -22, -1), grid)
-    return _heard_through(response, example, grid)
+    return _reverberated(response, example, grid)
 
 
 def real_room(
@@ -32,7 +32,7 @@ def real_room(
         response = _varied(rng, measured[rng.integers(len(measured))], grid)
     else:
         response = _decaying_noise(rng, log_uniform(rng, 0.25, 1.0), decibels(rng, -3, 11), grid)
-    return _heard_through(response, example, grid)
+    return _reverberated(response, example, grid)
 
 
 def _decaying_noise(
@@ -60,7 +60,7 @@ def _direct(response: np.ndarray) -> int:
     return int(np.argmax(np.abs(response) >= _DIRECT_SHARE_OF_PEAK * np.abs(response).max()))
 
 
-def _heard_through(response: np.ndarray, example: Example, grid: TimeGrid) -> Example:
+def _reverberated(response: np.ndarray, example: Example, grid: TimeGrid) -> Example:
     lead = _direct(response)
     samples = scipy.signal.fftconvolve(example.samples, response)[lead : lead + grid.sample_count]
     frames = (np.arange(len(response) - lead) / grid.hop_samples).astype(np.int64)

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 import mido
@@ -68,14 +68,8 @@ def play_notes(
         mido.MidiFile(ticks_per_beat=ticks_per_s // 2, tracks=[track]).save(midi)
         options = f"-niq -R 0 -C 0 -g 0.5 -O float -r {SAMPLE_RATE}".split()
         lazily = ["-o", "synth.dynamic-sample-loading=1"]
-        command = [
-            "fluidsynth",
-            *options,
-            *lazily,
-            "-F",
-            *map(str, (wav, soundfont.resolve(), midi)),
-        ]
-        finished = subprocess.run(command, capture_output=True, text=True, check=False)
+        command = ["fluidsynth", *options, *lazily, "-F", wav, soundfont.resolve(), midi]
+        finished = subprocess.run(list(map(str, command)), capture_output=True, check=False)
         if finished.returncode or not wav.exists():
             raise ResineError(f"{soundfont}: fluidsynth cannot play it")
         samples = load_audio(wav).samples[0]
@@ -83,18 +77,14 @@ def play_notes(
     return [samples[i * slot : i * slot + kept] for i in range(len(notes))]
 
 
-def labelled_notes(soundfont: Path, programs: Iterable[int], step: int, seed: int) -> list[Clip]:
-    """Every `step`th note of each program, less those that do not sound at their written pitch."""
+def labelled_notes(soundfont: Path, seed: int) -> Iterator[Clip]:
+    """Every third note of each program, less those that do not sound at their written pitch."""
     rng = np.random.default_rng(seed)
-    clips = []
-    for program in programs:
-        low, high = PLAYED_RANGES[program]
-        notes = [(n, int(rng.integers(45, 125))) for n in range(low, high + 1, step)]
+    for program, (low, high) in PLAYED_RANGES.items():
+        notes = [(n, int(rng.integers(45, 125))) for n in range(low, high + 1, 3)]
         for (note, _), samples in zip(notes, play_notes(soundfont, program, notes), strict=True):
-            example = label_note(samples, float(semitones_to_hz(note)))
-            if example:
-                clips.append(Clip(example, SAMPLE_RATE, source=program))
-    return clips
+            if example := label_note(samples, float(semitones_to_hz(note))):
+                yield Clip(example, SAMPLE_RATE, source=program)
 
 
 def label_note(samples: np.ndarray, written_hz: float) -> Example | None:

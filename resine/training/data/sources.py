@@ -1,6 +1,6 @@
 """The recorded material of a pretraining run, prepared once and then read from a cache file."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,98 +11,58 @@ from resine.core.errors import AudioError, OptionError
 from resine.core.grid import TimeGrid
 from resine.files.discovery import find_files
 from resine.files.reading import load_audio
-from resine.training.data import soundfont
 from resine.training.data.clips import Clip, load_clips, save_clips
 from resine.training.data.example import Example
 from resine.training.data.rooms import LONGEST_RESPONSE_S
-from resine.training.pretrain_config import PretrainConfig
 
 WORK_FOLDER = "training"
 
 _PER_FOLDER_S = 900.0
 _CLIP_S = 12.0
-_SEMITONES_BETWEEN_NOTES = 3
 
 
-def work_folder(folder: Path) -> Path:
-    """Where a run into `folder` keeps its material and its checkpoint."""
+def work_folder(folder: Path, sources: Sequence[str]) -> Path:
+    """Make the place where a run into `folder` keeps its material and its checkpoint."""
     work = folder / WORK_FOLDER
     if folder.exists() and not work.is_dir() and (folder.is_file() or any(folder.iterdir())):
         raise OptionError(f"{folder}: this is not a training folder and not empty; choose another")
+    for source in map(Path, sources):  # Fail now rather than after the warm-up.
+        if not (source.is_dir() and any(find_files(source))):
+            raise OptionError(f"{source}: no audio files here")
+    work.mkdir(parents=True, exist_ok=True)
     return work
 
 
-def check_exist(folders: Sequence[str]) -> None:
-    """Fail now rather than after the warm-up."""
-    for folder in folders:
-        if not _audio_paths(Path(folder)):
-            raise OptionError(f"{folder}: no audio files here")
+def cached(work: Path, name: str, clips: Iterable[Clip]) -> list[Clip]:
+    """Pass a generator, which runs only if an earlier start has not saved its clips."""
+    if not (path := work / f"{name}.npz").exists():
+        save_clips(list(clips), path)
+    return load_clips(path)
 
 
-def notes(config: PretrainConfig, cache: Path) -> list[Clip]:
-    if config.soundfont is None:
-        return []
-    font, programs = Path(config.soundfont), soundfont.PLAYED_RANGES
-    return cached(
-        cache,
-        lambda: soundfont.labelled_notes(font, programs, _SEMITONES_BETWEEN_NOTES, config.seed),
-    )
-
-
-def sounds(folders: Sequence[str], seed: int, cache: Path) -> list[Clip]:
+def sounds(folders: Sequence[str], seed: int) -> Iterator[Clip]:
     """Each file as it is."""
-
-    def read() -> list[Clip]:
-        return [_unlabelled(a) for folder in folders for a in mono_recordings(Path(folder), seed)]
-
-    return cached(cache, read) if folders else []
+    for folder in folders:
+        yield from map(unlabelled, mono_recordings(Path(folder), seed))
 
 
-def recordings(config: PretrainConfig, cache: Path) -> list[Clip]:
-    def read() -> list[Clip]:
-        return [_unlabelled(audio) for audio in _shares(config.recordings, config.seed)]
-
-    return cached(cache, read) if config.recordings else []
-
-
-def rooms(folders: Sequence[str], seed: int, cache: Path) -> list[Clip]:
+def rooms(folders: Sequence[str], seed: int) -> Iterator[Clip]:
     """Each channel of each impulse response is a room of its own."""
-
-    def read() -> Iterator[Clip]:
-        for folder in folders:
-            for audio in _recordings(Path(folder), seed):
-                for response in audio.samples[:, : round(LONGEST_RESPONSE_S * audio.sample_rate)]:
-                    if peak := np.abs(response).max():
-                        yield _unlabelled(Audio(response / peak, audio.sample_rate))
-
-    return cached(cache, lambda: list(read())) if folders else []
+    for folder in folders:
+        for audio in _recordings(Path(folder), seed):
+            for response in audio.samples[:, : round(LONGEST_RESPONSE_S * audio.sample_rate)]:
+                if peak := np.abs(response).max():
+                    yield unlabelled(Audio(response / peak, audio.sample_rate))
 
 
-def speech(config: PretrainConfig, cache: Path, labeller: Path) -> list[Clip]:
-    """The same amount from each folder, labelled by the model in `labeller`."""
-    from resine.training.data.speech import labelled_speech
-
-    return cached(cache, lambda: labelled_speech(_shares(config.speech, config.seed), labeller))
-
-
-def _unlabelled(audio: Audio) -> Clip:
+def unlabelled(audio: Audio) -> Clip:
     grid = TimeGrid(audio.sample_rate, audio.sample_count)
     return Clip(Example.unlabelled(audio.samples[0], grid), audio.sample_rate)
 
 
-def cached(cache: Path, prepare: Callable[[], list[Clip]]) -> list[Clip]:
-    if not cache.exists():
-        save_clips(prepare(), cache)
-    return load_clips(cache)
-
-
-def _audio_paths(folder: Path) -> list[Path]:
-    return list(find_files(folder)) if folder.is_dir() else []
-
-
 def _recordings(folder: Path, seed: int) -> Iterator[Audio]:
     """In a seeded order, passing over unreadable files."""
-    paths = _audio_paths(folder)
+    paths = list(find_files(folder))
     for index in np.random.default_rng(seed).permutation(len(paths)):
         with suppress(AudioError):
             yield load_audio(paths[index])
@@ -116,8 +76,8 @@ def mono_recordings(folder: Path, seed: int) -> Iterator[Audio]:
             yield Audio(samples * (0.5 / np.abs(samples).max()), audio.sample_rate)
 
 
-def _shares(folders: Sequence[str], seed: int) -> Iterator[Audio]:
-    """Pieces of much the same length, so that a long file is drawn from more often."""
+def equal_shares(folders: Sequence[str], seed: int) -> Iterator[Audio]:
+    """As much from each folder, in like pieces, so that a long file is drawn from more often."""
     for folder in folders:
         for audio in _joined(mono_recordings(Path(folder), seed)):
             pieces = np.array_split(audio.samples[0], max(int(audio.duration_s / _CLIP_S), 1))

@@ -1,6 +1,6 @@
 """Model-labelled speech, and copies of it that are resynthesized so that the labels are exact."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -27,9 +27,8 @@ _SAMPLE_RATE = 16000
 _SPEECH_RANGE_HZ = (58.0, 600.0)
 
 
-def labelled_speech(recordings: Iterable[Audio], labeller: Path) -> list[Clip]:
+def labelled_speech(recordings: Iterable[Audio], labeller: Path) -> Iterator[Clip]:
     model, rng = load_model(labeller), np.random.default_rng(0)
-    clips = []
     for audio in recordings:
         samples = soxr.resample(audio.samples[0], audio.sample_rate, _SAMPLE_RATE)
         grid = TimeGrid(_SAMPLE_RATE, len(samples))
@@ -47,9 +46,8 @@ def labelled_speech(recordings: Iterable[Audio], labeller: Path) -> list[Clip]:
         sure = np.where(voiced, periodicity > 0.6, (confidence < 0.3) | (periodicity < 0.3))
         bent_hz = _bend(rng, f0_hz, voiced)
         copy = _resynthesize(rng, samples, f0_hz, bent_hz, measured, grid)
-        clips.append(Clip(Example(samples, f0_hz, level, 1.0 * sure * plausible), _SAMPLE_RATE))
-        clips.append(Clip(Example(copy, bent_hz, level, 1.0 * plausible), _SAMPLE_RATE))
-    return clips
+        yield Clip(Example(samples, f0_hz, level, 1.0 * sure * plausible), _SAMPLE_RATE)
+        yield Clip(Example(copy, bent_hz, level, 1.0 * plausible), _SAMPLE_RATE)
 
 
 def _follow_phases(samples: np.ndarray, f0_hz: np.ndarray, grid: TimeGrid) -> np.ndarray:

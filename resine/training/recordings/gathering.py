@@ -145,7 +145,8 @@ class _Writer:
         if np.abs(samples).max(initial=0) < _SILENT_PEAK:
             return
         audio, model = Audio(samples, rate), self._model
-        frames = to_frames(analyze(audio, model=model)) if model else unaided_frames(audio)
+        analysis = analyze(audio, mode="harmonic", model=model) if model else None
+        frames = unaided_frames(audio) if analysis is None else to_frames(analysis)
         voiced, power = (
             frames["confidence"] >= VOICED_CONFIDENCE,
             10 ** (frames["loudness_db"] / 10),

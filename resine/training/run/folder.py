@@ -2,13 +2,13 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, SoftFileLease, Timeout
 
 from resine.core.errors import OptionError
 from resine.files.atomic import replacing
@@ -18,7 +18,8 @@ WORK_FOLDER = "checkpoints"
 RECORDINGS_FOLDER = "recordings"  # in the work folder, until the run has finished
 RUN_FILE = "run.json"
 RUN_VERSION = 1
-_LOCK_FILE = ".lock"
+_LOCK_FILE, _LEASE_FILE = ".lock", ".lock.lease"
+_LEASE_S = 30.0  # A run that has not renewed its lease for this long is taken to be dead.
 _CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -33,6 +34,11 @@ class Ledger:
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
     pieces_read: int | None = None
     read_everything: bool = True
+
+    @property
+    def learned(self) -> list[str]:
+        """The stages that took a step which beat their starting weights."""
+        return [stage for stage, result in self.results.items() if result["best_step"]]
 
     @classmethod
     def load(cls, work: Path) -> "Ledger":
@@ -59,8 +65,13 @@ def recordings_fingerprint(paths: Sequence[Path]) -> str:
 
 
 @contextmanager
-def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Ledger]:
-    """Hold a new, empty or matching folder. A run that never trained leaves nothing behind."""
+def claimed(
+    folder: Path, identity: dict[str, Any], on_lost: Callable[[], None] = lambda: None
+) -> Iterator[Ledger]:
+    """Hold a new, empty or matching folder. A run that never trained leaves nothing behind.
+
+    `on_lost` is called if this process stalls for so long that another takes the folder over.
+    """
     work, existed = folder / WORK_FOLDER, folder.exists()
     if existed and not (work / RUN_FILE).is_file() and not _is_empty(folder):
         raise OptionError(
@@ -68,7 +79,7 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Ledger]:
         )
     work.mkdir(parents=True, exist_ok=True)
     try:
-        with _locked(work):
+        with _lock(work, on_lost):
             try:
                 yield _opened(folder, identity)
             finally:
@@ -99,7 +110,7 @@ def _is_empty(folder: Path) -> bool:
         return False
     work = folder / WORK_FOLDER
     return not work.exists() or (
-        work.is_dir() and all(p.name == _LOCK_FILE or p.match(".*.part") for p in work.iterdir())
+        work.is_dir() and all(p.match(".lock*") or p.match(".*.part") for p in work.iterdir())
     )
 
 
@@ -127,14 +138,18 @@ def _matching_ledger(work: Path, identity: dict[str, Any]) -> Ledger:
     return ledger
 
 
-@contextmanager
-def _locked(work: Path) -> Iterator[None]:
-    """The system lets go of the lock when the process ends, however it ends."""
-    with ExitStack() as held:
+def _lock(work: Path, on_lost: Callable[[], None]) -> AcquireReturnProxy:
+    """The system's lock, which ends with the process, or a lease where the disk has no locks."""
+    try:
         try:
-            held.enter_context(FileLock(work / _LOCK_FILE, timeout=0))
+            return FileLock(work / _LOCK_FILE, fallback_to_soft=False).acquire(timeout=0)
         except Timeout:
-            raise OptionError(f"{work.parent}: another run is training here now") from None
-        except NotImplementedError:
-            pass  # Some network file systems have no locks.
-        yield
+            raise
+        except OSError:
+            # Only waiting shows whether a run on another machine is still renewing its lease.
+            lease = SoftFileLease(
+                work / _LEASE_FILE, lease_duration=_LEASE_S, on_compromise=lambda _: on_lost()
+            )
+            return lease.acquire(timeout=1.5 * _LEASE_S)
+    except Timeout:
+        raise OptionError(f"{work.parent}: another run is training here now") from None

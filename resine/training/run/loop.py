@@ -1,21 +1,20 @@
 """Training one stage: steps, held-out scores, checkpoints, and keeping the best."""
 
 import math
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
+from tensorboard.summary import Writer
 
 from resine.training.distribution import Replicas
-from resine.training.run.clock import Clock
-from resine.training.run.folder import WORK_FOLDER
-from resine.training.run.plan import Listener, Plan, Status
-from resine.training.run.reports import StageLog, write_preview
+from resine.training.feed import prefetched
+from resine.training.run.plan import Status
+from resine.training.run.reports import write_preview
+from resine.training.run.train import Run
 from resine.training.stages.stage import Phase, Score, Stage
 
 CHECKPOINT_S = 10.0
@@ -43,34 +42,23 @@ class Progress:
     history: list[list[Any]] = field(default_factory=list)  # step, phase, mean loss, held-out dB
 
 
-@dataclass(frozen=True)
-class Surroundings:
-    plan: Plan
-    clock: Clock
-    replicas: Replicas
-    listener: Listener
-    stop: threading.Event
-
-
 class StageLoop:
     """Every process runs this in lockstep; the chief's clock and scores decide for all."""
 
-    def __init__(
-        self, stage: Stage, around: Surroundings, on_checkpoint: Callable[[], None]
-    ) -> None:
-        self.stage, self._on_checkpoint = stage, on_checkpoint
-        self.plan, self.clock, self.replicas = around.plan, around.clock, around.replicas
-        self.listener, self.stop = around.listener, around.stop
+    def __init__(self, stage: Stage, run: Run, replicas: Replicas, began_s: float) -> None:
+        self.stage, self.replicas, self._run = stage, replicas, run
+        self.plan, self.clock, self.listener = run.plan, run.clock, run.listener
         self._own_batches = self.replicas.own_batches(self.plan.batches or self.replicas.count)
-        work: Path = self.plan.output / WORK_FOLDER
-        self._latest, self._best = work / f"{stage.name}.npz", work / f"{stage.name}-best.npz"
+        self._latest, self._best = (run.work / f"{stage.name}{x}.npz" for x in ("", "-best"))
         self._stopping = False  # Unlike `stop`, this changes at the same step in every process.
         self._losses: list[float] = []
         self._saved_at = time.monotonic()
-        self._log = StageLog(self.plan.output, stage.name) if self.replicas.is_chief else None
+        logs = (self.plan.output / "logs" / stage.name).resolve()
+        self._log = Writer(str(logs)) if replicas.is_chief else None
+        self._began_s = began_s
         self.progress = Progress()
 
-    def run(self, began_s: float, allowance_s: float) -> Progress:
+    def run(self, allowance_s: float) -> Progress:
         """Train until the clock reads `began_s + allowance_s`, then save the best weights."""
         self._start()
         for index, phase in enumerate(self.stage.phases):
@@ -81,7 +69,7 @@ class StageLoop:
                 progress = self.progress
                 progress.phase, progress.phase_steps = index, 0
                 progress.phase_s = progress.scored_share = 0.0
-            self._train(phase, began_s + allowance_s * phase.time_until)
+            self._train(phase, self._began_s + allowance_s * phase.time_until)
         if self.replicas.is_chief:
             self._checkpoint()
         self._go_back_to_best()
@@ -96,6 +84,8 @@ class StageLoop:
         (resuming,) = self.replicas.from_chief(self._latest.exists())
         if resuming:
             self.progress = Progress(**self.stage.learner.load_checkpoint(self._latest))
+            if not self.progress.step:  # The phases that it passed without time are still to do.
+                self.progress.phase = 0
             self.listener.noted(f"{self.stage.name}: carrying on from step {self.progress.step}.")
         elif self._log:
             score = self.stage.score()
@@ -110,21 +100,19 @@ class StageLoop:
     def _train(self, phase: Phase, deadline_s: float) -> None:
         progress = self.progress
         share = self._agree(self._share(phase, deadline_s - self.clock.slowness * phase.compile_s))
-        if share >= 1:
+        if share >= 1 or self._stopping:
             return
         self._show(phase, share)
-        with ThreadPoolExecutor(1) as pool:  # The next batch is made while this one trains.
-            upcoming = pool.submit(self._batches, phase, progress.step)
-            timed_from = None  # The first step compiles, which says nothing of the pace.
-            while share < 1 and not self._stopping:
-                batches = upcoming.result()
-                upcoming = pool.submit(self._batches, phase, progress.step + 1)
-                self._step(phase, batches, share)
-                progress.phase_s += time.monotonic() - timed_from if timed_from else 0.0
-                timed_from = time.monotonic()
-                share = self._agree(self._share(phase, deadline_s))
-                if self._log:
-                    self._look_after(phase, share)
+        timed_from = None  # The first step compiles, which says nothing of the pace.
+        for batches in prefetched(partial(self._batches, phase), count(progress.step)):
+            self._step(phase, batches, share)
+            progress.phase_s += time.monotonic() - timed_from if timed_from else 0.0
+            timed_from = time.monotonic()
+            share = self._agree(self._share(phase, deadline_s))
+            if self._log:
+                self._look_after(phase, share)
+            if share >= 1 or self._stopping:
+                break
 
     def _batches(self, phase: Phase, step: int) -> list[tuple[Any, int]]:
         """A batch depends on the seed, the step and its number, and not on who makes it."""
@@ -142,7 +130,8 @@ class StageLoop:
             progress.skipped_steps += 1
         elif self._log:
             self._losses.append(losses["total"])
-            self._log.add_losses(progress.step, phase.name, losses)
+            for name, loss in losses.items():
+                self._log.add_scalar(f"{phase.name}/{name}", loss, progress.step)
 
     def _share(self, phase: Phase, deadline_s: float) -> float:
         """How much of the phase is done, by whichever limit is nearer."""
@@ -157,7 +146,8 @@ class StageLoop:
 
     def _agree(self, share: float) -> float:
         """The chief's `share`. If any process was told to stop, all of them do."""
-        share, stopping = self.replicas.total(share * self.replicas.is_chief, self.stop.is_set())
+        told = self._run.stop.is_set()
+        share, stopping = self.replicas.total(share * self.replicas.is_chief, told)
         self._stopping = bool(stopping)
         return share
 
@@ -187,12 +177,15 @@ class StageLoop:
         assert self._log is not None
         loss = float(np.mean(self._losses)) if self._losses else None
         self.progress.history.append([self.progress.step, phase.name, loss, score.distance_db])
-        self._log.add_score(self.progress.step, score.distance_db, self.progress.skipped_steps)
+        self._log.add_scalar("held_out/mel_db", score.distance_db, self.progress.step)
+        self._log.add_scalar("skipped_steps", self.progress.skipped_steps, self.progress.step)
+        self._log.flush()
         self._losses.clear()
 
     def _checkpoint(self) -> None:
         self.stage.learner.save_checkpoint(self._latest, asdict(self.progress))
-        self._on_checkpoint()
+        self._run.ledger.stage_s[self.stage.name] = self.clock.elapsed_s - self._began_s
+        self._run.save_ledger()
         self._saved_at = time.monotonic()
 
     def _go_back_to_best(self) -> None:

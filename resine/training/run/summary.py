@@ -31,8 +31,8 @@ def describe_outcome(stage: str, result: Mapping[str, Any]) -> str:
             result["fault"] or f"it is no better on held-out audio ({result['first_db']:.3f} dB)"
         )
         cause = f"after {steps} {cause}" if result["step"] else "no step was taken"
-        kept = "starting weights are" if stage == "encoders" else "average spectrum is"
-        outcome = f"{cause}, so the {kept} kept"
+        kept = "the starting weights are kept" if stage == "encoders" else "no timbre is saved"
+        outcome = f"{cause}, so {kept}"
     if result["skipped_steps"]:
         outcome += f". Skipped {result['skipped_steps']} of {steps} for NaN or infinite values"
     return f"{stage}: {outcome}."
@@ -56,7 +56,8 @@ def card(recordings: Collection, ledger: Ledger) -> str:
     minutes = sum(ledger.elapsed_s.values()) / 60
     uses = {"timbre": "--timbre", "encoders": "--model"}
     outcomes = [
-        f"- {describe_outcome(stage, result)} Use it with `{uses[stage]}` and this folder's path."
+        f"- {describe_outcome(stage, result)}"
+        + f" Use it with `{uses[stage]}` and this folder's path." * (stage in ledger.learned)
         for stage, result in ledger.results.items()
     ]
     return "\n".join(

@@ -1,20 +1,17 @@
 """A whole run, from a folder of recordings to a folder that `--timbre` and `--model` accept."""
 
 import os
-import shutil
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import asdict
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from resine.core.errors import OptionError, ResineError
-from resine.files.atomic import os_reason, replacing
-from resine.inference.model import Model, load_model
+from resine.files.atomic import os_reason
+from resine.inference.model import load_model
 from resine.pretrained.folder import CONFIG_FILE, DEFAULT_MODEL, ModelFolder
-from resine.pretrained.timbres import CARD_FILE
 from resine.training.recordings.collection import INDEX_FILE, Collection
 from resine.training.recordings.gathering import find_recordings, gather
 from resine.training.run.clock import Clock
@@ -26,27 +23,15 @@ from resine.training.run.folder import (
     recordings_fingerprint,
 )
 from resine.training.run.plan import Listener, Plan, Status
-from resine.training.run.reports import write_plot
-from resine.training.run.summary import (
-    card,
-    describe_expression,
-    describe_outcome,
-    describe_recordings,
-)
+from resine.training.run.summary import describe_recordings
 from resine.training.runtime import start_tensorflow
 
 if TYPE_CHECKING:
     from resine.training.distribution import Replicas
-    from resine.training.stages.stage import Stage
 
 _READING_SHARE = 0.25  # of --minutes
 _ENOUGH_PITCHED_S = 30.0  # Until it has found this much, reading may take twice its share.
 _LEAST_READING_S = 30.0  # The first run of all spends much of this compiling the kernels.
-
-
-class Outcome(NamedTuple):
-    interrupted: bool
-    is_chief: bool
 
 
 class _StoppedReading(Exception):
@@ -59,21 +44,29 @@ def train(
     stop: threading.Event | None = None,
     *,
     started_at: float | None = None,
-) -> Outcome:
-    """Train into `plan.output`, or carry on from its checkpoints.
+) -> list[str]:
+    """Train into `plan.output`, or carry on from its checkpoints. Learning nothing is an error.
 
     Setting `stop` ends the run after the current step, with the best weights so far saved.
     `started_at` is the `time.monotonic` from which the plan's minutes count.
+    Returns the stages whose result can be used; of several workers, only the chief names them.
     """
-    run = _Run(plan, listener or Listener(), stop or threading.Event(), started_at)
+    run = Run(plan, listener or Listener(), stop or threading.Event(), started_at)
     try:
-        with ExitStack() as held:
+        with ExitStack() as held, suppress(_StoppedReading):
             run.everything(held)
-    except _StoppedReading:
-        return Outcome(interrupted=True, is_chief=True)
     except OSError as error:
         raise ResineError(f"{plan.output}: cannot be written; {os_reason(error)}") from error
-    return Outcome(run.stop.is_set(), run.is_chief)
+    if run.stop.is_set():
+        run.listener.noted("Stopped. The same command carries on from here.")
+    elif (stage := plan.stages[0]) not in run.ledger.learned:
+        stepped = run.ledger.results.get(stage, {}).get("step")
+        cause = "no step improved on the start" if stepped else "the time ran out before any step"
+        raise ResineError(
+            f"{plan.output}: the {stage} learned nothing, as {cause}; to carry on, repeat the "
+            f"command with more {'--minutes' if plan.minutes else '--steps'}"
+        )
+    return run.ledger.learned if run.is_chief else []
 
 
 def _check_start(start: ModelFolder, plan: Plan) -> None:
@@ -88,7 +81,9 @@ def _check_start(start: ModelFolder, plan: Plan) -> None:
         )
 
 
-class _Run:
+class Run:
+    """One start of a run. It prepares the folder and the recordings, and then has them trained."""
+
     def __init__(
         self, plan: Plan, listener: Listener, stop: threading.Event, started_at: float | None
     ) -> None:
@@ -96,7 +91,7 @@ class _Run:
         self.started_at = time.monotonic() if started_at is None else started_at
         self.clock = Clock(plan.limit_s, 0.0, self.started_at)
         self.work = plan.output / WORK_FOLDER
-        self.model: Model | None = None if plan.from_scratch else load_model(plan.model)
+        self.model = None if plan.from_scratch else load_model(plan.model)
         self.ledger = Ledger({})
         self.is_chief = True
 
@@ -114,7 +109,10 @@ class _Run:
         if not self.is_chief:
             self._take_up(Ledger.load(self.work))
         if stages := self._open_stages():
-            self._train_stages(stages, replicas or self._find_replicas())
+            replicas = replicas or self._find_replicas()
+            from resine.training.run.schedule import train_stages
+
+            train_stages(self, stages, replicas)
 
     def _take_up(self, ledger: Ledger) -> None:
         """If the shipped model has changed since the run began, its checkpoints fit the old one."""
@@ -155,7 +153,7 @@ class _Run:
         }
         if "timbre" in plan.stages:
             identity["smoothing"] = plan.smoothing or None
-        self._take_up(held.enter_context(claimed(plan.output, identity)))
+        self._take_up(held.enter_context(claimed(plan.output, identity, self.stop.set)))
         earlier_s = self.ledger.elapsed_s.get(plan.scope, 0.0)
         self.clock = Clock(plan.limit_s, earlier_s, self.started_at)
         if not self._open_stages():
@@ -166,7 +164,7 @@ class _Run:
         for reason in recordings.skipped:
             self.listener.noted(f"Skipped {reason}")
         self.ledger.pieces_read = recordings.pieces_read
-        self._save_ledger()
+        self.save_ledger()
 
     def _recordings(self, paths: Sequence[Path]) -> Collection:
         folder = self.work / RECORDINGS_FOLDER
@@ -189,73 +187,6 @@ class _Run:
         finds_pitch = self.model and self.model.folder.config.harmonic_encoder
         return gather(paths, folder, self.model if finds_pitch else None, may_go_on)
 
-    def _train_stages(self, stages: list[str], replicas: "Replicas") -> None:
-        from resine.models.saving import copy_model
-
-        recordings = Collection.load(self.work / RECORDINGS_FOLDER)
-        unsaved = "encoders" in stages and not (self.plan.output / CONFIG_FILE).exists()
-        start = self.model.folder if self.model else None
-        # Saving a model of another kind would leave some of a copy's files behind.
-        as_it_is = start and self.plan.switches.applied_to(start.config) == start.config
-        if self.is_chief and start and as_it_is and unsaved:
-            copy_model(start, self.plan.output)  # so that --model works come what may
-        for index, name in enumerate(stages):
-            allowance_s = self.clock.allowance_s(stages[index:], self.ledger.stage_s)
-            # Encoders that were begun still have their best weights to save.
-            needed = allowance_s > 0 or name == "timbre" or (self.work / f"{name}.npz").exists()
-            if replicas.from_chief(needed or not as_it_is)[0]:
-                self._train_stage(name, recordings, replicas, allowance_s)
-            else:
-                self.listener.noted(
-                    "encoders: too little time to adapt them, so the starting weights are kept; "
-                    "allow more --minutes."
-                )
-            if self.is_chief:
-                if not self.stop.is_set():
-                    self.ledger.finished[name] = self.plan.limits
-                self._write_reports(recordings)
-            if replicas.total(self.stop.is_set())[0]:
-                self.stop.set()
-                return
-        if self.is_chief:
-            shutil.rmtree(recordings.folder)
-
-    def _train_stage(
-        self, name: str, recordings: Collection, replicas: "Replicas", allowance_s: float
-    ) -> None:
-        from resine.training.run.loop import StageLoop, Surroundings
-
-        began_s = self.clock.elapsed_s - self.ledger.stage_s.get(name, 0.0)
-        self.ledger.finished.pop(name, None)
-
-        def keep_time() -> None:
-            self.ledger.stage_s[name] = self.clock.elapsed_s - began_s
-            self._save_ledger()
-
-        self.listener.progressed(Status(f"{name}: preparing", 0.0))
-        around = Surroundings(self.plan, self.clock, replicas, self.listener, self.stop)
-        loop = StageLoop(self._stage(name, recordings, replicas), around, keep_time)
-        self.ledger.results[name] = asdict(loop.run(began_s, allowance_s))
-        self.listener.noted(describe_outcome(name, self.ledger.results[name]))
-
-    def _stage(self, name: str, recordings: Collection, replicas: "Replicas") -> "Stage":
-        from resine.training.stages.encoders import EncoderStage
-        from resine.training.stages.timbre import TimbreStage
-
-        if name == "timbre":
-            stage = TimbreStage(recordings, self.plan.seed, replicas, self.plan.smoothing)
-            self.listener.noted(describe_expression(stage.config.expression or {}))
-            return stage
-        start = self.model.folder if self.model else None
-        return EncoderStage(recordings, start, replicas, self.plan.switches, self.plan.seed)
-
-    def _write_reports(self, recordings: Collection) -> None:
-        if self.ledger.results:
-            write_plot(self.ledger.results, self.plan.output)
-        self._save_ledger()
-        with replacing(self.plan.output / CARD_FILE) as partial:
-            partial.write_text(card(recordings, self.ledger), encoding="utf-8")
-
-    def _save_ledger(self) -> None:
+    def save_ledger(self) -> None:
         self.ledger.elapsed_s[self.plan.scope] = self.clock.elapsed_s
         self.ledger.save(self.work)

@@ -16,7 +16,7 @@ from resine.core.grid import TimeGrid
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import copy_model, save_model
-from resine.models.weights import adopt_weights, named_weights
+from resine.models.weights import adopt_weights
 from resine.pretrained.folder import WEIGHTS_FILE, ModelFolder
 from resine.training.batches import Batch, make_batch
 from resine.training.data.corpus import Corpus
@@ -76,7 +76,7 @@ class EncoderStage:
         )
         self.grid = frames_grid(_SOUND_FRAMES, recordings.sample_rate)
         if start:
-            adopt_weights(named_weights(self.model), start.path / WEIGHTS_FILE)
+            adopt_weights(self.model.networks, start.path / WEIGHTS_FILE)
         self.learner = EncoderLearner(
             self.model,
             switches.loss_weights(),
@@ -113,7 +113,7 @@ class EncoderStage:
         return Example.recorded(self.recordings.samples(span, grid), grid)
 
     def score(self) -> Score:
-        """The mean of both modes' distances. The copy is harmonic mode's, which is the default."""
+        """The mean of both modes' distances. The copy is harmonic mode's."""
         spans, grid = self.recordings.held_out, self._span_grid
         rng, slots, rows = np.random.default_rng(0), self.model.config.sinusoid_slots, []
         # In pairs: oneDNN convolves a batch of one with reference code, a hundred times slower.
@@ -139,7 +139,7 @@ class EncoderStage:
     def save(self, folder: Path, *, improved: bool) -> None:
         if self.start and not improved and self.start.config == self.model.config:
             copy_model(self.start, folder)
-        else:
+        elif improved or self.start:  # Random weights must not pass for a model.
             save_model(self.model, folder)
 
     def _each_stage(self, batch: Batch) -> list[tf.Tensor]:

@@ -1,5 +1,7 @@
 """Learning a timbre: first from the analysed controls, which is cheap, then from the sound."""
 
+import io
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +9,12 @@ import tensorflow as tf
 
 from resine.core.audio import Audio
 from resine.core.timbre_config import TimbreConfig
+from resine.models.saving import save_networks
 from resine.models.timbre.decoder import TimbreDecoder
 from resine.models.timbre.room import Room
-from resine.models.timbre.saving import save_timbre
+from resine.pretrained.timbres import ROOM_FILE
 from resine.synth.harmonic import HarmonicControls
-from resine.synth.playing import play
+from resine.synth.synthesis import synthesize
 from resine.training.distribution import Replicas
 from resine.training.learner import Learner, Tensors
 from resine.training.objective import training_spectral_loss
@@ -21,7 +24,7 @@ from resine.training.stages.timbre_batches import (
     Excerpt,
     TimbreBatch,
     average_spectrum,
-    misheard,
+    jittered,
     timbre_batch,
 )
 
@@ -62,7 +65,7 @@ class TimbreLearner(Learner):
             *(part[:, : grid.frame_count] for part in (batch.f0_hz, gain * batch.tone, amplitudes))
         )
         noise = (gain[..., None] * magnitudes)[:, : grid.frame_count]
-        audio = play(voice, noise, grid, seed, self.room).audio
+        audio = self.room(synthesize(voice, noise, grid, seed).audio)
         return audio[:, -frames_grid(shape.frames, rate).sample_count :] * batch.sample_weights
 
     def _decode(self, batch: TimbreBatch) -> tuple[tf.Tensor, tf.Tensor]:
@@ -121,7 +124,7 @@ class TimbreStage:
         assert isinstance(shape, Excerpt)
         spans = [self.recordings.draw(rng, shape.frames) for _ in range(shape.size)]
         batch = timbre_batch(self.recordings, self.config, spans, shape)
-        return misheard(batch, self.config, self.smoothing, rng) if self.smoothing else batch
+        return jittered(batch, self.config, self.smoothing, rng) if self.smoothing else batch
 
     def score(self) -> Score:
         spans = self.recordings.held_out
@@ -136,7 +139,12 @@ class TimbreStage:
         return compare(joined([batch.audio for batch in batches]), joined(copies))
 
     def save(self, folder: Path, *, improved: bool) -> None:
-        save_timbre(self.learner.decoder, self.learner.room, folder)
+        if not improved:  # The average spectrum that it started as must not pass for a timbre.
+            return
+        decoder, room, echoes = self.learner.decoder, self.learner.room, io.BytesIO()
+        np.save(echoes, room.impulse_response.numpy().astype(np.float16), allow_pickle=False)
+        config = replace(self.config, direct_gain=round(float(room.direct_gain), 5))
+        save_networks([decoder], config, folder, {ROOM_FILE: echoes.getvalue()})
 
 
 def _log_error(made: tf.Tensor, wanted: tf.Tensor, floor: float) -> tf.Tensor:

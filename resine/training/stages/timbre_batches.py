@@ -18,12 +18,13 @@ from resine.dsp.describe.timbre_features import (
     tone_gain,
 )
 from resine.dsp.describe.timbre_frames import HIGHEST_RATE
+from resine.training.batches import stacked
 from resine.training.recordings.collection import Collection, Span
 from resine.training.stages.stage import frames_grid
 
 _SPANS_FOR_AVERAGE = 200
 _LEAST_CONTINUED_HZ, _AUDIBLE_HZ = 14_000, 19_000
-_MISHEARING = (4.0, 6.0)  # standard deviations at full smoothing, in semitones and dB
+_JITTER = (4.0, 6.0)  # standard deviations at full smoothing, in semitones and dB
 _TOP_SLOPE = 4.0  # 24 dB an octave
 
 
@@ -54,23 +55,19 @@ class TimbreBatch(NamedTuple):
 def timbre_batch(
     recordings: Collection, config: TimbreConfig, spans: Sequence[Span], shape: Excerpt
 ) -> TimbreBatch:
-    rows = [_row(recordings, config, span, shape) for span in spans]
-    batch: TimbreBatch = tf.nest.map_structure(
-        lambda *parts: None if parts[0] is None else np.stack(parts).astype(np.float32), *rows
-    )
-    return batch
+    return stacked([_row(recordings, config, span, shape) for span in spans])
 
 
-def misheard(
+def jittered(
     batch: TimbreBatch, config: TimbreConfig, amount: float, rng: np.random.Generator
 ) -> TimbreBatch:
-    """The decoder hears each excerpt a little off in pitch and level.
+    """The batch with each excerpt's pitch and level a little off, in the decoder's inputs only.
 
     It then cannot tell single takes apart, and learns what neighbouring ones share.
     """
     features = []
     for f0_hz, rms, tone in zip(batch.f0_hz, batch.rms, batch.tone, strict=True):
-        semitones, off_db = amount * rng.normal(0, _MISHEARING)
+        semitones, off_db = amount * rng.normal(0, _JITTER)
         loudness_db = config.loudness_db.median + 20 * np.log10(rms) + off_db
         features.append(decoder_features(config, f0_hz * 2 ** (semitones / 12), loudness_db, tone))
     return batch._replace(inputs=batch.inputs._replace(features=np.stack(features)))

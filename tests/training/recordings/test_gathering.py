@@ -97,7 +97,7 @@ def test_inputs_are_found_once_and_the_output_is_not_one(tmp_path):
 
 def test_the_targets_move_noise_out_of_the_harmonics_and_lose_none():
     samples = tone(200, 2, harmonics=4) + white_noise(2, rms=0.01)
-    analysis = resine.analyze(resine.Audio(samples, RATE))
+    analysis = resine.analyze(resine.Audio(samples, RATE), mode="harmonic")
     frames = to_frames(analysis)
     rms = 10 ** (frames["loudness_db"][:, None] / 20)
     amplitudes, noise = (rms * np.exp(frames[x].astype(float)) for x in FRAME.names[-2:])

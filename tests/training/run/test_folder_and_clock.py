@@ -1,4 +1,8 @@
+import errno
 import math
+import shutil
+import socket
+import threading
 from pathlib import Path
 
 import pytest
@@ -11,7 +15,7 @@ from resine.training.run.plan import Plan
 from resine.training.run.train import train
 from tests.batches import make_files, python, visible
 from tests.signals import white_noise
-from tests.systems import IS_POSIX, needs_tensorflow
+from tests.systems import IS_POSIX, needs_tensorflow, posix_only
 
 IDENTITY = {"recordings": "abc", "seed": 0}
 
@@ -40,6 +44,61 @@ def test_a_run_is_carried_on_only_by_its_own_command_and_one_process(tmp_path):
             pass
     with claimed(tmp_path, IDENTITY) as ledger:
         assert ledger.elapsed_s == {"timbre": 12}
+
+
+@pytest.mark.parametrize("began", [{"starting model": "shipped"}, {}])  # {} is before 0.2.0
+def test_a_run_carries_on_when_an_upgrade_has_changed_the_shipped_model(tmp_path, began):
+    def carry_on(weights, model):
+        with claimed(tmp_path, {"starting weights": weights, "starting model": model}) as ledger:
+            return ledger.identity["starting weights"]
+
+    with claimed(tmp_path, {"starting weights": "old", **began}):
+        (tmp_path / "checkpoints/timbre.npz").touch()
+    assert carry_on("new", "shipped") == "old"
+    with pytest.raises(resine.OptionError, match="different starting"):
+        carry_on("new", "own")
+
+
+def test_a_run_from_ones_own_model_does_not_carry_on_with_the_shipped_one(tmp_path):
+    with claimed(tmp_path, {"starting weights": "mine", "starting model": "own"}):
+        (tmp_path / "checkpoints/timbre.npz").touch()
+    shipped = {"starting weights": "new", "starting model": "shipped"}
+    with pytest.raises(resine.OptionError, match="different starting"), claimed(tmp_path, shipped):
+        pass
+
+
+@pytest.fixture(params=["ENOSYS", "ENOLCK"])
+def without_flock(request, monkeypatch):
+    def refuse(*_):
+        raise OSError(getattr(errno, request.param), "this disk has no locks")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    monkeypatch.setattr("resine.training.run.folder._LEASE_S", 1.0)
+
+
+@posix_only
+def test_without_flock_a_live_run_excludes_another_and_a_killed_one_does_not(
+    tmp_path, without_flock
+):
+    live, killed = tmp_path / "live", tmp_path / "killed"
+    with claimed(live, IDENTITY):
+        (live / "checkpoints/timbre.npz").touch()
+        with pytest.raises(resine.OptionError, match="another run"), claimed(live, IDENTITY):
+            pass
+        shutil.copytree(live, killed)  # what a kill would leave: a lease that nobody renews
+    lease = killed / "checkpoints/.lock.lease"
+    assert socket.gethostname() in lease.read_text()
+    lease.write_text(lease.read_text().replace(socket.gethostname(), "another-node"))
+    with claimed(killed, IDENTITY) as ledger:
+        assert ledger.identity == IDENTITY
+
+
+@posix_only
+def test_without_flock_a_run_is_told_when_it_has_lost_the_folder(tmp_path, without_flock):
+    lost = threading.Event()
+    with claimed(tmp_path, IDENTITY, lost.set):
+        (tmp_path / "checkpoints/.lock.lease").unlink()
+        assert lost.wait(60)
 
 
 def test_a_version_1_ledger_still_opens_and_a_damaged_one_is_named(tmp_path):

@@ -13,9 +13,10 @@ import resine
 from resine.training.distribution import Replicas, find_replicas
 from resine.training.learner import Learner
 from resine.training.run.clock import Clock
-from resine.training.run.loop import Progress, StageLoop, Surroundings
+from resine.training.run.loop import Progress, StageLoop
 from resine.training.run.plan import Listener, Plan
 from resine.training.run.summary import describe_outcome
+from resine.training.run.train import Run
 from resine.training.stages.stage import Phase, Score
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -72,9 +73,10 @@ def run(stage, folder, stop_at=None, limit_s=math.inf, **limits):
             if loop.progress.step == stop_at:
                 stop.set()
 
-    around = Surroundings(Plan((), folder, **limits), clock, Replicas(), Watcher(), stop)
-    loop = StageLoop(stage, around, lambda: None)
-    return loop.run(0.0, limit_s)
+    whole = Run(Plan((), folder, **limits), Watcher(), stop, None)
+    whole.clock = clock
+    loop = StageLoop(stage, whole, Replicas(), 0.0)
+    return loop.run(limit_s)
 
 
 def test_the_best_weights_are_kept_and_not_the_last(tmp_path):
@@ -125,6 +127,17 @@ def test_a_version_1_checkpoint_still_opens():
     dial = Dial()
     progress = Progress(**dial.load_checkpoint(FIXTURES / "checkpoint-v1.npz"))
     assert progress.step == 10 and abs(float(dial.value) - 1) == pytest.approx(progress.best_db)
+
+
+def test_steps_that_were_all_skipped_have_learned_nothing(tmp_path):
+    dial = Dial()
+    dial.step(np.array(np.nan, "f4"), "a", 0.1, 0)
+    with pytest.raises(resine.ModelError, match="nothing was learned"):
+        dial.check_learned(tmp_path)
+    dial.step(np.array(1, "f4"), "a", 0.1, 0)
+    dial.save_checkpoint(tmp_path / "dial.npz", {})
+    (resumed := Dial()).load_checkpoint(tmp_path / "dial.npz")
+    resumed.check_learned(tmp_path)
 
 
 def test_a_step_follows_the_mean_of_its_batches():

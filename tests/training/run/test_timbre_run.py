@@ -1,5 +1,6 @@
 """One run of the real command that is killed, interrupted and finished, and one on two workers."""
 
+import json
 import re
 import signal
 from pathlib import Path
@@ -13,8 +14,8 @@ from typer.testing import CliRunner
 import resine
 from resine.app.cli.main import app
 from resine.dsp.describe.distance import mel_distance_db
-from resine.inference.timbre.transfer import transfer
 from tests.batches import ROOT, python, visible
+from tests.commands import run_command
 from tests.instrument import RATE, melody, record
 from tests.systems import needs_unshare, posix_only
 
@@ -47,7 +48,7 @@ def signalled(command, number, at):
 def distance_db(folder):
     """On a melody that the timbre has not heard."""
     audio = resine.Audio(melody(8, seed=9), RATE)
-    copy = resine.render(transfer(resine.analyze(audio), folder, octave=0))
+    copy = resine.render(resine.transfer(resine.analyze(audio, mode="harmonic"), folder, octave=0))
     return mel_distance_db(audio.samples[0], copy.samples[0], RATE)
 
 
@@ -85,7 +86,8 @@ def test_ctrl_c_leaves_a_timbre_that_plays(run):
 
 def test_the_timbre_has_learned_the_instrument(run):
     assert distance_db(run.output) < min(run.stopped.distance_db, 0.5 * distance_db("trumpet"))
-    played = transfer(resine.analyze(resine.Audio(melody(2, seed=5), RATE)), run.output, octave=0)
+    analysis = resine.analyze(resine.Audio(melody(2, seed=5), RATE), mode="harmonic")
+    played = resine.transfer(analysis, run.output, octave=0)
     first, second, third = played.voices[0].amplitudes[0, 50, :3]
     assert second < 0.25 * third < first
 
@@ -123,6 +125,20 @@ def test_a_finished_run_is_not_touched_again(run):
     again = CliRunner().invoke(app, run.command)
     assert again.exit_code == 0 and "has finished" in again.output and state() == before
     assert "--timbre  A3 to A4" in CliRunner().invoke(app, ["models", str(run.output)]).output
+
+
+def test_a_run_without_time_for_a_step_fails_and_can_be_given_more(tmp_path, capfd):
+    line = f"resine train {record(tmp_path / 'in')} -o {tmp_path / 'out'}"
+    for _ in range(2):  # the second time as a run that has used up its minutes
+        code, output, errors = run_command(f"{line} --minutes 0.001", capfd)
+        assert code == 1 and "timbre learned nothing, as the time ran out" in errors
+        assert "Play it" not in output and "Analyse with" not in output
+        assert not {"timbre.json", "README.md"} & set(visible(tmp_path / "out"))
+
+    code, output, _ = run_command(f"{line} --only timbre --steps 1", capfd)
+    assert code == 0 and "Play it" in output and "Analyse with" not in output
+    ledger = json.loads((tmp_path / "out/checkpoints/run.json").read_text())
+    assert ledger["results"]["timbre"]["history"][-1][:2] == [1, "controls"]
 
 
 @needs_unshare

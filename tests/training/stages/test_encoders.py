@@ -32,12 +32,13 @@ def recordings(tmp_path_factory):
 
 def test_adapting_helps_on_an_unheard_melody_and_keeps_the_pitch(recordings, tmp_path):
     notes = Notes()
-    train(Plan((recordings,), tmp_path, only="encoders", steps=20), notes)
+    assert train(Plan((recordings,), tmp_path, only="encoders", steps=20), notes) == ["encoders"]
     assert "encoders: the held-out distance fell" in notes.text
     assert not (tmp_path / "timbre.json").exists()
 
     audio = resine.Audio(melody(8, seed=9), RATE)
-    copies = [resine.render(resine.analyze(audio, model=model)) for model in ("base", tmp_path)]
+    analyses = (resine.analyze(audio, mode="harmonic", model=x) for x in ("base", tmp_path))
+    copies = map(resine.render, analyses)
     before, after = (mel_distance_db(audio.samples[0], copy.samples[0], RATE) for copy in copies)
     assert after < before
     pitch = resine.track_pitch(resine.Audio(tone(82), RATE), model=tmp_path)
@@ -46,11 +47,18 @@ def test_adapting_helps_on_an_unheard_melody_and_keeps_the_pitch(recordings, tmp
 
 def test_without_time_to_adapt_the_starting_model_is_kept_exactly(recordings, tmp_path):
     notes = Notes()
-    train(Plan((recordings,), tmp_path, only="encoders", minutes=0.1), notes)
+    with pytest.raises(resine.ResineError, match="encoders learned nothing"):
+        train(Plan((recordings,), tmp_path, only="encoders", minutes=0.1), notes)
     assert "too little time" in notes.text
     assert open_model_folder(tmp_path).fingerprint == open_model_folder().fingerprint
     with pytest.raises(resine.OptionError, match="cannot also be the output"):
         train(Plan((recordings,), tmp_path, model=str(tmp_path)))
+
+
+def test_random_weights_are_not_saved_as_a_model(recordings, tmp_path):
+    collection = gather(sorted(recordings.iterdir()), tmp_path / "work", None, lambda *_: True)
+    EncoderStage(collection, None, Replicas()).save(tmp_path / "out", improved=False)
+    assert not (tmp_path / "out").exists()
 
 
 def test_batches_mix_recordings_with_synthetic_audio_and_forgetting_is_noticed(

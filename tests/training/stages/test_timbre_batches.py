@@ -10,7 +10,7 @@ from resine.core.timbre_config import TimbreConfig
 from resine.dsp.describe.bandwidth import bandwidth_hz
 from resine.training.recordings.gathering import gather
 from resine.training.stages.timbre import CONTROLS, SOUND
-from resine.training.stages.timbre_batches import misheard, timbre_batch
+from resine.training.stages.timbre_batches import jittered, timbre_batch
 from tests.signals import tone, white_noise
 
 RATE = 44100
@@ -46,7 +46,7 @@ def test_what_was_cut_off_is_continued_in_the_controls_and_not_judged_in_the_sou
 
 def test_smoothing_moves_what_the_decoder_hears_and_not_what_it_plays(batches):
     config, batch, _ = batches
-    moved = misheard(batch, config, 0.5, np.random.default_rng(0))
+    moved = jittered(batch, config, 0.5, np.random.default_rng(0))
     semitones = (moved.inputs.features - batch.inputs.features)[:, 100, 0] / 3 * 26
     assert semitones.std() == pytest.approx(2, abs=0.5)
     assert moved.inputs.harmonic_hz is batch.inputs.harmonic_hz and moved.f0_hz is batch.f0_hz

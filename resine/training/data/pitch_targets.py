@@ -11,7 +11,7 @@ _HIGHEST_HZ = 1000.0  # Above this a period is too few samples to be read exactl
 _READING_ERROR_CENTS = 12.0
 
 
-def heard_f0_hz(example: Example, grid: TimeGrid) -> np.ndarray:
+def refiner_target_hz(example: Example, grid: TimeGrid) -> np.ndarray:
     """Every 10 ms. Speech goes cycle by cycle; a note has the period that holds over 64 ms.
 
     These are the conventions of labelled speech and of labelled music. They part where a note

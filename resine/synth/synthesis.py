@@ -1,4 +1,4 @@
-"""Playing either stage's controls: partials plus filtered noise, then an optional reverb."""
+"""Synthesizing either stage's controls in training: partials plus filtered noise."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,27 +6,27 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
+from resine.dsp.render.noise_filter import noise_filter_bank
+from resine.synth.filters import filter_grains
 from resine.synth.harmonic import HarmonicControls, harmonic_oscillator
-from resine.synth.noise import filtered_noise, seeded_excitation
+from resine.synth.noise import seeded_excitation
 from resine.synth.sinusoids import SinusoidControls, sinusoid_bank
 
 
 class Synthesis(NamedTuple):
-    """What was played. Signals are [batch, samples]; only `audio` has the reverb."""
+    """The sound, its tonal part, and the controls of both. Signals are [batch, samples]."""
 
     audio: tf.Tensor
     tonal: tf.Tensor
-    noise: tf.Tensor
     noise_magnitudes: tf.Tensor
     voice: SinusoidControls | HarmonicControls
 
 
-def play(
+def synthesize(
     voice: SinusoidControls | HarmonicControls,
     noise_magnitudes: tf.Tensor | Callable[[tf.Tensor], tf.Tensor],
     grid: TimeGrid,
     seed: int | tf.Tensor = 0,
-    reverb: Callable[[tf.Tensor], tf.Tensor] | None = None,
 ) -> Synthesis:
     """`noise_magnitudes` may be a function of the tonal signal, to fill in what it leaves."""
     if isinstance(voice, HarmonicControls):
@@ -35,6 +35,6 @@ def play(
         tonal = sinusoid_bank(voice, grid)
     tonal = tf.ensure_shape(tonal, [voice[0].shape[0], grid.sample_count])
     magnitudes = noise_magnitudes(tonal) if callable(noise_magnitudes) else noise_magnitudes
-    noise = filtered_noise(magnitudes, seeded_excitation(tf.shape(tonal)[0], grid, seed), grid)
-    dry = tonal + noise
-    return Synthesis(dry if reverb is None else reverb(dry), tonal, noise, magnitudes, voice)
+    white = seeded_excitation(tf.shape(tonal)[0], grid, seed)
+    noise = filter_grains(white, magnitudes, grid, noise_filter_bank(grid.sample_rate))
+    return Synthesis(tonal + noise, tonal, magnitudes, voice)
