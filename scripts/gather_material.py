@@ -3,7 +3,7 @@
     python scripts/gather_material.py material
 
 Only the named files are downloaded, at fixed commits, with each source's licence beside them.
-The models' cards credit them.
+The models' cards and NOTICE.md credit them.
 """
 
 import argparse
@@ -30,11 +30,12 @@ SOURCES = (
         r"License\.md|(?!.*(Arroyo|Ranch) House|.*Tail Only|.*Arena|.*Phoenix)"
         r"(Rooms/(Residential|Historical|Public)|Outdoors/Commercial|Enclosed Spaces/Auto).*\.wav",
     ),
+    # Two clips are under Sampling+, which is not as free as the others' CC0 and CC BY.
     Source(
         "backgrounds",
         "karolpiczak/ESC-10",
         "553c8f1743b9dba6b282e1323c3ca8fa76923448",
-        r"README\.txt|.*\.ogg",
+        r"README\.txt|(?!.*/(1-40730-A|2-96460-A)\.ogg).*\.ogg",
     ),
     Source(
         "speech",
@@ -92,7 +93,10 @@ def gather(source: Source, clone: Path, folder: Path) -> int:
         address = f"https://github.com/{source.repository}"
         git("clone", "--quiet", "--bare", "--filter=blob:none", address, clone)
     listing = git("-C", clone, "ls-tree", "-rz", "--name-only", source.commit).decode()
-    paths = [path for path in listing.split("\0") if re.fullmatch(source.wanted, path)]
+    listed = list(filter(None, listing.split("\0")))
+    paths = [path for path in listed if re.fullmatch(source.wanted, path)]
+    for path in set(listed) - set(paths):  # An earlier gathering may have taken it.
+        (folder / path).unlink(missing_ok=True)
     for index, path in enumerate(paths):
         target = (folder / str(index % source.parts + 1) if source.parts > 1 else folder) / path
         target.parent.mkdir(parents=True, exist_ok=True)
