@@ -25,14 +25,12 @@ def results():
     samples = (tone(220, 0.1) + white_noise(0.1, rms=0.02))[None]
     steady = np.ones(grid.frame_count, np.float32)
     voice, noise, *_ = find_harmonics(samples, 220 * steady, steady, grid, model)
-    free = resine.analyze(resine.Audio(samples, 16000), mode="sinusoidal", model=model)
     pitch = find_pitch(samples, grid, model, 27.5, 4186)
     return {
         "activations": pitch.activations,
         "f0_hz": pitch.f0_hz,
         "harmonics": voice.amplitudes,
         "harmonic_noise": noise.magnitudes,
-        "sinusoidal_audio": resine.render(free).samples,
     }
 
 

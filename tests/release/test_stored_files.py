@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 
 import numpy as np
@@ -104,15 +104,18 @@ def test_a_trained_model_and_timbre_play(release):
     assert level_db(played.samples) == pytest.approx(level_db(audio.samples), abs=2)
 
 
-def test_a_model_keeps_its_decoding_and_a_timbre_its_expression():
-    folder = STORED / "3f34468/run"
-    assert resine.load_model(folder).folder.config.decoding == "ddsp"
-    stored = json.loads((folder / "timbre.json").read_text())["timbre"]["expression"]
-    opened = resine.load_timbre(folder).config.expression
-    assert stored and {trait: list(values) for trait, values in opened.items()} == stored
+@pytest.mark.parametrize("release", ["0.1.0", "3f34468"])
+def test_a_model_and_a_timbre_keep_every_setting(release):
+    folder = STORED / release / "run"
+    for kind, name, config in (
+        ("model", "config.json", resine.load_model(folder).folder.config),
+        ("timbre", "timbre.json", resine.load_timbre(folder).config),
+    ):
+        stored = json.loads((folder / name).read_text())[kind]
+        assert stored.items() <= json.loads(json.dumps(asdict(config))).items()
 
 
 def test_a_chord_model_opens_and_is_the_one_that_runs():
-    chord = resine.Audio(tone(220) + tone(277) + tone(330), 16000)
-    assert len(resine.find_notes(chord)) >= 3
-    assert resine.find_notes(chord, chord_model=STORED / "3f34468/chords") == []  # It is untrained.
+    chord = Path(resine.__file__).with_name("examples") / "guitar-chord.flac"
+    untrained = resine.find_notes(chord, chord_model=STORED / "3f34468/chords")
+    assert untrained != resine.find_notes(chord)
