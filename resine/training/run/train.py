@@ -144,7 +144,7 @@ class Run:
         if self.model:
             _check_start(self.model.folder, plan)
         paths = find_recordings(plan.inputs, without=plan.output)
-        identity = {
+        identity: dict[str, object] = {
             "recordings": recordings_fingerprint(paths),
             "starting weights": self.model.folder.fingerprint if self.model else "random",
             "starting model": "shipped" if self.model and plan.model == DEFAULT_MODEL else "own",
