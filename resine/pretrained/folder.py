@@ -8,28 +8,34 @@ import hashlib
 import json
 import os
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from resine.core.chord_config import ChordConfig
 from resine.core.config import ModelConfig
 from resine.core.errors import ModelError
 from resine.core.timbre_config import TIMBRE_NEEDS, TimbreConfig
 
-FORMAT_VERSIONS = {ModelConfig: (2, 3), TimbreConfig: (1, 2), ChordConfig: (1,)}
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.npz"
 TIMBRE_CONFIG_FILE = "timbre.json"
 DEFAULT_MODEL = "base"
 
 SHIPPED = Path(__file__).parent
-_KINDS = {
-    ModelConfig: ("model", CONFIG_FILE),
-    TimbreConfig: ("timbre", TIMBRE_CONFIG_FILE),
-    ChordConfig: ("chord model", "chords.json"),
+
+
+class Kind(NamedTuple):
+    name: str
+    config_file: str
+    weights_file: str
+    format_versions: tuple[int, ...]  # All are read, and the last is written.
+
+
+KINDS = {
+    ModelConfig: Kind("model", CONFIG_FILE, WEIGHTS_FILE, (2, 3)),
+    TimbreConfig: Kind("timbre", TIMBRE_CONFIG_FILE, "timbre.npz", (1, 2)),
+    ChordConfig: Kind("chord model", "chords.json", "chords.npz", (1,)),
 }
-_RELEASED_MODELS = ("32fa820fc86417cfba82363f34603b676f2ad2cd17f3087d5713b3b7441348ed",)  # 0.1.0
 
 Config = TypeVar("Config", ModelConfig, TimbreConfig, ChordConfig)
 
@@ -39,19 +45,16 @@ class Folder(Generic[Config]):
     path: Path
     config: Config
     checksums: dict[str, str]
-
-    @property
-    def fingerprint(self) -> str:
-        """Differs between any two models that could give different results."""
-        return checksum(config_json(self.config, self.checksums).encode())
+    fingerprint: str  # of the configuration file, and so of every file that it lists
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return tuple(self.path / name for name in (_KINDS[type(self.config)][1], *self.checksums))
+        config_file = KINDS[type(self.config)].config_file
+        return tuple(self.path / name for name in (config_file, *self.checksums))
 
     def read(self, name: str) -> bytes:
         """A file's content, once it is known to be the one that was saved."""
-        path, kind = self.path / name, _KINDS[type(self.config)][0]
+        path, kind = self.path / name, KINDS[type(self.config)].name
         try:
             content = path.read_bytes()
         except OSError as error:
@@ -68,23 +71,12 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def config_json(config: Config, checksums: dict[str, str]) -> str:
-    kind = _KINDS[type(config)][0]
-    version, fields = FORMAT_VERSIONS[type(config)][-1], asdict(config)
-    if fields.get("decoding") == "crepe":  # Version 3 adds only this, so keep the fingerprint.
-        version = 2
-        del fields["decoding"]
-    if isinstance(config, TimbreConfig) and config.is_version_1:  # likewise
-        version = 1
-        fields = {k: v for k, v in fields.items() if k not in ("expression", *TIMBRE_NEEDS)}
-    document = {"format_version": version, kind: fields, "sha256": checksums}
-    return json.dumps(document, indent=2) + "\n"
-
-
 def with_config(config: Config, files: dict[str, bytes]) -> dict[str, bytes]:
     """A whole folder's content by file name; the configuration comes last."""
+    kind, config_file, _, versions = KINDS[type(config)]
     checksums = {name: checksum(content) for name, content in files.items()}
-    return files | {_KINDS[type(config)][1]: config_json(config, checksums).encode()}
+    document = {"format_version": versions[-1], kind: asdict(config), "sha256": checksums}
+    return files | {config_file: (json.dumps(document, indent=2) + "\n").encode()}
 
 
 def open_model_folder(name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> ModelFolder:
@@ -93,26 +85,16 @@ def open_model_folder(name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> M
     return open_folder(path, ModelConfig)
 
 
-def predecessors(fingerprint: str) -> tuple[str, ...]:
-    """For the shipped model, those of earlier releases: work that began with them carries on."""
-    return _RELEASED_MODELS if fingerprint == _shipped_fingerprint() else ()
-
-
-@cache
-def _shipped_fingerprint() -> str:
-    return open_model_folder().fingerprint
-
-
 def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
-    kind, config_file = _KINDS[config_type]
+    kind, config_file, _, known = KINDS[config_type]
     config_path = path / config_file
     if not config_path.is_file():
         reason = f"it has no {config_file}" if path.is_dir() else "there is no such folder"
         raise ModelError(f"{path}: not a {kind}; {reason}")
     try:
-        document: dict[str, Any] = json.loads(config_path.read_bytes())
-        version, known = document["format_version"], FORMAT_VERSIONS[config_type]
-        if version not in known:
+        content = config_path.read_bytes()
+        document: dict[str, Any] = json.loads(content)
+        if (version := document["format_version"]) not in known:
             remedy = "train it again" if version in range(known[0]) else "upgrade Resine"
             raise ModelError(
                 f"{config_path}: the {kind} has format version {version}, but this Resine reads "
@@ -120,7 +102,8 @@ def open_folder(path: Path, config_type: type[Config]) -> Folder[Config]:
             )
         if config_type is TimbreConfig:
             _check_needs(config_path, dict(document[kind]))
-        folder = Folder(path, config_type(**document[kind]), dict(document["sha256"]))
+        config = config_type(**document[kind])
+        folder = Folder(path, config, dict(document["sha256"]), checksum(content))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{config_path}: not a valid {kind} configuration ({error})") from error
     for name in folder.checksums:

@@ -116,7 +116,7 @@ def test_the_result_does_not_depend_on_how_the_stream_is_cut():
     line = played(LINE, 9)
     notes = [Note(*LINE[0], move=7), Note(*LINE[1], transpose=1), Note(*LINE[3], move=-4)]
     blocks = [Audio(piece, RATE) for piece in np.array_split(line, 37)]
-    streamed = np.hstack([block.samples for block in _changed(blocks, notes, load_model())])
+    streamed = np.hstack([block.samples for block in with_note_edits(blocks, notes, load_model())])
     assert np.array_equal(streamed, resine.edit_notes(Audio(line, RATE), notes).samples)
 
 
