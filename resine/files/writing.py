@@ -20,12 +20,14 @@ from resine.core.audio import Audio
 from resine.core.errors import AudioError
 from resine.files.atomic import os_reason, replacing
 from resine.files.encoding import FLOAT_BITS, VORBIS_ORDER, Encoding, format_of
-from resine.files.metadata.values import Metadata
+from resine.files.loop_mending import mend_loops
+from resine.files.metadata.values import BACK_AND_FORTH, Loop, Metadata
 from resine.files.metadata.writing import add_metadata, has_own_layout, left_out
 from resine.files.reading import open_audio
 
 _BLOCK_SAMPLES = 2**15  # libsndfile's Vorbis encoder overflows its stack on long blocks.
 _LARGEST_WAV_BYTES = 2**32 - 2**27  # with room for metadata
+_MOST_MENDED_LOOPS = 128  # A damaged file can list millions.
 _LOSSY_HEADROOM = 0.995  # The overshoot differs a little each time that a sound is encoded.
 
 
@@ -65,11 +67,13 @@ def write_audio(
     metadata: Callable[[], Metadata] = Metadata,
     *,
     keeps_level: bool = False,
+    mends_loops: bool = False,
 ) -> list[str]:
     """Write a stream whose every piece holds one block for each path, and return the warnings.
 
     Files written together are turned down together, so stems still sum to their mix. `metadata` is
-    called once the stream has ended. With `keeps_level`, a float WAV is never turned down.
+    called once the stream has ended. With `keeps_level`, a float WAV is never turned down. With
+    `mends_loops`, and after any resampling, the metadata's loops are made to join without a click.
     """
     keeps_level = encoding.stored_bits == FLOAT_BITS and (keeps_level or bool(encoding.bit_depth))
     with _naming(paths[0]), ExitStack() as stack:
@@ -86,8 +90,10 @@ def write_audio(
             raise AudioError(f"{paths[0]}: there are no samples to write")
         for spool in spools:
             spool.finish()
-        peak = max(spool.peak for spool in spools)
         carried, partials = metadata(), [stack.enter_context(replacing(path)) for path in paths]
+        if carried.loops and (mends_loops or spools[0].sample_rate != spools[0].source_rate):
+            _mend(spools, carried.loops, encoding)
+        peak = max(spool.peak for spool in spools)
         while True:
             divisor = 1 if keeps_level else max(peak, 1)
             pairs = zip(spools, partials, strict=True)
@@ -129,10 +135,25 @@ class _Spool:
             self._file.write(bytes(4 * self.channel_count))  # less than one sample at the new rate
             self.sample_count = 1
 
+    def mapped(self) -> np.ndarray:
+        self._file.flush()
+        return np.memmap(self._file, np.float32, "r+", 0, (self.sample_count, self.channel_count))
+
     def blocks(self) -> Iterator[np.ndarray]:
         self._file.seek(0)
         while content := self._file.read(4 * self.channel_count * _BLOCK_SAMPLES):
             yield np.frombuffer(content, np.float32).reshape(-1, self.channel_count)
+
+
+def _mend(spools: list[_Spool], loops: Sequence[Loop], encoding: Encoding) -> None:
+    """Only WAV holds several loops, and loops that turn back, which make no jump."""
+    jumping = [loop for loop in loops if loop.direction != BACK_AND_FORTH]
+    loops = jumping[:_MOST_MENDED_LOOPS] if encoding.format == "wav" else loops[:1]
+    rate, count = spools[0].sample_rate, spools[0].sample_count
+    spans = [loop.span(rate, count) for loop in loops]
+    mend_loops([spool.mapped() for spool in spools], spans, rate)
+    for spool in spools:
+        spool.peak = max(map(_peak, spool.blocks()))
 
 
 def _peak(samples: np.ndarray) -> float:

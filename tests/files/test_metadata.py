@@ -148,7 +148,9 @@ def test_an_aiff_sample_keeps_its_root_and_loop(convert):
 
 
 def test_flac_keeps_the_time_and_the_loop_as_tags_and_says_what_it_cannot_hold(convert):
-    assert "FLAC cannot hold the input's root note; WAV can" in convert(SAMPLE, "out.flac")
+    assert "FLAC cannot hold the input's root note, loop direction; WAV can" in convert(
+        SAMPLE, "out.flac"
+    )
     found = tags_of("out.flac")
     assert (found["loopstart"], found["looplength"], found["comment"]) == ("2000", "4000", "Take 3")
     convert(Path("out.flac").read_bytes(), "back.wav", "--sample-rate 32000")

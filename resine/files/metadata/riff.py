@@ -81,13 +81,11 @@ def write_chunks(metadata: Metadata, sample_rate: int, sample_count: int) -> Ite
         yield b"LIST", b"INFO" + packed(info)
 
     root_note = min(max(60 if metadata.root_note is None else metadata.root_note, 0), 127)
-    loops = [
-        _LOOP.pack(
-            number, loop.direction, sample(loop.start_s), sample(loop.stop_s) - 1, loop.play_count
-        )
-        for number, loop in enumerate(metadata.loops)
-        if sample(loop.start_s) < sample(loop.stop_s)
-    ]
+    loops = []
+    for number, loop in enumerate(metadata.loops):
+        start, stop = loop.span(sample_rate, min(sample_count, _LAST_SAMPLE))
+        if start < stop:
+            loops.append(_LOOP.pack(number, loop.direction, start, stop - 1, loop.play_count))
     if loops or metadata.root_note is not None:
         root = divmod(round(root_note * 2**32), 2**32)
         yield b"smpl", _SAMPLER.pack(round(1e9 / sample_rate), *root, len(loops)) + b"".join(loops)

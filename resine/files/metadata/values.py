@@ -11,6 +11,8 @@ SPEAKERS = (
     *("TC", "TFL", "TFC", "TFR", "TBL", "TBC", "TBR"),
 )
 
+BACK_AND_FORTH = 1  # a loop's direction
+
 _TEMPO_TAGS = {"bpm", "tbpm", "tmpo"}
 _KEY_TAGS = {"key", "initialkey", "tkey"}
 
@@ -20,6 +22,11 @@ class Loop(NamedTuple):
     stop_s: float  # just after its last sample
     direction: int = 0  # forward, back and forth, or backward
     play_count: int = 0  # 0 is without end
+
+    def span(self, sample_rate: int, sample_count: int) -> tuple[int, int]:
+        """Its first sample and the one after its last, within a sound of that length."""
+        start = min(round(self.start_s * sample_rate), sample_count)
+        return start, min(max(round(self.stop_s * sample_rate), start), sample_count)
 
 
 class Marker(NamedTuple):

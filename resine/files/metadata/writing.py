@@ -28,8 +28,8 @@ def add_metadata(path: Path, kind: str, metadata: Metadata, rate: int, count: in
     if metadata.start_s is not None:
         tags["time_reference"] = str(round(metadata.start_s * rate))
     for loop in metadata.loops[:1]:
-        start, stop = (min(round(time_s * rate), count) for time_s in loop[:2])
-        tags |= {"LOOPSTART": str(start), "LOOPLENGTH": str(max(stop - start, 0))}
+        start, stop = loop.span(rate, count)
+        tags |= {"LOOPSTART": str(start), "LOOPLENGTH": str(stop - start)}
     if kind == "flac" and metadata.speakers and has_own_layout(metadata, len(metadata.speakers)):
         tags["WAVEFORMATEXTENSIBLE_CHANNEL_MASK"] = f"0x{metadata.channel_mask:04X}"
     if tags:
@@ -50,6 +50,7 @@ def left_out(metadata: Metadata, kind: str) -> list[str]:
         "speaker layout": kind != "flac"
         and metadata.channel_mask not in (0, _OGG_MASKS.get(len(metadata.speakers))),
         "root note": metadata.root_note is not None,
+        "loop direction": any(loop.direction for loop in metadata.loops[:1]),
         "further loops": len(metadata.loops) > 1,
         "markers": metadata.markers,
         "beats": metadata.beats,

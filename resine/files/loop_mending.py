@@ -1,0 +1,110 @@
+"""Making a sampler's loops join again after the sound has changed.
+
+The sound around one end of a loop is crossfaded into the sound around its other end, and back, so
+both the jump and playing straight through are smooth. The loop points stay where they are.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+_FADE_S = 0.06
+_ATTACK_FADE_S = 0.003  # A longer fade would let an attack at the loop's start be heard early.
+_ATTACK_POWER_RATIO = 2
+_EDGE_S = 0.006  # Filters ring for this long where a file starts or stops in mid-sound.
+_FADE_STEPS = 8  # Two neighbouring steps are then too close in phase to cancel.
+_TINY = 1e-30
+
+
+def mend_loops(
+    stems: Sequence[np.ndarray], loops: Iterable[tuple[int, int]], sample_rate: int
+) -> None:
+    """Change [samples, channels] arrays in place. A loop is its first sample and its stop.
+
+    The first array decides on the filters and all go through them, so stems still sum to their mix.
+    """
+    joined: list[int] = []  # loop points that a later fade must not reach
+    for start, stop in loops:
+        longest = min(round(_FADE_S * sample_rate), (stop - start) // 2)
+        opening, ending = stems[0][start : start + longest], stems[0][stop - longest : stop]
+        is_louder = np.square(opening).sum() > _ATTACK_POWER_RATIO * np.square(ending).sum()
+        edge = min(round(_EDGE_S * sample_rate), longest // 2)
+        if stop > len(stems[0]) - edge:
+            _predict_end(stems, edge, 2 * longest)
+        if start < longest and is_louder:
+            longest = min(longest, round(_ATTACK_FADE_S * sample_rate))
+        elif start < edge:
+            _predict_end([samples[::-1] for samples in stems], edge, 2 * longest)
+        room = {at: min([longest, *(abs(at - other) for other in joined)]) for at in (start, stop)}
+        target, source = (stop, start) if room[stop] >= room[start] else (start, stop)
+        joined += [start, stop]
+        if (fade := room[target]) < 2:
+            continue
+        faded = _crossfaded(_around(stems, target, 2 * fade), _around(stems, source, 2 * fade))
+        first, last = max(target - fade, 0), min(target + fade, len(stems[0]))
+        for samples, new in zip(stems, faded, strict=True):
+            samples[first:last] = new[first - target + fade : last - target + fade]
+
+
+def _crossfaded(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The middle half of `own`, which becomes `other` at its centre; [stems, samples, channels].
+
+    A plain crossfade cancels partials that are out of phase. Here each partial's phase glides from
+    one sound's to the other's, and a gain makes up for what still cancels, such as noise.
+    """
+    size = own.shape[1]
+    window, middle = np.hanning(size + 1)[:-1, None], slice(size // 4, 3 * size // 4)
+    own, other = np.fft.rfft(window * own, axis=1), np.fft.rfft(window * other, axis=1)
+    power = (abs(own[0]) ** 2 + abs(other[0]) ** 2).sum(axis=1)
+    is_trough = (power < np.roll(power, 1)) & (power <= np.roll(power, -1))
+    partials = np.cumsum(is_trough)  # for each bin, the spectral peak that it belongs to
+
+    def by_partial(values: np.ndarray) -> np.ndarray:
+        return np.bincount(partials, values.sum(axis=1))[partials, None]
+
+    cross = other[0] * own[0].conj()
+    cross = by_partial(cross.real) + 1j * by_partial(cross.imag)
+    lead_rad = np.angle(cross)
+    own_power, other_power = by_partial(abs(own[0]) ** 2), by_partial(abs(other[0]) ** 2)
+    steps = _FADE_STEPS * np.hanning(size // 2 + 1)[:-1, None]
+    result = np.zeros(())
+    for step, share in enumerate(np.linspace(0, 1, _FADE_STEPS + 1)):
+        wanted = (1 - share) * own_power + share * other_power
+        lost = share * (1 - share) * (own_power + other_power - 2 * abs(cross))
+        gain = np.sqrt((wanted + _TINY) / (wanted - lost + _TINY))
+        mixed = (1 - share) * own + share * other * np.exp(-1j * lead_rad)
+        sound = np.fft.irfft(gain * np.exp(1j * share * lead_rad) * mixed, axis=1)
+        result = result + np.maximum(1 - abs(steps - step), 0) * sound[:, middle]
+    return result / window[middle]
+
+
+def _around(stems: Sequence[np.ndarray], centre: int, reach: int) -> np.ndarray:
+    """[stems, 2 * reach, channels]. Beyond the file's ends, the sound is predicted."""
+    known = np.array([samples[max(centre - reach, 0) : centre + reach] for samples in stems], float)
+    known = _continued(known[:, ::-1], reach - centre)[:, ::-1]
+    return _continued(known, centre + reach - len(stems[0]))
+
+
+def _predict_end(stems: Sequence[np.ndarray], count: int, known_count: int) -> None:
+    known = np.array([samples[-known_count - count : -count] for samples in stems], float)
+    for samples, new in zip(stems, _continued(known, count), strict=True):
+        samples[-count:] = new[-count:]
+
+
+def _continued(known: np.ndarray, count: int) -> np.ndarray:
+    """With `count` more samples, by Burg's linear prediction, which cannot grow without bound."""
+    if count <= 0:
+        return known
+    # Without a little noise, the fit to pure tones is ill-conditioned and its prediction dies away.
+    noise = np.random.default_rng(0).normal(0, 1e-3 * known[0].std(), known[0].shape)
+    forward = backward = known[0] + noise
+    taps = np.ones(1)
+    for _ in range(known.shape[1] // 4):
+        forward, backward = forward[1:], backward[:-1]
+        reflection = -2 * (forward * backward).sum() / ((forward**2 + backward**2).sum() + _TINY)
+        forward, backward = forward + reflection * backward, backward + reflection * forward
+        taps = np.append(taps, 0) + reflection * np.append(taps, 0)[::-1]
+    samples = np.pad(known, ((0, 0), (0, count), (0, 0)))
+    for at in range(known.shape[1], samples.shape[1]):
+        samples[:, at] = -taps[:0:-1] @ samples[:, at - len(taps) + 1 : at]
+    return samples
