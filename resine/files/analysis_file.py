@@ -28,7 +28,8 @@ from resine.files.analysis_archive import (
 )
 from resine.files.atomic import os_reason, replacing
 from resine.files.metadata.riff import packed, read_chunks, unpacked, write_chunks
-from resine.files.metadata.values import SPEAKERS, Metadata
+from resine.files.metadata.tag_names import usual_name
+from resine.files.metadata.values import SPEAKERS, Cover, Metadata
 from resine.files.npz import add_array, open_member
 
 FORMAT_VERSION = 2
@@ -36,7 +37,7 @@ SUFFIX = ".resine"
 
 _HEADER = "header.json"
 _CHUNK_FRAMES = 30 * FRAME_RATE_HZ
-_RIFF_CHUNKS = "metadata.riff"
+_RIFF_CHUNKS, _COVER = "metadata.riff", "cover"
 _VOICE_KINDS: dict[str, type[Voice]] = {"harmonics": Harmonics, "sinusoids": Sinusoids}
 
 
@@ -103,7 +104,15 @@ def write_analysis(
             "chunks": listed,
         }
         if metadata and metadata != Metadata():
-            header |= {"tags": metadata.tags, "speakers": metadata.speakers}
+            header |= {
+                "tags": {name: "; ".join(texts) for name, texts in metadata.tags.items()},
+                "tag_lists": {name: x for name, x in metadata.tags.items() if len(x) > 1},
+                "speakers": metadata.speakers,
+            }
+            if metadata.cover:
+                header["cover_type"] = metadata.cover.media_type
+                with open_member(file, _COVER) as member:
+                    member.write(metadata.cover.content)
             chunks_of_wav = write_chunks(
                 metadata, grid.sample_rate, grid.start_sample + grid.sample_count
             )
@@ -232,12 +241,18 @@ def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
 def _metadata(file: zipfile.ZipFile, header: dict[str, Any], rate: int, channels: int) -> Metadata:
     if _RIFF_CHUNKS not in file.NameToInfo:
         return Metadata()
-    tags = {str(name): str(text) for name, text in dict(header["tags"]).items()}
+    lists = dict(header.get("tag_lists", {}))
+    tags = {
+        usual_name(str(name)): tuple(map(str, lists.get(name) or [text]))
+        for name, text in dict(header["tags"]).items()
+    }
+    cover_type = header.get("cover_type")
+    cover = Cover(str(cover_type), read_small(file, _COVER)) if cover_type else None
     speakers = tuple(header["speakers"])
     if speakers and not len(set(speakers) & set(SPEAKERS)) == len(speakers) == channels:
         raise ValueError("its speakers do not match its channels")
     found = read_chunks(unpacked(read_small(file, _RIFF_CHUNKS)), rate)
-    return replace(found, tags=tags, speakers=speakers)
+    return replace(found, tags=tags, speakers=speakers, cover=cover)
 
 
 def _whole(document: dict[str, Any], key: str, least: int) -> int:

@@ -140,13 +140,13 @@ def mapped(path: Path) -> Iterator[Content]:
 def _sound_file(path: Path, start: int) -> Iterator[soundfile.SoundFile]:
     """Never by name, so that neither the name's encoding nor its extension plays a part."""
     with (
-        _FileFrom(path, start) as file,
+        FileFrom(path, start) as file,
         soundfile.SoundFile(file if start else file.fileno(), closefd=False) as sound,
     ):
         yield sound
 
 
-class _FileFrom(io.FileIO):
+class FileFrom(io.FileIO):
     """A file as if it began at `start`."""
 
     def __init__(self, path: Path, start: int) -> None:

@@ -28,6 +28,7 @@ from resine.files.reading import open_audio
 _BLOCK_SAMPLES = 2**15  # libsndfile's Vorbis encoder overflows its stack on long blocks.
 _LARGEST_WAV_BYTES = 2**32 - 2**27  # with room for metadata
 _MOST_MENDED_LOOPS = 128  # A damaged file can list millions.
+_VORBIS_SURROUND_RATES_HZ = (40_000, 70_000)
 _LOSSY_HEADROOM = 0.995  # The overshoot differs a little each time that a sound is encoded.
 
 
@@ -172,7 +173,7 @@ def _encode(
     dither = np.random.default_rng(0)
     try:
         with partial.open("w+b") as raw:
-            rate, channels = spool.sample_rate, spool.channel_count
+            rate, channels = _encoder_rate(spool, encoding), spool.channel_count
             with soundfile.SoundFile(
                 raw.fileno(), "w", rate, channels, closefd=False, **settings
             ) as file:
@@ -181,16 +182,28 @@ def _encode(
                     if encoding.stored_bits in (16, 24):
                         samples = _quantized(samples, encoding.stored_bits, dither)
                     file.write(samples)
-        add_metadata(partial, encoding.format, metadata, rate, spool.sample_count)
+        add_metadata(partial, encoding.format, metadata, spool.sample_rate, spool.sample_count)
         count, peak = _read_back(partial, encoding)
         if count < spool.sample_count:
             raise AudioError("too short")
         return peak
-    except (soundfile.LibsndfileError, AudioError, AssertionError) as error:
+    except (soundfile.LibsndfileError, AudioError, AssertionError, ValueError) as error:
         # libsndfile also hides the system's reason. Writing more brings the same error out.
         with partial.open("ab") as raw:
             raw.write(bytes(2**20))
         raise AudioError(f"{spool.path}: cannot be written; the encoder failed") from error
+
+
+def _encoder_rate(spool: _Spool, encoding: Encoding) -> int:
+    """At the usual rates, Vorbis takes six channels for 5.1 and keeps only the bass of the last.
+
+    So it is told a rate just outside them. Only its model of hearing depends on the rate, and
+    `add_metadata` puts the true one in the header.
+    """
+    rate, (low, high) = spool.sample_rate, _VORBIS_SURROUND_RATES_HZ
+    if encoding.format == "ogg" and spool.channel_count == 6 and low <= rate <= high:
+        return low - 1 if rate < (low + high) / 2 else high + 1
+    return rate
 
 
 def _read_back(path: Path, encoding: Encoding) -> tuple[int, float]:

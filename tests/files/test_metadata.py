@@ -11,7 +11,7 @@ import soundfile
 import resine
 from resine.files import writing
 from resine.files.encoding import Encoding
-from resine.files.metadata.tags import id3_tag
+from resine.files.metadata.id3 import id3_tag
 from resine.files.metadata.values import Metadata
 from tests.commands import run_command
 from tests.formats import with_ffmpeg, with_libsndfile
@@ -20,6 +20,7 @@ from tests.signals import level_db, tone, white_noise
 RATE = 16000
 NOTE = tone(440, 0.5)
 TAGS = {"title": "Müller's 歌", "artist": "Example", "album": "A; b=c", "composer": "Ünï"}
+TAG_VALUES = {name: (text,) for name, text in TAGS.items()}
 TEN_O_CLOCK = 36000 * RATE
 
 
@@ -135,7 +136,7 @@ def test_markers_zones_and_tempo_follow_too(convert):
 
     tagged = with_ffmpeg("flac", "flac", NOTE, RATE, tags={"BPM": "120", "INITIALKEY": "Am"})
     convert(tagged, "out.flac", "--stretch 2 --transpose 2")
-    assert tags_of("out.flac") == {"bpm": "60"}
+    assert tags_of("out.flac") == {"bpm": "60", "initialkey": "Bm"}
 
 
 def test_an_aiff_sample_keeps_its_root_and_loop(convert):
@@ -218,14 +219,15 @@ def test_tags_change_no_sample_of_a_long_sound_with_attacks(kind, tmp_path):
     words = "la " * 30000  # longer than a page of Ogg
     plain, tagged = tmp_path / "plain", tmp_path / "tagged"
     writing.write_audio(hits, [plain], Encoding(kind))
-    writing.write_audio(hits, [tagged], Encoding(kind), lambda: Metadata(TAGS | {"words": words}))
+    metadata = Metadata(TAG_VALUES | {"words": (words,)})
+    writing.write_audio(hits, [tagged], Encoding(kind), lambda: metadata)
     assert tags_of(tagged)["words"] == words
     assert np.array_equal(resine.load_audio(plain).samples, resine.load_audio(tagged).samples)
 
 
 @pytest.mark.parametrize("name", ["AIFF", "FLAC", "WAV", "CAF"])
 def test_a_leading_id3_tag_is_read_before_any_format(name, convert):
-    convert(id3_tag(TAGS) + with_libsndfile(name, "PCM_16", NOTE, RATE), "out.flac")
+    convert(id3_tag(TAG_VALUES) + with_libsndfile(name, "PCM_16", NOTE, RATE), "out.flac")
     assert tags_of("out.flac") == TAGS
 
 

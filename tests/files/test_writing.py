@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from resine import Audio, AudioError, OptionError, load_audio, save_audio
 from resine.files import writing
 from resine.files.atomic import replacing
-from resine.files.encoding import Encoding
+from resine.files.encoding import VORBIS_ORDER, Encoding
 from resine.files.writing import write_audio
 from tests.signals import error_db, level_db, tone, white_noise
 from tests.systems import disk_that_can_fill, posix_only
@@ -137,6 +137,26 @@ def test_surround_channels_keep_their_places_in_ogg(channels, tmp_path):
     for read in (by_ffmpeg, load_audio(tmp_path / "a.ogg").samples):
         levels_db = [level_db(row) for row in read]
         assert levels_db == pytest.approx([level_db(row) for row in samples], abs=1.4)
+
+
+@pytest.mark.parametrize(
+    ("name", "channels", "rate"),
+    [(name, count, 48000) for name in ("wav", "flac", "ogg") for count in range(2, 9)]
+    + [("ogg", 6, rate) for rate in (16000, 40000, 44100, 64000, 70000, 96000)]
+    + [("mp3", 2, 48000), ("wav", 12, 48000), ("ogg", 12, 48000)],
+)
+def test_every_plain_channel_comes_through_whole_and_in_order(name, channels, rate, tmp_path):
+    samples = np.stack([tone(900 + 300 * c, 0.2, rate, harmonics=2) for c in range(channels)])
+    save_audio(Audio(samples, rate), path := tmp_path / f"a.{name}")
+    with av.open(path) as container:
+        assert container.streams.audio[0].rate == rate
+        by_ffmpeg = np.hstack([to_rows(frame) for frame in container.decode(audio=0)])
+    by_libsndfile = soundfile.read(path)[0].T
+    if name == "ogg" and channels in VORBIS_ORDER:  # It leaves them in the format's own order.
+        by_libsndfile = by_libsndfile[np.argsort(VORBIS_ORDER[channels])]
+    for read in (load_audio(path).samples, by_libsndfile, by_ffmpeg):
+        count = min(read.shape[1], samples.shape[1])
+        assert max(map(error_db, read[:, :count], samples[:, :count])) < -20
 
 
 def to_rows(frame):

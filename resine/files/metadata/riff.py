@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from resine.files.containers import chunks_in
+from resine.files.metadata.tag_names import Tags
 from resine.files.metadata.values import Beats, Loop, Marker, Metadata, Zone
 from resine.files.text import decoded
 
@@ -33,6 +34,8 @@ _PASSED_ON = (b"bext", b"iXML", b"_PMX")
 _BEXT_BYTES = 602
 _BEXT_TEXTS = {"comment": slice(0, 256), "encoded_by": slice(256, 288), "date": slice(320, 330)}
 _BEXT_TIME = slice(338, 346)  # samples since midnight
+_BEXT_VERSION, _BEXT_LOUDNESS = slice(346, 348), slice(412, 422)  # Version 1 has no loudness.
+_IXML_LOUDNESS = re.compile(rb"<((?:BWF_)?(?:\w*LOUDNESS|MAX_TRUE_PEAK)\w*)>.*?</\1>", re.S)
 _SAMPLER = struct.Struct("<8xIII8xI4x")  # sample period, root note, its fraction, loops
 _LOOP = struct.Struct("<IIII4xI")  # name, direction, first and last sample, count
 _INSTRUMENT = struct.Struct("<Bbb4B")  # root note, the cents that tune it, the zone
@@ -55,14 +58,14 @@ def read_chunks(chunks: Iterable[Chunk], sample_rate: int) -> Metadata:
     return Metadata(**values)
 
 
-def broadcast_tags(metadata: Metadata) -> dict[str, str]:
+def broadcast_tags(metadata: Metadata) -> Tags:
     """The texts of a Broadcast Wave chunk, for a format that has no such chunk."""
     chunk = metadata.chunks.get(b"bext", b"")
-    return {name: text for name, span in _BEXT_TEXTS.items() if (text := _text(chunk[span]))}
+    return {name: (text,) for name, span in _BEXT_TEXTS.items() if (text := _text(chunk[span]))}
 
 
 def write_chunks(metadata: Metadata, sample_rate: int, sample_count: int) -> Iterator[Chunk]:
-    """All but the speakers, and the tags that have no `info_key`."""
+    """All but the speakers, the cover, and the tags that an INFO list has no key for."""
 
     def sample(time_s: float) -> int:
         return min(round(time_s * sample_rate), sample_count, _LAST_SAMPLE)
@@ -71,13 +74,17 @@ def write_chunks(metadata: Metadata, sample_rate: int, sample_count: int) -> Ite
     if metadata.start_s is not None:
         bext = bytearray(passed_on.get(b"bext", b"").ljust(_BEXT_BYTES, b"\0"))
         bext[_BEXT_TIME] = struct.pack("<Q", round(metadata.start_s * sample_rate) % 2**64)
+        bext[_BEXT_VERSION] = struct.pack("<H", any(bext[_BEXT_VERSION]))
+        bext[_BEXT_LOUDNESS] = bytes(10)
         passed_on[b"bext"] = bytes(bext)
     if b"iXML" in passed_on:  # Its timestamp names a rate of its own, and stays true.
-        rate = b"%d" % sample_rate
-        passed_on[b"iXML"] = re.sub(rb"(?<=<FILE_SAMPLE_RATE>)\d+", rate, passed_on[b"iXML"])
+        notes = _IXML_LOUDNESS.sub(b"", passed_on[b"iXML"])
+        passed_on[b"iXML"] = re.sub(rb"(?<=<FILE_SAMPLE_RATE>)\d+", b"%d" % sample_rate, notes)
     yield from passed_on.items()
     tags = metadata.tags.items()
-    if info := [(key, _bytes(text)) for name, text in tags if (key := info_key(name))]:
+    if info := [
+        (key, _bytes("; ".join(texts))) for name, texts in tags if (key := _info_key(name))
+    ]:
         yield b"LIST", b"INFO" + packed(info)
 
     root_note = min(max(60 if metadata.root_note is None else metadata.root_note, 0), 127)
@@ -105,7 +112,7 @@ def write_chunks(metadata: Metadata, sample_rate: int, sample_count: int) -> Ite
         yield b"LIST", b"adtl" + packed(details)
 
 
-def info_key(name: str) -> bytes | None:
+def _info_key(name: str) -> bytes | None:
     """Where a tag goes in a WAV file's INFO list. Those that have no name here go by their key."""
     key = next((key for key, known in INFO_TAGS.items() if known == name), None)
     is_key = re.fullmatch("I[A-Z0-9]{3}", name) and name.encode() not in INFO_TAGS
@@ -131,10 +138,13 @@ def _bytes(text: str) -> bytes:
 
 
 def _tags(found: dict[bytes, bytes], _: int) -> dict[str, Any]:
-    names = INFO_TAGS | {b"IPRT": "track"}
-    entries = unpacked(found[b"INFO"])
-    tags = {names.get(key) or _text(key): _text(body) for key, body in entries if key != b"ISFT"}
-    return {"tags": {name: text for name, text in tags.items() if text}}
+    names = INFO_TAGS | {b"IPRT": "track", b"IBPM": "bpm"}
+    tags: Tags = {}
+    for key, body in unpacked(found[b"INFO"]):
+        name, text = names.get(key) or _text(key), _text(body)
+        if text and key != b"ISFT" and text not in tags.get(name, ()):
+            tags[name] = (*tags.get(name, ()), text)
+    return {"tags": tags}
 
 
 def _broadcast(found: dict[bytes, bytes], rate: int) -> dict[str, Any]:

@@ -1,8 +1,13 @@
 """The metadata itself. Times are in seconds, so they hold at any sample rate."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from resine.core.errors import OptionError
+from resine.core.scales import scale_name, transposed_scale
+from resine.files.metadata.tag_names import Tags
 from resine.files.text import parse_number
 
 # In the order of a WAV file's channel mask, by FFmpeg's names.
@@ -12,9 +17,9 @@ SPEAKERS = (
 )
 
 BACK_AND_FORTH = 1  # a loop's direction
+FRONT_COVER = 3  # the kind of picture, in ID3 and FLAC
 
-_TEMPO_TAGS = {"bpm", "tbpm", "tmpo"}
-_KEY_TAGS = {"key", "initialkey", "tkey"}
+_FARTHEST_FROM_KEY_SEMITONES = 1 / 3
 
 
 class Loop(NamedTuple):
@@ -56,9 +61,14 @@ class Beats(NamedTuple):
     tempo_bpm: float
 
 
+class Cover(NamedTuple):
+    media_type: str  # such as "image/jpeg"
+    content: bytes
+
+
 @dataclass(frozen=True)
 class Metadata:
-    tags: dict[str, str] = field(default_factory=dict)  # by FFmpeg's names, such as "title"
+    tags: Tags = field(default_factory=dict)
     speakers: tuple[str, ...] = ()  # one for each channel; empty if the file does not say
     start_s: float | None = None  # since midnight
     root_note: float | None = None  # as in MIDI, with a fraction
@@ -67,6 +77,7 @@ class Metadata:
     markers: tuple[Marker, ...] = ()
     beats: Beats | None = None
     chunks: dict[bytes, bytes] = field(default_factory=dict)  # of a WAV file, passed on whole
+    cover: Cover | None = None
 
     @property
     def channel_mask(self) -> int:
@@ -79,21 +90,17 @@ class Metadata:
         return order if order != sorted(order) else None
 
     def transposed(self, semitones: float) -> "Metadata":
-        """A tag that names the key would now be wrong, so it goes."""
         if not semitones:
             return self
         zone, beats = self.zone, self.beats
+        keys = tuple(filter(None, (_moved_key(key, semitones) for key in self.tags.get("key", ()))))
 
         def moved(note: int) -> int:
             return note if note in (0, 127) else min(max(note + round(semitones), 0), 127)
 
         return replace(
             self,
-            tags={
-                k: v
-                for k, v in self.tags.items()
-                if semitones % 12 == 0 or k.lower() not in _KEY_TAGS
-            },
+            tags=self._tags_with("key", keys),
             root_note=None if self.root_note is None else self.root_note + semitones,
             zone=zone
             and zone._replace(low_note=moved(zone.low_note), high_note=moved(zone.high_note)),
@@ -103,10 +110,10 @@ class Metadata:
     def stretched(self, factor: float) -> "Metadata":
         if factor == 1:
             return self
-        tempos = {k: parse_number(v) for k, v in self.tags.items() if k.lower() in _TEMPO_TAGS}
+        tempos = filter(None, map(parse_number, self.tags.get("bpm", ())))
         return replace(
             self,
-            tags=self.tags | {k: f"{bpm / factor:g}" for k, bpm in tempos.items() if bpm},
+            tags=self._tags_with("bpm", tuple(f"{round(bpm / factor, 2):g}" for bpm in tempos)),
             loops=tuple(Loop(a * factor, b * factor, *rest) for a, b, *rest in self.loops),
             markers=tuple(Marker(a * factor, b * factor, label) for a, b, label in self.markers),
             beats=self.beats and self.beats._replace(tempo_bpm=self.beats.tempo_bpm / factor),
@@ -126,6 +133,23 @@ class Metadata:
             ),
             beats=None,
         )
+
+    def _tags_with(self, name: str, values: tuple[str, ...]) -> Tags:
+        return {each: held for each, held in (self.tags | {name: values}).items() if held}
+
+
+def _moved_key(key: str, semitones: float) -> str | None:
+    """None for a key that cannot be read, or that now lies between two keys."""
+    if abs(semitones - (steps := round(semitones))) > _FARTHEST_FROM_KEY_SEMITONES:
+        return None
+    if steps % 12 == 0:
+        return key
+    if wheel := re.fullmatch(r"(\d\d?)([ABabdm])", key):  # DJs number the circle of fifths.
+        return f"{(int(wheel[1]) + 7 * steps - 1) % 12 + 1}{wheel[2]}"
+    with suppress(OptionError):
+        root, _, mode = transposed_scale(scale_name(key), steps).partition(" ")
+        return root + {"major": "", "minor": "m"}.get(mode, f" {mode}")
+    return None
 
 
 def speakers_of(channel_mask: int, channel_count: int) -> tuple[str, ...]:

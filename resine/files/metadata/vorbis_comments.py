@@ -3,17 +3,21 @@
 libsndfile writes only ten kinds of tag, and a copy through FFmpeg changes an Ogg file's length.
 """
 
+import base64
 import re
 import shutil
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import IO
 
-FLAC_COMMENTS = 4  # the kind of block
+from resine.files.metadata.tag_names import NAMES, Tags
+from resine.files.metadata.values import FRONT_COVER, Cover, Marker
 
-_NAMES = {"album_artist": "albumartist", "track": "tracknumber", "disc": "discnumber"}
+FLAC_COMMENTS, FLAC_PICTURE = 4, 6  # kinds of block
+LARGEST_COVER_BYTES = 2**24 - 2**10  # to fit in one block
+
 _PAGE = struct.Struct("<4sxBqIIIB")  # mark, flags, last sample, stream, number, checksum, segments
 _CONTINUED = 1
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
@@ -21,44 +25,75 @@ _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 Page = tuple[int, int, bytes, bytes]  # flags, last sample, the segments' sizes, the body
 
 
-def copy_flac(source: IO[bytes], target: IO[bytes], tags: dict[str, str]) -> None:
-    target.write(source.read(4))
-    is_last = False
-    while not is_last:
-        header = source.read(4)
-        is_last, kind, body = (
-            header[0] > 127,
-            header[0] & 127,
-            source.read(int.from_bytes(header[1:])),
-        )
-        if kind != FLAC_COMMENTS:
-            target.write(bytes([kind]) + header[1:] + body)
-    comments = _comments(tags)
-    target.write(bytes([128 | FLAC_COMMENTS]) + len(comments).to_bytes(3) + comments)
+def flac_blocks(source: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """The kind and body of each block, from the file's first mark to where its sound begins."""
+    source.read(len("fLaC"))
+    while len(header := source.read(4)) == 4:
+        is_last, kind = divmod(header[0], 128)
+        yield kind, source.read(int.from_bytes(header[1:]))
+        if is_last:
+            return
+
+
+def chapter_tags(chapters: Sequence[Marker]) -> Tags:
+    tags: Tags = {}
+    for number, (start_s, _, label) in enumerate(chapters):
+        minutes, ms = divmod(round(1000 * start_s), 60_000)
+        tags[f"CHAPTER{number:03}"] = (f"{minutes // 60:02}:{minutes % 60:02}:{ms / 1000:06.3f}",)
+        tags[f"CHAPTER{number:03}NAME"] = (label,)
+    return tags
+
+
+def copy_flac(source: IO[bytes], target: IO[bytes], tags: Tags, cover: Cover | None) -> None:
+    blocks = [(kind, body) for kind, body in flac_blocks(source) if kind != FLAC_COMMENTS]
+    if cover:
+        blocks.append((FLAC_PICTURE, _picture(cover)))
+    target.write(b"fLaC")
+    for kind, body in [*blocks, (128 | FLAC_COMMENTS, _comments(tags))]:
+        target.write(bytes([kind]) + len(body).to_bytes(3) + body)
     shutil.copyfileobj(source, target)
 
 
-def copy_ogg(source: IO[bytes], target: IO[bytes], tags: dict[str, str]) -> None:
+def copy_ogg(
+    source: IO[bytes], target: IO[bytes], tags: Tags, cover: Cover | None, sample_rate: int
+) -> None:
     """The first page names the codec. libsndfile's second holds the comments and the codebooks."""
+    if cover:
+        tags = tags | {"metadata_block_picture": (base64.b64encode(_picture(cover)).decode(),)}
     pages = _pages(source)
-    first, (_, _, sizes, body) = islice(pages, 2)
+    (*first, codec), (_, _, sizes, body) = islice(pages, 2)
+    codec = codec[:12] + struct.pack("<I", sample_rate) + codec[16:]
     comments_end = next(index for index, size in enumerate(sizes) if size < 255) + 1
     codebooks = (0, 0, sizes[comments_end:], body[sum(sizes[:comments_end]) :])
     comments = _paged(b"\x03vorbis" + _comments(tags) + b"\x01")
-    stream = zlib.crc32(body + _comments(tags))
+    # Files that are joined end to end need different numbers, so the sound has a part in it.
+    opening = list(islice(pages, 4))
+    stream = zlib.crc32(_comments(tags) + b"".join(page[3] for page in opening))
     for number, (flags, sample, sizes, body) in enumerate(
-        chain([first], comments, [codebooks], pages)
+        chain([(*first, codec)], comments, [codebooks], opening, pages)
     ):
         page = _PAGE.pack(b"OggS", flags, sample, stream, number, 0, len(sizes)) + sizes + body
         target.write(page[:22] + _checksum(page) + page[26:])
 
 
-def _comments(tags: dict[str, str]) -> bytes:
+def _comments(tags: Tags) -> bytes:
     """A name takes only printable ASCII, and no equals sign."""
-    names = (re.sub("[^ -<>-}]", "_", _NAMES.get(name, name)).upper() for name in tags)
-    entries = [f"{name}={text}".encode() for name, text in zip(names, tags.values(), strict=True)]
+    for name in ("track", "disc"):
+        if of_total := re.fullmatch(r"(\d+)/(\d+)", " ".join(tags.get(name, ()))):
+            tags = tags | {name: (of_total[1],), f"{name}total": (of_total[2],)}
+    entries = []
+    for name, values in tags.items():
+        key = NAMES[name].vorbis if name in NAMES else re.sub("[^ -<>-}]", "_", name).upper()
+        entries += [f"{key}={value}".encode() for value in values]
     sized = b"".join(struct.pack("<I", len(entry)) + entry for entry in entries)
     return struct.pack("<I6sI", 6, b"Resine", len(entries)) + sized
+
+
+def _picture(cover: Cover) -> bytes:
+    """The 20 empty bytes leave out a description, and leave its size and colours to the picture."""
+    media_type = cover.media_type.encode()
+    header = struct.pack(">II", FRONT_COVER, len(media_type)) + media_type + bytes(20)
+    return header + struct.pack(">I", len(cover.content)) + cover.content
 
 
 def _pages(source: IO[bytes]) -> Iterator[Page]:
