@@ -11,7 +11,7 @@ from resine.core.errors import OptionError
 from resine.core.scales import scale_name
 from resine.edit.recipe import SETTINGS
 from resine.edit.setting import Setting
-from resine.files.text import STRAIGHT_QUOTES, parse_number, plain
+from resine.files.text import STRAIGHT_QUOTES, parse_quantity, plain
 
 _TYPED_LINE = re.compile(
     r"""[\s"';,|-]*([\w -]*?\w)["']?\s*(?:([=:;,|\t])|\s(?=[-+.\d"'])|$)(.*)"""
@@ -22,14 +22,7 @@ _SPACED_KEY = re.compile(
 )
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_UNITS = {
-    "dB": r"db",
-    "semitones": r"semitones?|st",
-    "": r"x",
-    "ms": r"ms",
-    "s": r"s|secs?|seconds?",
-    "Hz": r"hz",
-}
+_UNITS = {"semitones": r"semitones?|st", "": r"x|%", "s": r"s|secs?|seconds?"}
 
 
 def parse_setting(setting: Setting, text: str) -> Any:
@@ -64,9 +57,7 @@ def _points(setting: Setting, text: str) -> list[list[float | str]]:
 
 def _number(setting: Setting, text: str) -> float | str:
     """What is not a number is left as it is, for the setting to refuse."""
-    if text.endswith("%") and not setting.unit and (share := parse_number(text[:-1].strip())):
-        return share / 100
-    number = parse_number(re.sub(rf"(?i)\s*({_UNITS.get(setting.unit, '')})$", "", text))
+    number = parse_quantity(text, _UNITS.get(setting.unit, re.escape(setting.unit)))
     return text if number is None else number
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from resine.core.errors import ResineError
+
 SPECIAL_FILE = "this is a pipe or a device, and Resine writes only files"
 NO_STANDARD_OUTPUT = "Resine writes files, not standard output; for the name -, write ./-"
 _DEVICES = (Path("/dev"), Path("/dev/fd"))
@@ -27,6 +29,14 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+@contextmanager
+def naming_write_errors(path: object, error_type: type[ResineError]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise error_type(f"{path}: cannot be written; {os_reason(error)}") from error
 
 
 def is_special(path: Path) -> bool:

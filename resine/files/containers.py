@@ -7,10 +7,12 @@ streamed and joined files. So the structure is checked first, and it picks the d
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, cast
+from typing import Literal
 
 from resine.files import mpeg
 from resine.files.mpeg import Content
+
+ByteOrder = Literal["big", "little"]
 
 _HEAD_BYTES = 8192
 
@@ -88,43 +90,24 @@ def inspect(content: Content) -> Layout:
     # Some taggers put ID3 in front of any format, where the decoders do not expect it.
     start = 0 if kind == "mp3" else mpeg.skip_id3(content)
     if kind in _INSPECTORS:
-        rest = cast(Content, _Tail(content, start)) if start else content
-        return replace(_INSPECTORS[kind](rest), start=start)
+        with memoryview(content)[start:] as rest:
+            return replace(_INSPECTORS[kind](rest), start=start)
     # libsndfile's MP3 decoder, which tries whatever starts with 0xFF, prints its complaints.
     return Layout(start=start, is_known=bool(kind), needs_ffmpeg=bool(kind) or content[0] == 0xFF)
 
 
-@dataclass(frozen=True)
-class _Tail:
-    """The content from `start` on, without a copy of it."""
-
-    content: Content
-    start: int
-
-    def __len__(self) -> int:
-        return len(self.content) - self.start
-
-    def __getitem__(self, index: int | slice) -> int | bytes:
-        if isinstance(index, int):
-            return self.content[self.start + index]
-        first, stop, _ = index.indices(len(self))
-        return self.content[self.start + first : self.start + stop]
-
-
-def _number(content: Content, start: int, size: int, order: Literal["big", "little"]) -> int:
+def _number(content: Content, start: int, size: int, order: ByteOrder) -> int:
     return int.from_bytes(content[start : start + size], order)
 
 
 def chunks_in(
-    content: Content, position: int, order: Literal["big", "little"], size_bytes: int = 4
+    content: Content, position: int, order: ByteOrder, size_bytes: int = 4
 ) -> Iterator[tuple[bytes, int, int]]:
     """Name, start of the body and size of each chunk in a RIFF, AIFF or CAF file."""
     long_size = None  # RF64 keeps the size of its sound in a chunk of its own.
     while (body := position + 4 + size_bytes) <= len(content) and content[position]:
-        name, size = (
-            content[position : position + 4],
-            _number(content, position + 4, size_bytes, order),
-        )
+        name = bytes(content[position : position + 4])
+        size = _number(content, position + 4, size_bytes, order)
         if name == b"ds64":
             long_size = _number(content, body + 8, 8, "little")
         elif name == b"data" and long_size is not None:
@@ -132,7 +115,8 @@ def chunks_in(
         yield name, body, size
         position = body + size
         # An odd size is followed by a spare byte, which some programs leave out.
-        position += size % 2 and size_bytes == 4 and not content[position : position + 1].isalpha()
+        is_name = bytes(content[position : position + 1]).isalpha()
+        position += size % 2 and size_bytes == 4 and not is_name
 
 
 def _is_unknown(size: int) -> bool:
@@ -140,7 +124,7 @@ def _is_unknown(size: int) -> bool:
 
 
 def _wav(content: Content) -> Layout:
-    order: Literal["big", "little"] = "big" if content[:4] == b"RIFX" else "little"
+    order: ByteOrder = "big" if content[:4] == b"RIFX" else "little"
     holds_mp3 = False
     for name, body, size in chunks_in(content, 12, order):
         if name == b"fmt ":
@@ -192,7 +176,7 @@ def _avi(content: Content) -> Layout:
 
 
 def _asf(content: Content) -> Layout:
-    properties = content[: 2**24].find(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11")
+    properties = bytes(content[: 2**24]).find(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11")
     size = _number(content, properties + 40, 8, "little") if properties >= 0 else 0
     return Layout(truncated=size > len(content), needs_ffmpeg=True)
 
@@ -205,7 +189,7 @@ def _flac(content: Content) -> Layout:
 def _ogg(content: Content) -> Layout:
     position = streams = ended = 0
     while content[position : position + 4] == b"OggS":
-        header = content[position : position + 27].ljust(27, b"\x00")
+        header = bytes(content[position : position + 27]).ljust(27, b"\x00")
         streams += bool(header[5] & 2)
         ended += bool(header[5] & 4)
         body = position + 27 + header[26]
@@ -224,7 +208,7 @@ def _ogg(content: Content) -> Layout:
 
 def _mp4(content: Content) -> Layout:
     position, index = 0, None
-    while re.fullmatch(rb"[\w ]{4}", name := content[position + 4 : position + 8]):
+    while re.fullmatch(rb"[\w ]{4}", name := bytes(content[position + 4 : position + 8])):
         size = _number(content, position, 4, "big")
         if size == 1:
             size = _number(content, position + 8, 8, "big")
@@ -254,7 +238,7 @@ def _matroska(content: Content) -> Layout:
 
 
 def _mp3(content: Content) -> Layout:
-    runs = mpeg.find_runs(content, 0)
+    runs = mpeg.find_runs(content)
     promised = sum(run.promised_frames or 0 for run in runs)
     return Layout(
         truncated=runs[-1].stop > len(content) or sum(run.frames for run in runs) < promised,

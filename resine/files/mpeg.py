@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-Content = bytes | mmap.mmap
+Content = bytes | mmap.mmap | memoryview
 
 _SYNC_OR_TAG = re.compile(rb"\xff[\xe2-\xff]|ID3")
 _ID3_HEADER = re.compile(rb"ID3[\x02-\x04]\x00(.)([\x00-\x7f]{4})", re.S)
@@ -62,15 +62,16 @@ def find_frames(content: Content, position: int, stop: int) -> int | None:
     return None
 
 
-def find_runs(content: Content, position: int) -> list[Run]:
-    """Every run from `position` on. One whose last frame is cut short stops past the end."""
+def find_runs(content: Content) -> list[Run]:
+    """A run whose last frame is cut short stops past the end."""
     runs: list[Run] = []
+    position = 0
     while position < len(content):
         frame = _frame_at(content, position)
         if frame is None:
             position = find_frames(content, position, len(content)) or len(content)
             continue
-        promised = _promised_frames(content[position : position + 64])
+        promised = _promised_frames(bytes(content[position : position + 64]))
         if promised is not None or not runs or runs[-1].stop != position:
             runs.append(Run(position, position, promised))
         position += frame.size

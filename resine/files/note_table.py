@@ -4,20 +4,20 @@ import csv
 import difflib
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from resine.core.errors import OptionError
 from resine.core.notes import CHANGES, Note, check_crowding
 from resine.core.semitones import note_name, note_number
 from resine.files.atomic import replacing
-from resine.files.text import parse_grouped_number, plain, read_small_file, text_lines
+from resine.files.tables import MOST_TITLE_ROWS, check_width, delimiter_of, rows_of, words_of
+from resine.files.text import parse_quantity, read_small_file, text_lines
 
 SUFFIX = ".notes.csv"
 FORMAT_VERSION = 1  # A later one has a column of that name.
 MOST_TABLE_BYTES = 2**24
 
-_MOST_TITLE_ROWS = 50
 _FLATS = {"C#": "Db", "F#": "Gb"}  # NumPy would take the rest of the row for a comment.
 _OTHER_NAMES = {
     "onset": "start",
@@ -34,7 +34,7 @@ _UNITS = {
     **dict.fromkeys(_TIMES, "s|sec|secs|seconds"),
     **dict.fromkeys(("transpose", "formant"), "st|semitones?"),
     **dict.fromkeys(("gain", "loudness"), "db|dbfs"),
-    **dict.fromkeys(("stretch", "vibrato"), "x|factor"),
+    **dict.fromkeys(("stretch", "vibrato"), "x|factor|%"),
     **dict.fromkeys(("pitch", "name"), "midi|number|name|note"),
     "version": "",
 }
@@ -80,48 +80,30 @@ def write_note_table(notes: Sequence[Note], path: Path, tuning_semitones: float 
 
 
 def _notes(lines: list[str]) -> Iterator[Note]:
-    number, separator = _find_header(lines)
-    rows = csv.reader(lines[number - 1 :], delimiter=separator, skipinitialspace=True)
-    header = _cells(next(rows))
+    number, header, delimiter = _find_header(lines)
     try:
         columns = _columns(header)
+        rows = rows_of(lines[number:], delimiter, number + 1)
+        for number, cells in rows:  # noqa: B007 (An error names the line.)
+            if cells and cells != header and not re.match(r"# |#$|//|```|:?---", "".join(cells)):
+                check_width(cells, header)
+                given = {c: cells[i] for c, (i, _) in columns.items() if any(cells[i : i + 1])}
+                yield _note({c: _value(c, text, columns[c][1]) for c, text in given.items()})
     except OptionError as error:
         raise OptionError(f"line {number}: {error}") from error
-    for cells in map(_cells, rows):
-        if not any(cells) or cells == header or re.match(r"# |#$|//|```|:?---", "".join(cells)):
-            continue
-        try:
-            if any(cells[len(header) :]):
-                raise OptionError(
-                    "it has more values than the header has names; with decimal commas, put "
-                    "semicolons between the columns"
-                )
-            given = {c: cells[i] for c, (i, _) in columns.items() if i < len(cells) and cells[i]}
-            yield _note({c: _value(c, text, columns[c][1]) for c, text in given.items()})
-        except OptionError as error:
-            raise OptionError(f"line {number - 1 + rows.line_num}: {error}") from error
 
 
-def _find_header(lines: list[str]) -> tuple[int, str]:
-    for number, line in enumerate(lines[:_MOST_TITLE_ROWS], 1):
-        for separator in ",;\t| ":
-            cells = _cells(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-            named = {_column(cell) for cell in cells}
-            if "start" in named and named & {"end", "duration"} and named & {"pitch", "name"}:
-                return number, separator
+def _find_header(lines: list[str]) -> tuple[int, list[str], str]:
+    for number, line in enumerate(lines[:MOST_TITLE_ROWS], 1):
+        _, cells = next(rows_of([line], delimiter := delimiter_of(line)))
+        named = {_column(cell) for cell in cells}
+        if "start" in named and named & {"end", "duration"} and named & {"pitch", "name"}:
+            return number, cells, delimiter
     raise OptionError("found no header with the columns start, end and pitch")
 
 
-def _cells(row: Iterable[str]) -> list[str]:
-    return [plain(cell).strip("'\" ") for cell in row]
-
-
-def _words(heading: str) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", heading).lower())
-
-
 def _column(heading: str) -> str:
-    first = next(iter(_words(heading)), "")
+    first = next(iter(words_of(heading)), "")
     return _OTHER_NAMES.get(first, first)
 
 
@@ -129,7 +111,7 @@ def _columns(header: list[str]) -> dict[str, tuple[int, float]]:
     """Each column's place, and the factor that gives its unit. Others are the user's own."""
     columns = {}
     for index, heading in enumerate(header):
-        column, unit = _column(heading), " ".join(set(_words(heading)[1:]) - {"time", "in"})
+        column, unit = _column(heading), " ".join(set(words_of(heading)[1:]) - {"time", "in"})
         if column not in _COLUMNS:
             if close := difflib.get_close_matches(column, CHANGES, 1, 0.75):
                 raise OptionError(f"there is no column {heading!r}; did you mean {close[0]}?")
@@ -150,9 +132,7 @@ def _columns(header: list[str]) -> dict[str, tuple[int, float]]:
 def _value(column: str, text: str, factor: float) -> float:
     if column in ("pitch", "name") and (named := note_number(text)) is not None:
         return named
-    if column in ("stretch", "vibrato") and text.endswith("%"):
-        text, factor = text[:-1].strip(), 0.01
-    if (value := parse_grouped_number(re.sub(rf"(?i)\s*({_UNITS[column]})$", "", text))) is None:
+    if (value := parse_quantity(text, _UNITS[column])) is None:
         wanted = (
             "a MIDI number or a name such as C#4" if column in ("pitch", "name") else "a number"
         )

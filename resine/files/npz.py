@@ -1,7 +1,6 @@
 """NumPy files, read and written a piece at a time."""
 
 import zipfile
-from collections.abc import Iterable
 from typing import IO
 
 import numpy as np
@@ -15,13 +14,6 @@ def open_member(file: zipfile.ZipFile, name: str) -> IO[bytes]:
 def add_array(file: zipfile.ZipFile, name: str, values: np.ndarray) -> None:
     with open_member(file, f"{name}.npy") as member:
         np.lib.format.write_array(member, values, allow_pickle=False)
-
-
-def write_blocks(file: IO[bytes], shape: tuple[int, ...], blocks: Iterable[np.ndarray]) -> None:
-    """Write one float32 `.npy` array whose values are those of `blocks`, one after another."""
-    write_header(file, shape)
-    for block in blocks:
-        file.write(block.astype("<f4").tobytes())
 
 
 def write_header(file: IO[bytes], shape: tuple[int, ...]) -> None:

@@ -11,10 +11,10 @@ from resine.core.analysis import Pitch
 from resine.core.errors import OptionError
 from resine.files.midi_import import is_midi, parse_midi_melody
 from resine.files.pitch_tier import is_praat_file, parse_pitch_tier
-from resine.files.text import parse_grouped_number, parse_number, plain, read_small_file, text_lines
+from resine.files.tables import MOST_TITLE_ROWS, Row, check_width, delimiter_of, rows_of, words_of
+from resine.files.text import parse_quantity, read_small_file, text_lines
 
 _MOST_BYTES = 2**28
-_MOST_TITLE_ROWS = 50
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|%|//|```)\s*")  # but not #DIV/0!
 _PLAUSIBLE_HZ = (8.0, 20000.0)
 _SECONDS = {"s", "sec", "secs", "seconds"}
@@ -31,8 +31,6 @@ _TRACKER_STEPS_MS = (4, 100)
 _OTHER_UNITS = {"midi", "semitones", "semitone", "st", "cents", "mel", "note", "erb"}
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "?", "--undefined--", "undefined"}
 _FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
-
-Row = tuple[int, list[str]]  # a line's number and its cells
 
 
 def load_pitch(path: str | os.PathLike[str], *, voiced_needed: bool = False) -> Pitch:
@@ -89,11 +87,9 @@ def _checked(points: np.ndarray) -> Pitch:
 
 
 def _parse_table(lines: list[str]) -> np.ndarray:
-    rows = _split(lines)
+    rows = _rows(lines)
     # A title may hold numbers, so the data start only below a header, if there is one.
-    first = next(
-        (i for i, (_, cells) in enumerate(rows[:_MOST_TITLE_ROWS]) if _is_header(cells)), 0
-    )
+    first = next((i for i, (_, cells) in enumerate(rows[:MOST_TITLE_ROWS]) if _is_header(cells)), 0)
     start = next((i for i in range(first, len(rows)) if _is_data(rows[i][1])), None)
     if start is None:
         raise OptionError("found no rows of time and frequency")
@@ -106,52 +102,30 @@ def _parse_table(lines: list[str]) -> np.ndarray:
     else:
         columns, scales = _named_columns(header)
         start = rows.index(header) + 1
-        if (units := _word_set(" ".join(rows[start][1]))) <= {*_SECONDS, *_MILLISECONDS, "hz"}:
+        units = set(words_of(" ".join(rows[start][1])))
+        if units <= {*_SECONDS, *_MILLISECONDS, "hz"} and not re.search(r"\d", str(rows[start][1])):
             start, scales = start + 1, _time_scale(units) | scales  # a row of just units
-    points = []
-    for number, cells in rows[start:]:
-        if header is not None and cells == header[1]:
-            continue
-        if header is not None and len(cells) > len(header[1]):
-            raise OptionError(
-                f"line {number} has more values than the header has names; "
-                "with decimal commas, put semicolons between the columns"
-            )
-        values = {name: _cell(cells, index, name, number) for name, index in columns.items()}
-        confidence = values.get("confidence", 1.0)
-        if "voiced" in values:
-            confidence = float(values["voiced"] >= 0.5)
-        points.append((values["time"], values["frequency"], confidence))
+    headings = header[1] if header else []
+    points = [_point(row, columns, headings) for row in rows[start:] if row[1] != headings]
     table = np.array(points).reshape(-1, 3)
     if "time" not in scales and not rows[-1][1][columns["time"]].endswith("s"):
-        scales["time"] = _unnamed_time_scale(table, rows[-1][1], header[1] if header else [])
+        scales["time"] = _unnamed_time_scale(table, rows[-1][1], headings)
     table *= [scales.get("time", 1), scales.get("frequency", 1), 1]
     if table[:, 2].max(initial=0) > 1.5:
         table[:, 2] /= 100  # percentages
     return table
 
 
-def _split(lines: list[str]) -> list[Row]:
-    """The rows that hold anything, cut at whichever separator gives the most numbers."""
-    numbered = [(number, line) for number, line in enumerate(lines, 1) if plain(line)]
-
-    def cells(line: str, separator: str) -> list[str]:
-        if separator == " ":
-            line = " ".join(line.split())
-        found = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        found = [plain(cell).strip("'\"") for cell in found]
-        while found and not found[-1]:
-            found.pop()
-        return found
-
-    sample = [line for _, line in numbered[:: len(numbered) // 200 + 1]]
-    separator = max(";\t|, ", key=lambda s: sum(_is_data(cells(line, s)) for line in sample))
+def _rows(lines: list[str]) -> list[Row]:
+    """Those that hold anything. Each line is read alone, so a stray quote swallows no others."""
+    with_numbers = (x for x in reversed(lines) if re.search(r"\d[^\d.]+\.?\d", x))
+    delimiter = delimiter_of(next((x for x in with_numbers if not _COMMENT.match(x)), ""))
     rows = []
-    for number, line in numbered:
+    for number, line in enumerate(lines, 1):
         comment = _COMMENT.match(line)  # NumPy writes its header as one.
-        row = cells(line[comment.end() :] if comment else line, separator)
-        if row and (not comment or _is_header(row)):
-            rows.append((number, row))
+        _, cells = next(rows_of([line[comment.end() :] if comment else line], delimiter))
+        if cells and (not comment or _is_header(cells)):
+            rows.append((number, cells))
     return rows
 
 
@@ -163,13 +137,8 @@ def _is_header(cells: list[str]) -> bool:
     return {"time", "frequency"} <= {_role(cell) for cell in cells}
 
 
-def _word_set(heading: str) -> set[str]:
-    heading = heading.replace("kHz", "khz").replace("mS", "ms")
-    return set(re.findall(r"f0|[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
-
-
 def _role(heading: str) -> str | None:
-    words = _word_set(heading)
+    words = set(words_of(heading))
     return next((role for role, known in _COLUMN_WORDS.items() if words & known), None)
 
 
@@ -178,7 +147,7 @@ def _named_columns(header: Row) -> tuple[dict[str, int], dict[str, float]]:
     columns: dict[str, int] = {}
     scales: dict[str, float] = {}
     for index, heading in enumerate(header[1]):
-        role, words = _role(heading), _word_set(heading)
+        role, words = _role(heading), set(words_of(heading))
         if role is None or role in columns or (role == "frequency" and words & _OTHER_UNITS):
             continue
         columns[role] = index
@@ -226,7 +195,7 @@ def _unnamed_columns(above: list[Row], rows: list[Row]) -> dict[str, int]:
             "frequency"
         )
     if above and len(above[-1][1]) == len(cells):
-        units = set().union(*map(_word_set, above[-1][1])) & {*_OTHER_UNITS, "ms", "frame"}
+        units = set(words_of(" ".join(above[-1][1]))) & {*_OTHER_UNITS, "ms", "frame"}
         if units or _role(above[-1][1][0]) == "frequency" or _role(above[-1][1][1]) == "time":
             raise OptionError(
                 f"line {above[-1][0]}: name the columns time (in seconds) and frequency (in hertz)"
@@ -243,20 +212,26 @@ def _unnamed_columns(above: list[Row], rows: list[Row]) -> dict[str, int]:
     return columns
 
 
-def _cell(cells: list[str], index: int, role: str, line: int) -> float:
-    text = cells[index] if index < len(cells) else ""
+def _point(row: Row, columns: dict[str, int], headings: list[str]) -> tuple[float, float, float]:
+    number, cells = row
+    try:
+        check_width(cells, headings or cells)
+        values = {role: _value(role, "".join(cells[i : i + 1])) for role, i in columns.items()}
+    except OptionError as error:
+        raise OptionError(f"line {number}: {error}") from error
+    confidence = values["voiced"] >= 0.5 if "voiced" in values else values.get("confidence", 1.0)
+    return values["time"], values["frequency"], confidence
+
+
+def _value(role: str, text: str) -> float:
     if (value := _number(text)) is not None:
         return value
     if role != "time" and text.lower() in _MISSING:
         return float(role == "confidence" and not text)
     if role in ("voiced", "confidence") and text.lower() in _FLAGS:
         return _FLAGS[text.lower()]
-    raise OptionError(f"line {line}: the {role} {text[:40]!r} is not a number")
+    raise OptionError(f"the {role} {text[:40]!r} is not a number")
 
 
 def _number(text: str) -> float | None:
-    """A number, which may have a unit, a percent sign, or groups of thousands before a decimal."""
-    if (value := parse_number(text)) is not None:
-        return value
-    value = parse_grouped_number(re.sub(r"(?i)\s*(hz|s|%)$", "", text))
-    return value / 100 if value is not None and text.endswith("%") else value
+    return parse_quantity(text, "hz|s|%")

@@ -53,8 +53,13 @@ def parse_number(text: str) -> float | None:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def parse_grouped_number(text: str) -> float | None:
-    """`parse_number`, with groups of thousands where they cannot be taken for a decimal."""
-    if re.fullmatch(r"\d{1,3}([ '.,])\d{3}(?!\1)[.,]\d+|\d{1,3}[ ']\d{3}", text):
-        text = re.sub(r"[ '.,]", "", text, count=1)
-    return parse_number(text)
+def parse_quantity(text: str, units: str) -> float | None:
+    """A number that may end in a unit which the pattern `units` matches. A percentage is a share.
+
+    Thousands may be grouped where that cannot be taken for a decimal.
+    """
+    number = re.sub(rf"(?i)\s*({units})$", "", text)
+    if re.fullmatch(r"\d{1,3}([ '.,])\d{3}(?!\1)[.,]\d+|\d{1,3}[ ']\d{3}", number):
+        number = re.sub(r"[ '.,]", "", number, count=1)
+    value = parse_number(number)
+    return value / 100 if value and text.endswith("%") else value

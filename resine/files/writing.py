@@ -8,7 +8,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +18,7 @@ import soxr
 
 from resine.core.audio import Audio
 from resine.core.errors import AudioError
-from resine.files.atomic import os_reason, replacing
+from resine.files.atomic import naming_write_errors, replacing
 from resine.files.encoding import FLOAT_BITS, VORBIS_ORDER, Encoding, format_of
 from resine.files.loop_mending import mend_loops
 from resine.files.metadata.values import BACK_AND_FORTH, Loop, Metadata
@@ -77,7 +77,7 @@ def write_audio(
     `mends_loops`, and after any resampling, the metadata's loops are made to join without a click.
     """
     keeps_level = encoding.stored_bits == FLOAT_BITS and (keeps_level or bool(encoding.bit_depth))
-    with _naming(paths[0]), ExitStack() as stack:
+    with naming_write_errors(paths[0], AudioError), ExitStack() as stack:
         spools: list[_Spool] = []
         for blocks in pieces:
             for path, block in zip(paths[len(spools) :], blocks, strict=False):
@@ -254,11 +254,3 @@ def _warnings(spool: _Spool, encoding: Encoding, peak: float, keeps_level: bool)
             else f"the output is turned down by {over_db} dB so that it does not clip"
         )
     return found
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise AudioError(f"{path}: cannot be written; {os_reason(error)}") from error

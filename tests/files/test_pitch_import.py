@@ -35,6 +35,14 @@ AS_SAVED = {
     "pesto": CLEAN.replace("\n", ",7\n").replace("confidence,7", "confidence,volume"),
     "swiftf0": "timestamp,pitch_hz,confidence,voiced\n0,220.5,1,True\n0.01,99,0.7,False\n"
     "0.02,230.25,1,True\n0.03,1240.5,1,True",
+    "aligned columns": "  time\tf0\n" + "  " + BARE.replace(",", "\t ").replace("\n", " \n  "),
+    "commas and tabs": CLEAN.replace(",", ",\t"),
+    "markdown": "| "
+    + CLEAN.replace(",", " | ").replace("ce\n", "ce\n--|--|--\n").replace("\n", " |\n| "),
+    "indented": "  " + BARE.replace(",", "  ").replace("\n", " \n  "),
+    "a stray quote in the title": f'"My take\n{CLEAN}',
+    "ends unvoiced": f"{BARE}0.04,\n0.05\n# 6 rows; 3 voiced\n",
+    "a column of names": "file,time,f0\n" + "".join(f"my take.wav,{x}\n" for x in BARE.split()),
     "pandas, reordered": ",F0 (Hz),Time (ms)\n0,1240.5,30\n1,220.5,0\n2,,10\n3,230.25,20",
 }
 
@@ -74,7 +82,7 @@ def test_every_form_that_praat_saves(tmp_path, form):
         ("220\n221\n", "no rows of time and frequency"),
         (CLEAN.replace("230.25", "high"), "line 4: the frequency 'high' is not a number"),
         (CLEAN.replace("0.02", ""), "line 4: the time '' is not a number"),
-        (CLEAN.replace(".", ","), "line 2 has more values than the header.*decimal commas"),
+        (CLEAN.replace(".", ","), "line 2: it has more values than the header.*decimal commas"),
         ("0,00,220,5\n0,01,221,5", "4 columns, and no header"),
         ("0,1,220\n0,2,221", "the third column is not a confidence"),
         ("220,0.01\n221,0.02", "0.01 Hz at 220 s is not a pitch"),

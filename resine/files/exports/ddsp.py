@@ -8,8 +8,8 @@ import tempfile
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from resine.core.grid import FRAME_RATE_HZ
 from resine.dsp.interpolation import rows_at
 from resine.dsp.sinusoids.tracks import tracked_chunks
 from resine.files.atomic import replacing
-from resine.files.npz import add_array, open_member, write_blocks
+from resine.files.npz import add_array, open_member, write_header
 
 NOISE_BANDS = 129  # as many as the default window of ddsp's FilteredNoise resolves
 
@@ -47,16 +47,11 @@ def write_ddsp(chunks: Iterable[Analysis], path: Path) -> None:
             for name, places in pieces.items():
                 shape = (chunk.channel_count, frame_count, max(width for _, width in places))
                 with open_member(file, f"{name}.npy") as member:
-                    write_blocks(member, shape, _by_channel(spool, places, shape))
-
-
-def _by_channel(
-    spool: IO[bytes], places: list[tuple[int, int]], shape: tuple[int, int, int]
-) -> Iterator[np.ndarray]:
-    for channel in range(shape[0]):
-        for offset, _ in places:
-            spool.seek(offset)
-            yield pad_partials(np.load(spool)[channel], shape[2])
+                    write_header(member, shape)
+                    for channel, (offset, _) in product(range(shape[0]), places):
+                        spool.seek(offset)
+                        block = pad_partials(np.load(spool)[channel], shape[2])
+                        member.write(block.astype("<f4").tobytes())
 
 
 def _controls(chunk: Analysis, positions: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:

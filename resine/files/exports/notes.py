@@ -7,7 +7,7 @@ from pathlib import Path
 from resine.core.errors import OptionError
 from resine.core.notes import Note, as_changed, checked_notes
 from resine.dsp.notes.tonality import find_tonality
-from resine.files.atomic import os_reason
+from resine.files.atomic import naming_write_errors
 from resine.files.exports.midi_options import MidiOptions
 from resine.files.note_table import write_note_table
 
@@ -35,10 +35,8 @@ def save_notes(
         ['start,end,pitch,name,loudness', '0.5,1.25,69.0,A4,']
     """
     midi = MidiOptions(tempo_bpm, quantize, bends)
-    try:
+    with naming_write_errors(path, OptionError):
         write_notes(checked_notes(notes), Path(path), Path(path).suffix.lower(), midi)
-    except OSError as error:
-        raise OptionError(f"{path}: cannot be written; {os_reason(error)}") from error
 
 
 def write_notes(notes: Sequence[Note], path: Path, extension: str, midi: MidiOptions) -> None:

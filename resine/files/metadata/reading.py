@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
 
 from resine.files import mpeg
-from resine.files.containers import chunks_in, identify
+from resine.files.containers import ByteOrder, chunks_in, identify
 from resine.files.metadata.riff import Chunk, read_chunks, unpacked
 from resine.files.metadata.values import Loop, Metadata, speakers_of
 from resine.files.metadata.vorbis_comments import FLAC_COMMENTS, FLAC_PICTURE, flac_blocks
@@ -22,7 +21,7 @@ def read_metadata(file: AudioFile) -> Metadata:
     with mapped(file.path) as content:
         kind, start = identify(content), mpeg.skip_id3(content)
         is_riff = kind == "wav" and content[start : start + 4] != b"RIFX"
-        needs_ffmpeg, id3_tags = not is_riff, [content[:start]] if start else []
+        needs_ffmpeg, id3_tags = not is_riff, [bytes(content[:start])] if start else []
         chunks: list[Chunk] = []
         if is_riff or kind == "aiff":
             chunks = list(_chunks(content, start + 12, "little" if is_riff else "big"))
@@ -53,10 +52,10 @@ def read_metadata(file: AudioFile) -> Metadata:
     return found
 
 
-def _chunks(content: mpeg.Content, start: int, order: Literal["big", "little"]) -> Iterator[Chunk]:
+def _chunks(content: mpeg.Content, start: int, order: ByteOrder) -> Iterator[Chunk]:
     for name, at, size in chunks_in(content, start, order):
         if name not in (b"data", b"SSND") and size <= _LARGEST_CHUNK_BYTES:
-            yield name, content[at : at + size]
+            yield name, bytes(content[at : at + size])
 
 
 def _with_tags(found: Metadata, tagged: Metadata, sample_rate: int) -> Metadata:
