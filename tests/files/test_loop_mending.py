@@ -127,3 +127,12 @@ def test_silence_and_loops_of_a_few_samples_are_harmless(tmp_path):
     assert not mended.any()
     (mended,), _ = written(tmp_path, [sines(441)[:6]], [(0, 6)])
     assert np.abs(mended).max() < 0.3
+
+
+@pytest.mark.parametrize(("edit", "hz"), [("transpose", 200 * 2 ** (3 / 12)), ("stretch", 200)])
+def test_a_loop_of_a_few_cycles_plays_in_tune(edit, hz, tmp_path):
+    before = Metadata(loops=(Loop(0.2, 0.22),))
+    (loop,) = (before.transposed(3) if edit == "transpose" else before.stretched(1.313)).loops
+    (mended,), (span,) = written(tmp_path, [edited(edit)], [loop.span(RATE, RATE)])
+    spectrum = abs(np.fft.rfft(looped(mended, *span), 10 * RATE))
+    assert spectrum.argmax() / 10 == pytest.approx(hz, rel=0.003)

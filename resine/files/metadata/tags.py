@@ -56,7 +56,8 @@ def read_id3(tag: bytes) -> Metadata:
 
 
 def _described(container: InputContainer, tags: dict[str, str], file: BinaryIO) -> Metadata:
-    chapters = getattr(container, "chapters", list)()  # from PyAV 16, which needs macOS 14
+    # They came with PyAV 16, which older Macs cannot install.
+    chapters = container.chapters() if hasattr(container, "chapters") else []
     markers = tuple(
         Marker(
             float(each["start"] * each["time_base"]), 0, _text(each["metadata"].get("title", ""))

@@ -20,6 +20,7 @@ BACK_AND_FORTH = 1  # a loop's direction
 FRONT_COVER = 3  # the kind of picture, in ID3 and FLAC
 
 _FARTHEST_FROM_KEY_SEMITONES = 1 / 3
+_SHORT_LOOP_S = 0.1  # A shorter loop plays out of tune unless it holds whole cycles of its note.
 
 
 class Loop(NamedTuple):
@@ -27,6 +28,12 @@ class Loop(NamedTuple):
     stop_s: float  # just after its last sample
     direction: int = 0  # forward, back and forth, or backward
     play_count: int = 0  # 0 is without end
+
+    def retimed(self, time_factor: float, period_factor: float) -> "Loop":
+        """A long loop follows the time, and a short one keeps its number of cycles."""
+        start_s, length_s = self.start_s * time_factor, self.stop_s - self.start_s
+        factor = period_factor if length_s < _SHORT_LOOP_S else time_factor
+        return self._replace(start_s=start_s, stop_s=start_s + length_s * factor)
 
     def span(self, sample_rate: int, sample_count: int) -> tuple[int, int]:
         """Its first sample and the one after its last, within a sound of that length."""
@@ -101,6 +108,7 @@ class Metadata:
         return replace(
             self,
             tags=self._tags_with("key", keys),
+            loops=tuple(loop.retimed(1, 2 ** (-semitones / 12)) for loop in self.loops),
             root_note=None if self.root_note is None else self.root_note + semitones,
             zone=zone
             and zone._replace(low_note=moved(zone.low_note), high_note=moved(zone.high_note)),
@@ -114,7 +122,7 @@ class Metadata:
         return replace(
             self,
             tags=self._tags_with("bpm", tuple(f"{round(bpm / factor, 2):g}" for bpm in tempos)),
-            loops=tuple(Loop(a * factor, b * factor, *rest) for a, b, *rest in self.loops),
+            loops=tuple(loop.retimed(factor, 1) for loop in self.loops),
             markers=tuple(Marker(a * factor, b * factor, label) for a, b, label in self.markers),
             beats=self.beats and self.beats._replace(tempo_bpm=self.beats.tempo_bpm / factor),
         )

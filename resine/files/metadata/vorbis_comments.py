@@ -57,12 +57,12 @@ def copy_flac(source: IO[bytes], target: IO[bytes], tags: Tags, cover: Cover | N
 def copy_ogg(
     source: IO[bytes], target: IO[bytes], tags: Tags, cover: Cover | None, sample_rate: int
 ) -> None:
-    """The first page names the codec. libsndfile's second holds the comments and the codebooks."""
+    """The first page has the rate. libsndfile's second holds the comments and the codebooks."""
     if cover:
         tags = tags | {"metadata_block_picture": (base64.b64encode(_picture(cover)).decode(),)}
     pages = _pages(source)
-    (*first, codec), (_, _, sizes, body) = islice(pages, 2)
-    codec = codec[:12] + struct.pack("<I", sample_rate) + codec[16:]
+    (flags, sample, codec_sizes, codec), (_, _, sizes, body) = islice(pages, 2)
+    first = flags, sample, codec_sizes, codec[:12] + struct.pack("<I", sample_rate) + codec[16:]
     comments_end = next(index for index, size in enumerate(sizes) if size < 255) + 1
     codebooks = (0, 0, sizes[comments_end:], body[sum(sizes[:comments_end]) :])
     comments = _paged(b"\x03vorbis" + _comments(tags) + b"\x01")
@@ -70,7 +70,7 @@ def copy_ogg(
     opening = list(islice(pages, 4))
     stream = zlib.crc32(_comments(tags) + b"".join(page[3] for page in opening))
     for number, (flags, sample, sizes, body) in enumerate(
-        chain([(*first, codec)], comments, [codebooks], opening, pages)
+        chain([first], comments, [codebooks], opening, pages)
     ):
         page = _PAGE.pack(b"OggS", flags, sample, stream, number, 0, len(sizes)) + sizes + body
         target.write(page[:22] + _checksum(page) + page[26:])
