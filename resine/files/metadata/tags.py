@@ -63,7 +63,7 @@ def _described(container: InputContainer, tags: dict[str, str], file: BinaryIO) 
             float(each["start"] * each["time_base"]), 0, _text(each["metadata"].get("title", ""))
         )
         for each in chapters
-        if each["start"] >= 0
+        if each["start"] >= 0 and each["time_base"]
     )
     return Metadata(cover=_cover(container), markers=markers, tags=_tags(tags, file))
 
