@@ -8,7 +8,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,14 +18,17 @@ import soxr
 
 from resine.core.audio import Audio
 from resine.core.errors import AudioError
-from resine.files.atomic import os_reason, replacing
+from resine.files.atomic import naming_write_errors, replacing
 from resine.files.encoding import FLOAT_BITS, VORBIS_ORDER, Encoding, format_of
-from resine.files.metadata.values import Metadata
+from resine.files.loop_mending import mend_loops
+from resine.files.metadata.values import BACK_AND_FORTH, Loop, Metadata
 from resine.files.metadata.writing import add_metadata, has_own_layout, left_out
 from resine.files.reading import open_audio
 
 _BLOCK_SAMPLES = 2**15  # libsndfile's Vorbis encoder overflows its stack on long blocks.
 _LARGEST_WAV_BYTES = 2**32 - 2**27  # with room for metadata
+_MOST_MENDED_LOOPS = 128  # A damaged file can list millions.
+_VORBIS_SURROUND_RATES_HZ = (40_000, 70_000)
 _LOSSY_HEADROOM = 0.995  # The overshoot differs a little each time that a sound is encoded.
 
 
@@ -65,14 +68,16 @@ def write_audio(
     metadata: Callable[[], Metadata] = Metadata,
     *,
     keeps_level: bool = False,
+    mends_loops: bool = False,
 ) -> list[str]:
     """Write a stream whose every piece holds one block for each path, and return the warnings.
 
     Files written together are turned down together, so stems still sum to their mix. `metadata` is
-    called once the stream has ended. With `keeps_level`, a float WAV is never turned down.
+    called once the stream has ended. With `keeps_level`, a float WAV is never turned down. With
+    `mends_loops`, and after any resampling, the metadata's loops are made to join without a click.
     """
     keeps_level = encoding.stored_bits == FLOAT_BITS and (keeps_level or bool(encoding.bit_depth))
-    with _naming(paths[0]), ExitStack() as stack:
+    with naming_write_errors(paths[0], AudioError), ExitStack() as stack:
         spools: list[_Spool] = []
         for blocks in pieces:
             for path, block in zip(paths[len(spools) :], blocks, strict=False):
@@ -86,8 +91,10 @@ def write_audio(
             raise AudioError(f"{paths[0]}: there are no samples to write")
         for spool in spools:
             spool.finish()
-        peak = max(spool.peak for spool in spools)
         carried, partials = metadata(), [stack.enter_context(replacing(path)) for path in paths]
+        if carried.loops and (mends_loops or spools[0].sample_rate != spools[0].source_rate):
+            _mend(spools, carried.loops, encoding)
+        peak = max(spool.peak for spool in spools)
         while True:
             divisor = 1 if keeps_level else max(peak, 1)
             pairs = zip(spools, partials, strict=True)
@@ -129,10 +136,25 @@ class _Spool:
             self._file.write(bytes(4 * self.channel_count))  # less than one sample at the new rate
             self.sample_count = 1
 
+    def mapped(self) -> np.ndarray:
+        self._file.flush()
+        return np.memmap(self._file, np.float32, "r+", 0, (self.sample_count, self.channel_count))
+
     def blocks(self) -> Iterator[np.ndarray]:
         self._file.seek(0)
         while content := self._file.read(4 * self.channel_count * _BLOCK_SAMPLES):
             yield np.frombuffer(content, np.float32).reshape(-1, self.channel_count)
+
+
+def _mend(spools: list[_Spool], loops: Sequence[Loop], encoding: Encoding) -> None:
+    """Only WAV holds several loops, and loops that turn back, which make no jump."""
+    jumping = [loop for loop in loops if loop.direction != BACK_AND_FORTH]
+    loops = jumping[:_MOST_MENDED_LOOPS] if encoding.format == "wav" else loops[:1]
+    rate, count = spools[0].sample_rate, spools[0].sample_count
+    spans = [loop.span(rate, count) for loop in loops]
+    mend_loops([spool.mapped() for spool in spools], spans, rate)
+    for spool in spools:
+        spool.peak = max(map(_peak, spool.blocks()))
 
 
 def _peak(samples: np.ndarray) -> float:
@@ -151,7 +173,7 @@ def _encode(
     dither = np.random.default_rng(0)
     try:
         with partial.open("w+b") as raw:
-            rate, channels = spool.sample_rate, spool.channel_count
+            rate, channels = _encoder_rate(spool, encoding), spool.channel_count
             with soundfile.SoundFile(
                 raw.fileno(), "w", rate, channels, closefd=False, **settings
             ) as file:
@@ -160,16 +182,28 @@ def _encode(
                     if encoding.stored_bits in (16, 24):
                         samples = _quantized(samples, encoding.stored_bits, dither)
                     file.write(samples)
-        add_metadata(partial, encoding.format, metadata, rate, spool.sample_count)
+        add_metadata(partial, encoding.format, metadata, spool.sample_rate, spool.sample_count)
         count, peak = _read_back(partial, encoding)
         if count < spool.sample_count:
             raise AudioError("too short")
         return peak
-    except (soundfile.LibsndfileError, AudioError, AssertionError) as error:
+    except (soundfile.LibsndfileError, AudioError, AssertionError, ValueError) as error:
         # libsndfile also hides the system's reason. Writing more brings the same error out.
         with partial.open("ab") as raw:
             raw.write(bytes(2**20))
         raise AudioError(f"{spool.path}: cannot be written; the encoder failed") from error
+
+
+def _encoder_rate(spool: _Spool, encoding: Encoding) -> int:
+    """At the usual rates, Vorbis takes six channels for 5.1 and keeps only the bass of the last.
+
+    So it is told a rate just outside them. Only its model of hearing depends on the rate, and
+    `add_metadata` puts the true one in the header.
+    """
+    rate, (low, high) = spool.sample_rate, _VORBIS_SURROUND_RATES_HZ
+    if encoding.format == "ogg" and spool.channel_count == 6 and low <= rate <= high:
+        return low - 1 if rate < (low + high) / 2 else high + 1
+    return rate
 
 
 def _read_back(path: Path, encoding: Encoding) -> tuple[int, float]:
@@ -220,11 +254,3 @@ def _warnings(spool: _Spool, encoding: Encoding, peak: float, keeps_level: bool)
             else f"the output is turned down by {over_db} dB so that it does not clip"
         )
     return found
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise AudioError(f"{path}: cannot be written; {os_reason(error)}") from error
