@@ -6,7 +6,7 @@ The public interface is the names in `__all__`, and those in the `__all__` of `r
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 # `from resine import *` must not hide the crepe package, or a `models` or `losses` of your own.

@@ -44,7 +44,10 @@ def write_conversion(
     def metadata() -> Metadata:
         return _edited_metadata(source, recipe, np.concatenate([[], *voiced_hz]))
 
-    written = write_audio(pieces(), targets, encoding, metadata, keeps_level=plan.keeps_samples)
+    untouched = plan.keeps_samples
+    written = write_audio(
+        pieces(), targets, encoding, metadata, keeps_level=untouched, mends_loops=not untouched
+    )
     misfit = files.misfit(source.pitch.times_s[-1]) if recipe.pitch_from else []
     return [*as_warnings(source.warnings), *plan.remarks, *as_warnings([*misfit, *written])]
 
