@@ -3,8 +3,8 @@
 import hashlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -46,7 +46,9 @@ class Choice:
 class ModelChoice(Choice):
     @classmethod
     def find(cls, name_or_path: str | os.PathLike[str] = DEFAULT_MODEL) -> Self:
-        return cls._of(open_model_folder(name_or_path))
+        choice = cls._of(open_model_folder(name_or_path))
+        is_copy = choice.fingerprint == _shipped_fingerprint()
+        return replace(choice, location=DEFAULT_MODEL) if is_copy else choice
 
     def load(self) -> "inference.Model":
         return _load(self, inference.load_model)
@@ -74,6 +76,11 @@ class TimbreChoice(Choice):
 
     def load(self) -> "inference.Timbre":
         return _load(self, inference.load_timbre)
+
+
+@cache
+def _shipped_fingerprint() -> str:
+    return open_model_folder().fingerprint
 
 
 @lru_cache(maxsize=12)

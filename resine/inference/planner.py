@@ -28,9 +28,9 @@ _MODES = {
     "unpitched": "sinusoidal mode, for a sound without a pitch",
 }
 _REBUILT = Remark(
-    "rebuilt", "the sound from its partials and noise alone, since no edit was asked for"
+    "rebuilt", "the sound from its partials and noise alone (resynthesis), as no edit was asked for"
 )
-_ONLY_THE_LEAD = "harmonic mode follows only one note, and this sounds like several at once"
+_ONLY_ONE_NOTE = "this sounds like several notes at once, and harmonic mode follows only one"
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def choose_mode(recipe: Recipe, source: Source) -> tuple[Mode, list[Remark]]:
     if not needing and "sinusoidal" in (recipe.mode, source.mode) and recipe.mode != "harmonic":
         return "sinusoidal", []
     texture = source.survey.texture
-    several = [Remark("warning", _ONLY_THE_LEAD)] * (texture in ("accompanied", "chords"))
+    several = [Remark("warning", _ONLY_ONE_NOTE)] * (texture in ("accompanied", "chords"))
     if recipe.mode == "harmonic":
         return "harmonic", several
     if needing and texture == "chords":

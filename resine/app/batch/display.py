@@ -18,7 +18,7 @@ class TerminalDisplay(Observer):
     """Progress, warnings and errors go to standard error. Use it in a `with` block."""
 
     def __init__(self, jobs: Sequence[Job], *, quiet: bool = False) -> None:
-        self._quiet = quiet
+        self._quiet, self._has_said_rebuilt = quiet, False
         self._weights = {job: weight(job) for job in jobs}
         self._total = sum(self._weights.values())
         self._shares: dict[Job, float] = {}
@@ -57,8 +57,11 @@ class TerminalDisplay(Observer):
         for remark in outcome.remarks:
             if remark.kind == "warning":
                 self.say(f"warning: {job.source}: {remark}")
-            else:
+            elif remark.kind != "rebuilt":
                 self.noted(f"{job.source}: {remark}")
+            elif not self._has_said_rebuilt:  # It holds for every file of the run.
+                self._has_said_rebuilt = True
+                self.noted(str(remark))
         if outcome.error:
             self.say(outcome.error)
         if outcome.status == "done":

@@ -16,6 +16,7 @@ from resine.app.batch.compiling import NOTE
 from resine.app.batch.tasks import ConvertTask, PitchTask
 from resine.app.cli.main import main
 from resine.core import chunks
+from resine.edit.recipe import Recipe
 from resine.inference.fingerprints import ModelChoice
 from resine.pretrained.folder import open_model_folder
 from tests.batches import python, visible
@@ -24,6 +25,7 @@ from tests.signals import cents, error_db, level_db, tone, white_noise
 from tests.systems import disk_that_can_fill, posix_only, slashed
 
 TAKE = tone(220, 0.6) + white_noise(0.6, rms=0.003)
+ROUTINE = (NOTE, "%, ", ": chose ", ": rebuilt ")
 MODES = ["harmonic", "sinusoidal"]
 
 
@@ -37,7 +39,7 @@ def resine(tmp_path, monkeypatch, capfd):
         with pytest.raises(SystemExit) as stop:
             main()
         output, errors = map(slashed, capfd.readouterr())
-        lines = [x for x in errors.splitlines() if NOTE not in x and "%, " not in x]
+        lines = [x for x in errors.splitlines() if not any(part in x for part in ROUTINE)]
         return stop.value.code, output, lines
 
     return run
@@ -90,7 +92,9 @@ def test_any_length_rate_and_channel_count(count, rate, channels, mode, tmp_path
     folder = tmp_path_factory.mktemp("any")
     samples = 0.4 * np.sin(2 * np.pi * 220 * np.arange(count) / rate + np.arange(channels)[:, None])
     write(folder / "in.wav", samples, rate)
-    ConvertTask(mode=mode).run(folder / "in.wav", [folder / "out.wav"], lambda share: None)
+    ConvertTask(recipe=Recipe(mode=mode)).run(
+        folder / "in.wav", [folder / "out.wav"], lambda share: None
+    )
     PitchTask().run(folder / "in.wav", [folder / "out.csv"], lambda share: None)
     converted = load_audio(folder / "out.wav")
     assert (converted.samples.shape, converted.sample_rate) == (samples.shape, rate)
@@ -140,7 +144,9 @@ def test_timestamps_do_not_drift_where_a_frame_is_no_whole_number_of_samples(rat
 def test_unusual_levels_convert_and_track_like_a_normal_take(gain, offset, subtype, resine):
     normal, normal_pitch = convert_and_track(resine, TAKE)
     gain /= np.abs(TAKE).max()
-    converted, pitch = convert_and_track(resine, gain * TAKE + offset, subtype=subtype)
+    converted, pitch = convert_and_track(
+        resine, gain * TAKE + offset, 16000, "--bit-depth 32", subtype
+    )
     assert abs(level_db(converted / gain) - level_db(normal)) < 0.1
     assert error_db(converted / gain, normal) < -30
     assert np.abs(cents(pitch[1], normal_pitch[1]))[3:-3].max() < 2

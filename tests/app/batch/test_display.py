@@ -4,6 +4,7 @@ from pathlib import Path
 from resine.app.batch import display
 from resine.app.batch.display import TerminalDisplay
 from resine.app.batch.task import Job, Outcome
+from resine.core.remarks import Remark
 
 
 def test_time_left_follows_the_pace_of_real_work(tmp_path, monkeypatch, capsys):
@@ -34,5 +35,7 @@ def test_quiet_leaves_only_the_problems(capsys):
     job = Job(Path("a.wav"), (Path("b.wav"),))
     with TerminalDisplay([job], quiet=True) as shown:
         shown.noted("waiting")
-        shown.finished(Outcome(job, "done", warnings=("loud",)))
+        shown.finished(
+            Outcome(job, "done", remarks=(Remark("warning", "loud"), Remark("chose", "well")))
+        )
     assert capsys.readouterr().err == "resine: warning: a.wav: loud\n"

@@ -49,4 +49,4 @@ def test_a_batch_grows_only_when_its_files_are_slow(jobs, monkeypatch, tick_s, w
     monkeypatch.setattr(pool, "core_count", lambda: 3)
     summary = run_batch(CopyTask(), jobs)
     assert summary.count("done") == len(jobs)
-    assert len({outcome.warnings[0] for outcome in summary.outcomes}) == workers
+    assert len({outcome.remarks[0] for outcome in summary.outcomes}) == workers

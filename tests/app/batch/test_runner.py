@@ -19,11 +19,11 @@ COMMAND = """
 import sys
 from pathlib import Path
 import typer
-from resine.app.cli.running import run_task
+from resine.app.cli.running import Work, batch_command
 from tests.batches import KILL, CopyTask
 try:
-    run_task(CopyTask(), [Path("in")], "out", overwrite=False, jobs=int(sys.argv[1]),
-             report=Path("report.json"), scheduler=None)
+    command = batch_command(lambda: Work(CopyTask(), [Path("in")], "out"))
+    command(overwrite=False, jobs=int(sys.argv[1]), report=Path("report.json"), scheduler=None)
 except typer.Exit as stop:
     sys.exit(stop.exit_code)
 """
@@ -141,7 +141,7 @@ def test_files_that_change_during_the_work_are_respected(name, cause):
 
 def test_one_file_needs_no_other_process():
     make_files("in/a.wav")
-    assert run(worker_count=8).outcomes[0].warnings[0].startswith(f"process {os.getpid()},")
+    assert run(worker_count=8).outcomes[0].remarks[0].text.startswith(f"process {os.getpid()},")
 
 
 def test_workers_are_reused_report_progress_and_may_die(monkeypatch):
@@ -156,7 +156,7 @@ def test_workers_are_reused_report_progress_and_may_die(monkeypatch):
     assert "in/deadly.wav: its worker was killed" in slashed(deadly.error)
     assert visible("out") == [f"{n}.wav" for n in range(8)]
     assert len(heard) == 9
-    workers = {outcome.warnings[0] for outcome in good}
+    workers = {outcome.remarks[0].text for outcome in good}
     assert len(workers) <= 2
     assert all(worker.endswith("1 BLAS thread") for worker in workers)
     assert "OPENBLAS_NUM_THREADS" not in os.environ
@@ -192,7 +192,29 @@ def test_a_version_1_record_is_understood():
     record.parent.mkdir()
     shutil.copy(FIXTURES / "record-v1.json", record)
     (job,) = plan_jobs(CopyTask(), [Path("in")], "out")
-    assert records.settled(job, ["the task's signature"], overwrite=False).status == "skipped"
+    outcome = records.settled(CopyTask(), job, overwrite=False)
+    assert outcome.status == "skipped" and "an earlier version" in str(outcome.remarks[0])
+
+
+def test_a_version_2_record_is_understood():
+    make_files("in/a.wav", "out/a.wav")
+    (record := records.record_path(Path("out/a.wav"))).parent.mkdir()
+    shutil.copy(FIXTURES / "record-v2.json", record)
+    assert run().count("skipped") == 1
+    assert "other options" in run(CopyTask(setting=1)).outcomes[0].error
+
+
+def test_after_any_upgrade_a_batch_keeps_its_outputs_until_it_may_overwrite(monkeypatch):
+    make_files("in/a.wav")
+    run()
+    make_files("in/b.wav")
+    monkeypatch.setattr(records, "__version__", "99.0")
+    kept, new = run().outcomes
+    assert (kept.status, new.status) == ("skipped", "done")
+    assert "an earlier version" in str(kept.remarks[0])
+    assert "other options" in run(CopyTask(setting=1)).outcomes[0].error
+    assert [each.status for each in run(overwrite=True).outcomes] == ["done", "skipped"]
+    assert not run().outcomes[0].remarks
 
 
 def test_the_report_keeps_its_version_1_form():

@@ -70,7 +70,7 @@ def test_flags_a_saved_preset_and_python_give_the_same_sound(run, recipe):
     flags = shlex.join(recipe.flags())
     assert run(f"resine convert take.wav -o a.wav {flags} --save-preset p/mine.toml").code == 0
     assert run("resine convert take.wav -o b.wav --preset p/mine.toml").code == 0
-    wanted = heard(apply_recipe(analysed(TAKE), recipe))
+    wanted = heard(apply_recipe(analysed(TAKE, residual="keep"), recipe))
     assert np.array_equal(read("a.wav"), wanted)
     assert np.array_equal(read("b.wav"), wanted)
 
@@ -84,7 +84,8 @@ def test_flags_override_a_preset_even_back_to_the_default(run):
 
 def test_saving_a_preset_replaces_nothing_unasked(run):
     line = "resine convert take.wav -o a.wav --save-preset"
-    assert "is no preset" in run(f"{line} take.wav --overwrite").errors
+    assert "is an input" in run(f"{line} take.wav --overwrite").errors
+    assert "is no preset" in run(f"{line} curve.csv --overwrite").errors
     assert [run(f"{line} p.toml --tune 1").code for _ in range(2)] == [0, 0]
     assert "--overwrite replaces it" in run(f"{line} p.toml --tune 0.5").errors
     assert load_preset("p.toml") == Recipe(tune=1)
@@ -119,6 +120,7 @@ def test_stems_sum_to_the_output(run, extension, limit_db):
         ("--no-reverb", "--no-reverb has no effect without --timbre"),
         ("--timbre kazoo", "kazoo: no such timbre"),
         ("--mode sinusoidal --vibrato 0", "vibrato cannot work in sinusoidal mode"),
+        ("--pitch -2", "to move the pitch, use --transpose -2"),
         ("--preset gone.txt", "gone.txt: no such file"),
         ("--pitch-from take.wav", "take.wav: not a text file"),
     ],
@@ -130,20 +132,25 @@ def test_a_bad_edit_stops_the_run_with_one_line(run, flags, message):
     assert not Path("out").exists()
 
 
-def test_a_chord_in_harmonic_mode_gets_a_warning_that_names_the_other_mode(run):
+def test_a_chord_in_harmonic_mode_gets_a_warning(run):
     soundfile.write("chord.wav", CHORD, RATE)
-    code, _, errors = run("resine convert chord.wav take.wav -o out -j 1")
+    code, _, errors = run(
+        "resine convert chord.wav take.wav -o out -j 1 --mode harmonic --stretch 2"
+    )
     assert (code, errors.count("\n")) == (0, 0)
     assert errors.startswith("resine: warning: chord.wav: ")
-    assert "--mode sinusoidal" in errors
-    assert run("resine convert chord.wav -o other --mode sinusoidal").errors == ""
+    assert "several notes at once" in errors
+    assert run("resine convert chord.wav -o other --mode sinusoidal --stretch 2").errors == ""
 
 
+@pytest.mark.parametrize("residual", ["synth", "keep"])
 @pytest.mark.parametrize("mode", ["harmonic", "sinusoidal"])
-def test_a_saved_analysis_converts_like_its_recording_without_a_model(run, monkeypatch, mode):
-    run(f"resine analyze take.wav -o saved --mode {mode}")
-    run(f"resine convert take.wav -o a.wav --transpose 2 --mode {mode}")
-    monkeypatch.delattr("resine.inference.fingerprints.ModelChoice.load")
+def test_a_saved_analysis_converts_like_its_recording_without_a_model(
+    run, monkeypatch, mode, residual
+):
+    run(f"resine analyze take.wav -o saved --mode {mode} --residual {residual}")
+    run(f"resine convert take.wav -o a.wav --transpose 2 --mode {mode} --residual {residual}")
+    monkeypatch.delattr("resine.inference.model.Model._run")
     assert run("resine convert saved -o out --transpose 2").code == 0
     assert np.array_equal(read("out/take.wav"), read("a.wav"))
 

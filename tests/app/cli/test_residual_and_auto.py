@@ -66,11 +66,6 @@ def test_auto_chooses_for_each_file_and_says_which(run):
         assert moved_db == pytest.approx(band_db(CHORD, hz - 4, hz + 4), abs=1)
 
 
-def test_auto_stays_harmonic_for_an_edit_that_needs_one_pitch(run):
-    code, output, errors = run("resine convert in/chord.wav -o a.wav --mode auto --vibrato 0")
-    assert code == 0 and "chose harmonic mode, since the edits need" in output + errors
-
-
 def test_scores_are_of_one_mode(run):
     code, _, errors = run("resine evaluate in --mode auto")
     assert code != 0 and "choose harmonic or sinusoidal" in errors

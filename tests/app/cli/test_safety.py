@@ -45,7 +45,7 @@ def everything():
         "convert take.wav -o a.wav --pitch-from curve.csv --report curve.csv",
         "convert take.wav -o a.wav --preset mine.toml --report ./curve.csv",
         "convert take.wav -o a.wav --preset mine.toml --report mine.toml",
-        "convert take.wav -o a.wav --preset mine.toml --save-preset mine.toml --report mine.toml",
+        "convert take.wav -o a.wav --preset mine.toml --save-preset mine.toml --report curve.csv",
         "convert take.wav -o curve.wav --pitch-from curve.wav",
         "convert take.wav -o a.wav --timbre flute --report flute/timbre.json",
         "pitch take.wav --report take.wav",

@@ -53,7 +53,7 @@ def opened(browser, url):
 def visitor(opened):
     opened.tab("Resynthesize")
     opened.tab("Upload")
-    opened.page.get_by_label("One line").check()
+    opened.page.get_by_label("Automatic").check()
     opened.type("transpose", 1)  # Otherwise nothing would show when the reset has arrived.
     opened.button("Reset").click()
     expect(opened.page.locator("#transpose input[type=number]")).to_have_value("0")

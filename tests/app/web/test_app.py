@@ -39,7 +39,7 @@ def test_moving_the_transpose_slider_moves_the_downloaded_pitch(visitor, tmp_pat
     for _ in range(5):
         slider.press("ArrowRight")
     expect(visitor.command).to_have_value(
-        "resine convert take.wav -o take.resynth.wav --transpose 5 --residual keep"
+        "resine convert take.wav -o take.resynth.wav --transpose 5"
     )
     path = visitor.download("Audio", tmp_path)
     assert path.name == "take.resynth.wav"
@@ -47,9 +47,9 @@ def test_moving_the_transpose_slider_moves_the_downloaded_pitch(visitor, tmp_pat
     assert visitor.played("result") == path.read_bytes()
 
     visitor.button("Reset").click()
-    expect(visitor.command).to_have_value(
-        "resine convert take.wav -o take.resynth.wav --residual keep"
-    )
+    expect(visitor.command).to_have_value("resine convert take.wav -o take.resynth.wav")
+    expect(visitor.page.locator("#notice")).to_contain_text("Rebuilt the sound from its partials")
+    assert error_db(read(visitor.played("result")), read(visitor.played("original"))) > -90
     assert cents(pitch_hz(visitor.played("result")), 220) == pytest.approx(0, abs=5)
 
 
@@ -59,9 +59,7 @@ def test_a_quiet_tone_keeps_its_level_and_equals_the_shown_commands_output(visit
     (tmp_path / "quiet tone.wav").write_bytes(wav(samples))
     (tmp_path / "page").mkdir()
     visitor.upload("quiet tone.wav", wav(samples))
-    for name in ("Tone and noise", "See and hear the parts"):
-        visitor.page.get_by_role("button", name=name).click()
-    visitor.page.get_by_label("synth", exact=True).check()
+    visitor.page.get_by_role("button", name="See and hear the parts").click()
     expect(visitor.command).to_have_value(re.compile("resynth.wav'$"))
     downloaded = read(visitor.download("Audio", tmp_path / "page"))
     assert level_db(downloaded) == pytest.approx(-30, abs=0.1)
@@ -81,15 +79,13 @@ def test_every_download_opens_and_a_preset_comes_back(visitor, tmp_path):
     visitor.upload("a & b #1.wav", wav(tone(220)))
     visitor.type("transpose", 2.5)
     visitor.pick("timbre", "mine")
-    expect(visitor.command).to_have_value(re.compile(r"--transpose 2.5 --timbre \S+mine --resi"))
+    expect(visitor.command).to_have_value(re.compile(r"--transpose 2.5 --timbre \S+mine$"))
     names = ("Audio", "Stems", "Preset", "MIDI", "Pitch CSV", "Analysis")
     audio, stems, preset, midi, csv, analysis = (visitor.download(n, tmp_path) for n in names)
     with zipfile.ZipFile(stems) as archive:
         assert archive.namelist() == [f"a & b #1.resynth.{n}.wav" for n in ("tonal", "noise")]
         assert error_db(sum(read(archive.read(n)) for n in archive.namelist()), read(audio)) < -100
-    assert load_preset(preset) == Recipe(
-        transpose=2.5, timbre=str(tmp_path / "mine"), residual="keep"
-    )
+    assert load_preset(preset) == Recipe(transpose=2.5, timbre=str(tmp_path / "mine"))
     assert [event.note for event in mido.MidiFile(midi) if event.type == "note_on"][0] == 57  # noqa: RUF015
     assert np.median(np.loadtxt(csv, delimiter=",", skiprows=1)[:, 1]) == pytest.approx(220, abs=1)
     assert load_analysis(analysis).grid.sample_count == RATE
@@ -99,7 +95,7 @@ def test_every_download_opens_and_a_preset_comes_back(visitor, tmp_path):
     preset.write_text(preset.read_text() + "harmony = [7, 3.5]\nnoise-gain = -6\n")
     visitor.choose_with("Load a preset", preset)
     expect(visitor.command).to_have_value(
-        re.compile(r"--transpose 2.5 --harmony 7,3.5 --noise-gain -6 --timbre \S+mine --resi")
+        re.compile(r"--transpose 2.5 --harmony 7,3.5 --noise-gain -6 --timbre \S+mine$")
     )
 
 
@@ -107,10 +103,10 @@ def test_a_melody_comes_from_an_uploaded_curve(visitor):
     visitor.upload("flat.wav", wav(tone(220)))
     visitor.page.get_by_role("button", name="Tuning and harmony").click()
     visitor.choose(chosen("tune.csv", b"time,frequency\n0,330\n1,330\n"), into="melody")
-    expect(visitor.command).to_have_value(re.compile("--pitch-from tune.csv --residual keep$"))
+    expect(visitor.command).to_have_value(re.compile("--pitch-from tune.csv$"))
     assert cents(pitch_hz(visitor.played("result")), 330) == pytest.approx(0, abs=5)
     visitor.button("Reset").click()
-    visitor.expect_flags("--residual keep")
+    expect(visitor.command).to_have_value(re.compile("resynth.wav$"))
 
 
 def test_a_bad_upload_is_explained_and_the_page_carries_on(visitor):
@@ -134,15 +130,16 @@ def test_a_bad_upload_is_explained_and_the_page_carries_on(visitor):
 
 
 def test_the_mode_is_chosen_and_chords_set_pitch_edits_aside(visitor):
-    visitor.page.get_by_label("Automatic").check()
     visitor.button("Guitar chord").click()
     expect(visitor.page.locator("#notice")).to_contain_text("Chose sinusoidal mode")
     if not (vibrato := visitor.page.locator("#vibrato input[type=range]")).first.is_visible():
         visitor.page.get_by_role("button", name="Tuning and harmony").click()
     visitor.page.locator(".block#vibrato input[type=number]").fill("2")
-    visitor.expect_flags("--mode auto --vibrato 2 --residual keep")
+    expect(visitor.page.locator("#notice")).to_contain_text("“Vibrato” cannot work on this sound")
+    visitor.page.get_by_label("One line").check()
+    visitor.expect_flags("--vibrato 2 --mode harmonic")
     visitor.page.get_by_role("radio", name="Chords").check()
-    visitor.expect_flags("--mode sinusoidal --residual keep")
+    visitor.expect_flags("--mode sinusoidal")
     expect(vibrato.first).to_be_disabled()
 
 
@@ -321,7 +318,7 @@ def test_four_callers_at_once_each_get_their_own_result(client, tmp_path):
         path.write_bytes(wav(tone(150 + 50 * number, 0.5)))
         settings = {"transpose": number, "noise-gain": -6, "model": "tuned"}
         audio, warnings = client.predict(handle_file(path), settings, api_name="/convert")
-        assert warnings == []
+        assert warnings == ["chose harmonic mode, for one note at a time"]
         return cents(pitch_hz(audio), 150 + 50 * number)
 
     with ThreadPoolExecutor(4) as pool:

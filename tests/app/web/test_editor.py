@@ -101,7 +101,7 @@ def test_the_table_is_the_command_lines_and_loads_again(visitor, tmp_path):
     visitor.page.mouse.click(*visitor.place(2))
     press(visitor, "mute")
     visitor.type("transpose", 2)
-    visitor.expect_flags("--transpose 2 --residual keep --notes 'my take.notes.csv'")
+    visitor.expect_flags("--transpose 2 --notes 'my take.notes.csv'")
     notes = resine.load_notes(table := visitor.download("Notes", tmp_path))
     assert [note.gain for note in notes] == [-6, 0, -120, 0]
     assert (notes[0].move, notes[3].stretch) == pytest.approx((0.1, 1.5), abs=0.03)
@@ -182,7 +182,7 @@ def test_the_loop_goes_round_and_the_original_takes_over_at_the_same_place(visit
 def test_five_seconds_without_a_connection_lose_nothing(visitor, tmp_path):
     opened_on(visitor, "dropped out.wav", TRIAD)
     visitor.page.get_by_role("radio", name="Chords").check()
-    visitor.expect_flags("--mode sinusoidal --residual keep")
+    visitor.expect_flags("--mode sinusoidal")
     # The page locks its settings when a ping fails, so the pings succeed until one has been set.
     visitor.page.route(PING, lambda route: route.fulfill())
     visitor.page.wait_for_event("response", lambda response: PING.search(response.url))

@@ -26,8 +26,8 @@ def test_the_command_has_a_flag_for_each_setting_that_has_an_effect(tmp_path):
         **{"fmin": 80, "mono": True, "format": "flac", "formant": None},
     }
     assert read_settings(values, MENUS).command("a.mp3") == (
-        "resine convert a.mp3 -o a.resynth.flac --fmin 80 --mono "
-        "--pitch-from 'my tune.csv' --harmony 4,-7"
+        "resine convert a.mp3 -o a.resynth.flac "
+        "--pitch-from 'my tune.csv' --harmony 4,-7 --fmin 80 --mono"
     )
 
 
@@ -47,7 +47,7 @@ def test_a_name_is_one_argument_of_the_command(name):
         ({"transpos": 1}, "no setting 'transpos'"),
         ({"fmin": "low"}, "fmin must be a number"),
         ({"fmin": 500, "fmax": 100}, "must be below fmax"),
-        ({"mode": ["harmonic"]}, "mode must be one of"),
+        ({"mode": ["harmonic"]}, "mode must be harmonic or"),
         ({"pitch_from": "curve.csv"}, "pitch-from must be an uploaded file"),
         ({"mode": "sinusoidal", "vibrato": 2}, "cannot work in sinusoidal mode"),
     ],
@@ -59,7 +59,7 @@ def test_a_bad_value_is_named(values, message):
 
 def test_the_page_sets_aside_what_sinusoidal_mode_cannot_do():
     values = applicable({"mode": "sinusoidal", "vibrato": 2, "transpose": 1})
-    assert read_settings(values, MENUS).task.recipe == Recipe(transpose=1)
+    assert read_settings(values, MENUS).task.recipe == Recipe(transpose=1, mode="sinusoidal")
 
 
 def test_own_timbres_of_one_name_stay_apart(tmp_path):
