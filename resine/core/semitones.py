@@ -8,6 +8,7 @@ NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 _NOTE_NAME = re.compile(
     r"([A-G])([#♯b♭]{0,2}) ?(-1|[0-9]) ?(?:([+-][0-9]{1,2}) ?(?:c|ct|cents?)?)?", re.I
 )
+_MAINS_HZ, _MAINS_TOLERANCE = np.array([50, 60, 100, 120, 150, 180], np.float32), 0.008
 
 
 def hz_to_semitones(hz: np.ndarray | float) -> np.ndarray:
@@ -29,3 +30,8 @@ def note_number(name: str) -> float | None:
 
 def note_name(number: int) -> str:
     return f"{NOTE_NAMES[number % 12]}{number // 12 - 1}"
+
+
+def is_mains_hum(hz: np.ndarray) -> np.ndarray:
+    """Whether each is a low harmonic of 50 or 60 Hz. All of those lie between two semitones."""
+    return np.asarray((np.abs(hz[..., None] / _MAINS_HZ - 1) < _MAINS_TOLERANCE).any(axis=-1))

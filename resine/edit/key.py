@@ -26,9 +26,9 @@ class Key(NamedTuple):
 
     def tuned(self, semitones: np.ndarray, steps: int = 0) -> np.ndarray:
         """Where each pitch belongs, or the note that many `steps` up the scale from there."""
-        played = semitones - self.heard
-        wanted = nearest_in_scale(played, self.scale, steps)
+        wanted = nearest_in_scale(semitones - self.heard, self.scale, steps)
         if self.leeway is not None and not steps:
+            played = semitones - self.reference
             nearest = np.rint(played)
             is_between = (np.abs(played - nearest) > self.leeway) & (np.abs(played - wanted) < 1)
             wanted = np.where(is_between, wanted, nearest)

@@ -1,7 +1,7 @@
 """A recipe of edits. Each is declared here alone; its flag, preset key and control follow."""
 
 from dataclasses import dataclass, field, fields
-from inspect import cleandoc
+from inspect import Signature, cleandoc, signature
 from typing import Any, NamedTuple, get_args
 
 from resine.core.analysis import ModeChoice, Residual
@@ -231,6 +231,9 @@ SETTINGS = {
     if isinstance(f.default, _Unset)
 }
 
+Recipe.__signature__ = Signature(  # type: ignore[attr-defined]
+    [each for each in signature(Recipe).parameters.values() if each.name in SETTINGS]
+)
 _FIELDS = "".join(f"    {name}: {each.description}\n" for name, each in SETTINGS.items())
 Recipe.__doc__ = cleandoc(Recipe.__doc__ or "").replace("Example:", f"Args:\n{_FIELDS}\nExample:")
 

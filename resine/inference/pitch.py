@@ -9,6 +9,7 @@ from resine.core.audio import Audio
 from resine.core.chunks import Window
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.grid import FRAMES_PER_PITCH_FRAME
+from resine.core.semitones import is_mains_hum
 from resine.dsp.dc_offset import offset_free_windows
 from resine.dsp.pitch.salience import (
     add_sinusoid_salience,
@@ -17,7 +18,7 @@ from resine.dsp.pitch.salience import (
     peak_salience,
     propose_for_pitch,
 )
-from resine.dsp.pitch.soft_passages import SHORTEST_ROWS, is_mains_hum, soft_passages
+from resine.dsp.pitch.soft_passages import SHORTEST_ROWS, soft_passages
 from resine.dsp.pitch.track_features import REFINER_DILATIONS, describe_track
 from resine.dsp.pitch.tracking import (
     HARMONIC_FADE_CONFIDENCE,
@@ -86,7 +87,7 @@ def pitch_of(hearing: Hearing, model: Model, range_hz: RangeHz) -> FoundPitch:
         alone = _tracked(hear(louder, count * FRAMES_PER_PITCH_FRAME, model), model, *range_hz)
         confidence = alone.confidence[:count]
         sure_hz = alone.f0_hz[:count][unvoiced[rows] & (confidence > _SURE_CONFIDENCE)]
-        if len(sure_hz) > SHORTEST_ROWS // 2 and not is_mains_hum(sure_hz):
+        if len(sure_hz) > SHORTEST_ROWS // 2 and not is_mains_hum(np.median(sure_hz)):
             better = np.flatnonzero(confidence > found.confidence[rows])
             for whole, part in zip(found, alone, strict=True):
                 whole[rows.start + better] = part[better]

@@ -114,7 +114,8 @@ def test_a_fundamental_past_nyquist_falls_silent():
 @pytest.mark.parametrize("vibrato", [0, 0.5])
 def test_tuning_centres_each_note_and_keeps_its_vibrato(vibrato):
     sung = melody([57.3, 59.65, 60.8, 64.4], 1.0, vibrato=vibrato)
-    before, after = (note_curves(x, 1.0, 4) for x in (sung, heard(edits.tune(analysed(sung)))))
+    tuned = heard(edits.tune(analysed(sung), scale="chromatic"))
+    before, after = (note_curves(x, 1.0, 4) for x in (sung, tuned))
     assert np.mean(after, axis=1) == pytest.approx([57, 60, 61, 64], abs=0.02)
     assert np.std(after, axis=1) == pytest.approx(np.std(before, axis=1), abs=0.02)
 
@@ -170,13 +171,15 @@ def test_sinusoidal_mode_transposes_a_vibrato_on_pitch():
     ("name", "edit"),
     [
         ("keep-vibrato", lambda a: edits.stretch(a, 2, keep_vibrato=True)),
-        ("tune", edits.tune),
+        ("timbre", lambda a: edits.transfer(a, "violin")),
         ("vibrato", lambda a: edits.scale_vibrato(a, 0)),
         ("pitch-from", lambda a: edits.impose_pitch(a, a.pitch)),
     ],
 )
 def test_an_edit_that_needs_one_pitch_says_so(chord, name, edit):
-    with pytest.raises(OptionError, match=f"{name} cannot work in sinusoidal mode.*harmonic mode"):
+    with pytest.raises(
+        OptionError, match=f"{name} cannot work .* several notes .* --mode harmonic"
+    ):
         edit(chord)
 
 

@@ -136,3 +136,12 @@ def test_a_loop_of_a_few_cycles_plays_in_tune(edit, hz, tmp_path):
     (mended,), (span,) = written(tmp_path, [edited(edit)], [loop.span(RATE, RATE)])
     spectrum = abs(np.fft.rfft(looped(mended, *span), 10 * RATE))
     assert spectrum.argmax() / 10 == pytest.approx(hz, rel=0.003)
+
+
+def test_convert_mends_the_loop_of_an_edited_sample(tmp_path):
+    written(tmp_path, [tone(200, harmonics=4)], [(4000, 12000)], mends_loops=False)
+    (path,) = resine.convert(tmp_path / "0", tmp_path / "out.wav", transpose=1)
+    file = open_audio(path)
+    (loop,) = read_metadata(file).loops
+    joined = looped(resine.load_audio(path).samples[0], *loop.span(RATE, file.sample_count))
+    assert click_db(joined) < -45

@@ -6,6 +6,7 @@ import pytest
 import resine
 from resine import Audio, Note, OptionError
 from resine.inference.model import load_model
+from resine.inference.note_edits import with_note_edits
 from tests.judging import RATE, melody, peak_near, played, praat_curve, praat_formants_hz, vowel
 from tests.signals import cents, error_db, level_db, white_noise
 

@@ -11,7 +11,7 @@ from resine import transfer
 from resine.app.cli.main import app
 from resine.app.web.menus import Menus
 from resine.core.semitones import hz_to_semitones
-from resine.pretrained.timbres import TIMBRE_NAMES, open_timbre_folder, shipped_timbre_path
+from resine.pretrained.timbres import SHIPPED_TIMBRES, open_timbre_folder, shipped_timbre_path
 from tests.signals import level_db, tone
 
 FIXTURE = Path(__file__).parent / "fixtures" / "timbre-v1"
@@ -19,8 +19,8 @@ FIXTURE = Path(__file__).parent / "fixtures" / "timbre-v1"
 
 def test_models_lists_every_shipped_timbre_with_its_card():
     rows = CliRunner().invoke(app, ["models"]).output.splitlines()[1:]
-    assert [row.split()[0] for row in rows] == ["base", *TIMBRE_NAMES]
-    for name, row in zip(TIMBRE_NAMES, rows[1:], strict=True):
+    assert [row.split()[0] for row in rows] == ["base", *SHIPPED_TIMBRES]
+    for name, row in zip(SHIPPED_TIMBRES, rows[1:], strict=True):
         card = shipped_timbre_path(name) / "README.md"
         assert row.endswith(str(card)) and "resine train" in card.read_text()
         assert sum(path.stat().st_size for path in card.parent.iterdir()) < 600_000

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from resine.core.semitones import is_mains_hum
 from resine.dsp.sinusoids.proposals import LOG_SCALE, LONG_PROMINENCE_FEATURE, Proposals
 from resine.dsp.sliding import minimum_around
 
@@ -23,11 +24,12 @@ _PROMINENT = LOG_SCALE * np.log(10 ** (10 / 20))
 _LASTING_STEPS = 7
 _ECHO_NEPERS_PER_STEP = 0.4 * np.log(10) / 10  # 20 dB a second, as in a large hall
 
-# Stray tones, in dB against the passage: from where they matter, and from where they are plain.
-_AUDIBLE_DB, _BAND_DB, _PLAIN_DB = -25.0, -19.0, -9.0
+# Stray tones, in dB against the whole passage.
+_AUDIBLE_DB, _BAND_DB, _LOUD_DB, _PLAIN_DB = -25.0, -19.0, -12.0, -9.0
 # Shares of the steps in which any key sounds.
-_OFTEN, _ALWAYS, _SOMETIMES = 0.45, 0.9, 0.08
+_ALWAYS, _OFTEN, _SOMETIMES = 0.9, 0.45, 0.08
 _LEADING_SHARE, _UNPITCHED_SHARE, _MISSING_FUNDAMENTAL = 0.75, 0.1, 10 ** (-20 / 10)
+_BASS_HZ, _BASS_SHARE = (35.0, 90.0), 10 ** (-14 / 10)
 _HEARD_PASSAGE = 10 ** (-25 / 10)  # of the loudest passage's power
 _ACCOMPANIED_SHARE, _CHORDS_SHARE = 0.2, 0.5  # of the passages
 
@@ -39,6 +41,7 @@ class Powers(NamedTuple):
     lead: np.ndarray  # at harmonics of the tracked pitch
     fundamental: np.ndarray
     stray: np.ndarray
+    bass: np.ndarray  # Drums and a bass give a band away where it plays few chords.
 
 
 def measure_powers(proposals: Proposals, f0_hz: np.ndarray, voiced: np.ndarray) -> Powers:
@@ -53,15 +56,16 @@ def measure_powers(proposals: Proposals, f0_hz: np.ndarray, voiced: np.ndarray) 
         near_hz, sounds = (x.take(steps + offset, mode="clip")[:, None] for x in (f0_hz, voiced))
         miss_hz = np.abs(hz - np.maximum(np.rint(hz / near_hz), 1) * near_hz)
         is_lead |= sounds & (miss_hz < np.minimum(tolerance_hz, _MOST_TOLERANCE_OF_F0 * near_hz))
-    lead = powers * is_lead
-    tones = powers * (proposals.features[..., LONG_PROMINENCE_FEATURE] > _PROMINENT)
+    lead, powers_without_hum = powers * is_lead, powers * ~is_mains_hum(hz)
+    tones = powers_without_hum * (proposals.features[..., LONG_PROMINENCE_FEATURE] > _PROMINENT)
     lead_cells, tone_cells, other_cells = _on_cells(hz, [lead, tones, tones * ~is_lead])
 
     lasting = minimum_around(_widened(tone_cells), steps, _LASTING_STEPS)
     others = np.minimum(other_cells, -minimum_around(-lasting, steps, _LASTING_STEPS))
     decay = _ECHO_NEPERS_PER_STEP * steps[:, None]
     echoes = np.exp(np.maximum.accumulate(np.log(_widened(lead_cells) + 1e-40) + decay) - decay)
-    parts = powers, lead, lead * (hz < 1.5 * f0_hz[:, None]), others * (others > echoes)
+    bass = powers_without_hum * ((hz > _BASS_HZ[0]) & (hz < _BASS_HZ[1]))
+    parts = powers, lead, lead * (hz < 1.5 * f0_hz[:, None]), others * (others > echoes), bass
     return Powers(*(part.sum(axis=1) for part in parts))
 
 
@@ -83,21 +87,23 @@ def _widened(cells: np.ndarray) -> np.ndarray:
 
 def passage_texture(powers: Powers, count_keys: Callable[[], np.ndarray]) -> Texture:
     """`count_keys` gives the number of notes in each step. It is slow, so it is asked in doubt."""
-    total, lead, fundamental, stray = (float(each.sum()) for each in powers)
+    total, lead, fundamental, stray, bass = (float(each.sum()) for each in powers)
     stray_db = 10 * np.log10(stray / (total + 1e-60) + 1e-9)
-    has_lead = lead > _LEADING_SHARE * total
+    is_crowded = stray_db > _BAND_DB and lead < _LEADING_SHARE * total
+    has_bass = bass > _BASS_SHARE * total and lead < _LEADING_SHARE * total
     # A consonant chord passes for one low note without its fundamental.
     may_be_root = fundamental < _MISSING_FUNDAMENTAL * lead
-    if stray_db > _PLAIN_DB:
+    if stray_db > _PLAIN_DB or (is_crowded and has_bass):
         return "chords"
     if stray_db > _AUDIBLE_DB or may_be_root:
         counts = count_keys()
         two, three = ((counts >= n).sum() / max(counts.astype(bool).sum(), 1) for n in (2, 3))
-        if two > _ALWAYS and (may_be_root or stray_db > _PLAIN_DB - 2):
+        if two > _ALWAYS and (may_be_root or stray_db > _LOUD_DB):
             return "chords"
-        if two > _OFTEN and stray_db > _AUDIBLE_DB:
-            is_band = three > _SOMETIMES and stray_db > _BAND_DB and not has_lead
-            return "chords" if is_band else "accompanied"
+        if is_crowded and two > _OFTEN and three > _SOMETIMES:
+            return "chords"
+        if stray_db > _LOUD_DB or (stray_db > _AUDIBLE_DB and (two > _OFTEN or has_bass)):
+            return "accompanied"
     return "unpitched" if lead < _UNPITCHED_SHARE * total else "solo"
 
 

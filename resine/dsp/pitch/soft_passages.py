@@ -14,7 +14,6 @@ _SOFT = 10 ** (-30 / 10)  # of the loudest power around
 _PEAKY = 10 ** (30 / 10)  # a spectral peak over the median around it
 _PEAK_BAND_HZ, _PEAK_BANDS = 1000, 4
 _LOWEST_PEAK_HZ = 70
-_MAINS_HZ, _MAINS_TOLERANCE = np.array([50, 60, 100, 120]), 0.005
 
 
 def soft_passages(narrow: np.ndarray, unvoiced: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -28,10 +27,6 @@ def soft_passages(narrow: np.ndarray, unvoiced: np.ndarray) -> Iterator[tuple[sl
         passage = narrow[:, starts[start] : starts[stop - 1]]
         if unvoiced[start:stop].sum() >= SHORTEST_ROWS and _has_tone(passage):
             yield slice(start, stop), passage
-
-
-def is_mains_hum(f0_hz: np.ndarray) -> bool:
-    return bool((np.abs(np.median(f0_hz) / _MAINS_HZ - 1) < _MAINS_TOLERANCE).any())
 
 
 def _has_tone(samples: np.ndarray) -> bool:

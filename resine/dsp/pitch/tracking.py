@@ -107,7 +107,7 @@ def to_control_frames(
     """Interpolate a 10 ms pitch curve onto the 5 ms frames."""
     wanted, known = np.arange(frame_count) / FRAMES_PER_PITCH_FRAME, np.arange(len(f0_hz))
     return (
-        np.exp(np.interp(wanted, known, np.log(f0_hz))).astype(np.float32),
+        np.exp(np.interp(wanted, known, np.log(f0_hz, dtype=np.float64))).astype(np.float32),
         np.interp(wanted, known, confidence).astype(np.float32),
     )
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from resine.core.analysis import Analysis, Harmonics, Voice, pad_partials
 from resine.core.audio import Audio
@@ -23,6 +24,7 @@ _WINDOW_FRAMES = 8
 _BLOCK_STEPS = 64
 _RINGING_DB_PER_S = 20.0  # as in a large hall
 _EVERYWHERE = 1e20  # a trail of partials that is louder than any tone
+_FINER, _CHORD_STEPS, _CHORDS_HZ, _CHORD_SHARES = 4, 8, 1500, (0.2, 0.6)
 _DIFFUSING_PACE = (2.0, 4.0)  # Slowed down further, the chance peaks of noise would ring.
 _PACES, _NOISE_LOSS_DB = (0.25, 0.9, 0.99, 1.01, 1.2), (2.3, 0.35, 0, 0, 0.4)  # of white noise
 
@@ -145,6 +147,9 @@ class _Follower:
             if move.changes_key:
                 self.trail.fill(_EVERYWHERE)
             shares = self._ringing(source, positions, spectra, partials)
+            if move.changes_key:
+                low = self._low_chords(source, read)
+                shares[:, : low.shape[1]] = np.maximum(shares[:, : low.shape[1]], low)
             rest, earlier_rest = split_off(spectra, shares), split_off(earlier, shares)
             if move.formant_ratio == 1:
                 played = rest
@@ -191,6 +196,26 @@ class _Follower:
             )
         decay = 10 ** (-_RINGING_DB_PER_S / 10 * self.step / FRAME_RATE_HZ)
         return ringing_shares(power(spectra).sum(axis=0), partials, decay, self.trail)
+
+    def _low_chords(self, source: Analysis, centres: np.ndarray) -> np.ndarray:
+        """[frames, lowest bins] shares of tones that lie too close for the short window."""
+        assert source.residual is not None
+        window = centred_hann(_FINER * _WINDOW_FRAMES / FRAME_RATE_HZ, self.rate)
+        bins = min(round(_CHORDS_HZ * self.size / self.rate), self.size // 2)
+        at = (
+            centres[_CHORD_STEPS // 2 :: _CHORD_STEPS]
+            if len(centres) >= _CHORD_STEPS
+            else centres[:1]
+        )
+        powers = sum(
+            power(short_time_spectra(row, at, window, _FINER * self.size)[:, : _FINER * bins])
+            for row in source.residual.samples
+        )
+        none = Partials(np.zeros((len(at), 0), np.float32), np.zeros((len(at), 0), np.complex64))
+        tones = ringing_shares(powers, none, 1.0, np.full(_FINER * bins, _EVERYWHERE, np.float32))
+        tonal, total = gaussian_filter1d([powers * tones, powers], _FINER)[..., ::_FINER]
+        shares = ramp(tonal / (total + 1e-30), _CHORD_SHARES)
+        return shares.take(np.arange(len(centres)) // _CHORD_STEPS, axis=0, mode="clip")
 
 
 def _tonal(analysis: Analysis) -> np.ndarray | int:

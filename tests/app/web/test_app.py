@@ -23,11 +23,14 @@ from playwright.sync_api import expect
 
 import resine
 from resine.edit.presets import load_preset
-from resine.edit.recipe import Recipe
+from resine.edit.recipe import SETTINGS, Recipe
 from resine.files.analysis_file import load_analysis
+from tests.commands import run_command
+from tests.edits import EDITS, FILES, FOR_CHORDS, edit_name, write_named_files
 from tests.formats import FORMATS
+from tests.judging import melody, played
 from tests.pages import RATE, chosen, pitch_hz, read, wav
-from tests.signals import cents, error_db, level_db, tone
+from tests.signals import cents, error_db, level_db, tone, white_noise
 from tests.songs import line, write_song
 
 MARKUP = "<img src=x onerror=alert(1)> ${7*7} {{7}} & 'é'"
@@ -380,3 +383,42 @@ def test_nothing_works_without_the_password(url, http):
         assert stranger.post("resine/sounds/0/difference", json={}).status_code == 401
     assert "no longer on the server" in http.get("resine/sounds/0/notes").json()["detail"]
     assert http.get("config").json()["analytics_enabled"] is False
+
+
+SOLO = 0.5 * melody([57.2, 60.1], vibrato=0.3) + white_noise(rms=0.002)
+CHORD = played([(0, 1, 57.2), (0, 1, 60.9), (0.2, 1, 66)], 1) * 0.5 + white_noise(rms=0.002)
+
+
+def test_the_edits_cover_every_setting():
+    edited = {name for name, setting in SETTINGS.items() if setting.stage != "analysis"}
+    assert {name for edit in EDITS for name in edit} == edited
+
+
+@pytest.mark.parametrize(
+    ("sound", "edit"),
+    [*(("solo", edit) for edit in EDITS), *(("chord", edit) for edit in FOR_CHORDS)],
+    ids=lambda value: value if isinstance(value, str) else edit_name(value),
+)
+def test_the_command_python_and_the_api_give_the_same_samples(
+    sound, edit, client, tmp_path, monkeypatch, capfd
+):
+    monkeypatch.chdir(tmp_path)
+    write_named_files()
+    Path("take.wav").write_bytes(wav(SOLO if sound == "solo" else CHORD))
+    recipe = Recipe(**edit)
+    line = f"resine convert take.wav -o command.wav {shlex.join(recipe.flags())}"
+    assert run_command(line, capfd).code == 0
+    wanted = resine.load_audio("command.wav").samples
+
+    settings = {name: handle_file(x) if name in FILES else x for name, x in edit.items()}
+    served, _ = client.predict(handle_file("take.wav"), settings, api_name="/convert")
+    for path in (served, *resine.convert("take.wav", "python.wav", **edit)):
+        assert np.array_equal(resine.load_audio(path).samples, wanted)
+
+    analysis = resine.analyze("take.wav", residual=recipe.residual or "keep")
+    applied = resine.render(resine.apply_recipe(analysis, recipe)).samples
+    # `convert` hands on untouched samples themselves, which an analysis holds to within rounding.
+    is_rounded = (
+        edit == {"transpose": 0} or "notes" in edit or (sound == "chord" and "tune" in edit)
+    )
+    assert error_db(applied, wanted) < -80 if is_rounded else np.array_equal(applied, wanted)
