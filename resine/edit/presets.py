@@ -14,8 +14,8 @@ from resine.core.errors import OptionError
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.edit.setting import Setting
 from resine.edit.typed import parse_setting, typed_entries, usual_key
-from resine.files.atomic import os_reason, replacing
-from resine.files.text import parse_number, read_small_file, text_lines
+from resine.files.atomic import naming_write_errors, replacing
+from resine.files.text import errors_in, parse_number, read_small_file, text_lines
 from resine.pretrained.folder import TIMBRE_CONFIG_FILE
 from resine.pretrained.timbres import SHIPPED_TIMBRES
 
@@ -38,11 +38,8 @@ def save_preset(recipe: Recipe, path: str | os.PathLike[str]) -> None:
         >>> resine.load_preset("up.toml").transpose
         2.0
     """
-    try:
-        with replacing(Path(path)) as partial:
-            partial.write_text(preset_text(recipe, Path(path)), "utf-8", "replace")
-    except OSError as error:
-        raise OptionError(f"{path}: cannot be written; {os_reason(error)}") from error
+    with naming_write_errors(path, OptionError), replacing(Path(path)) as partial:
+        partial.write_text(preset_text(recipe, Path(path)), "utf-8", "replace")
 
 
 def preset_text(recipe: Recipe, path: Path) -> str:
@@ -79,45 +76,34 @@ def load_preset(path: str | os.PathLike[str], *, allow_paths: bool = True) -> Re
         >>> resine.load_preset("choir.toml").harmony
         (4.0, 7.0)
     """
-    path = Path(path)
     values: dict[str, Any] = {}
-    lines = text_lines(read_small_file(path, _MOST_BYTES), path)
-    try:
-        for number, key, text in _entries(lines):
-            try:
+    with errors_in(path):
+        for number, key, text in _entries(text_lines(read_small_file(Path(path), _MOST_BYTES))):
+            with errors_in(f"line {number}"):
                 value = _value(key, text)
                 if values.setdefault(key, value) != value:
                     raise OptionError(f"{key} is set twice")
-            except OptionError as error:
-                raise OptionError(f"line {number}: {error}") from error
         if not values:
             raise OptionError("found no settings; write one a line, such as: transpose = 2")
         values.pop("version", None)
+        folder = Path(path).parent.resolve()
+        # Presets from before these timbres were shipped mean a folder by their names.
+        if (timbre := values.get("timbre")) in ("cello", "voice"):
+            if allow_paths and (folder / timbre / TIMBRE_CONFIG_FILE).is_file():
+                values["timbre"] = f"./{timbre}"
+        elif timbre:
+            values["timbre"] = _RETIRED_TIMBRE.sub(r"\1", timbre)
         for key, value in values.items():
-            is_beside = allow_paths and _lies_beside(path, key, value)
-            if key == "timbre" and not is_beside:
-                value = values[key] = _RETIRED_TIMBRE.sub(r"\1", value)
-            if is_beside or _is_path(_KEYS[key], value):
+            if _is_path(_KEYS[key], value):
                 if not allow_paths:
                     raise OptionError(f"{key} names a file or folder, which is not allowed here")
-                values[key] = os.path.normpath(path.parent.resolve() / value)
+                values[key] = os.path.normpath(folder / value)
         return Recipe(**{_KEYS[key].name: value for key, value in values.items()})
-    except OptionError as error:
-        raise OptionError(f"{path}: {error}") from error
 
 
 def _is_path(setting: Setting, value: Any) -> bool:
     return setting.kind == "path" or (
         setting.kind == "timbre" and value.lower() not in SHIPPED_TIMBRES
-    )
-
-
-def _lies_beside(preset: Path, key: str, value: Any) -> bool:
-    """Presets from before these timbres were shipped mean a folder by their names."""
-    return (
-        key == "timbre"
-        and value in ("cello", "voice")
-        and (preset.parent / value / TIMBRE_CONFIG_FILE).is_file()
     )
 
 

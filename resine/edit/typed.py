@@ -91,9 +91,7 @@ def _unquoted(text: str, separator: str) -> str:
 
 def _is_setting(key: str, text: str) -> bool:
     """A mistyped setting must not pass for a title."""
-    if difflib.get_close_matches(
-        key, [*SETTINGS, "version", "mode", "mono", "fmin", "fmax"], 1, 0.8
-    ):
+    if difflib.get_close_matches(key, [*SETTINGS, "version"], 1, 0.8):
         return True
     with suppress(OptionError):
         return bool(scale_name(text))

@@ -26,7 +26,7 @@ from resine.files.analysis_archive import (
     reading,
     shape_of,
 )
-from resine.files.atomic import os_reason, replacing
+from resine.files.atomic import naming_write_errors, replacing
 from resine.files.metadata.riff import packed, read_chunks, unpacked, write_chunks
 from resine.files.metadata.tag_names import usual_name
 from resine.files.metadata.values import SPEAKERS, Cover, Metadata
@@ -54,10 +54,8 @@ def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
         >>> resine.load_analysis("take.resine").grid == analysis.grid
         True
     """
-    try:
+    with naming_write_errors(path, AudioError):
         write_analysis([analysis], Path(path))
-    except OSError as error:
-        raise AudioError(f"{path}: cannot be written; {os_reason(error)}") from error
 
 
 def load_analysis(path: str | os.PathLike[str]) -> Analysis:

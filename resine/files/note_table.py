@@ -4,7 +4,7 @@ import csv
 import difflib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from resine.core.errors import OptionError
@@ -12,12 +12,13 @@ from resine.core.notes import CHANGES, Note, check_crowding
 from resine.core.semitones import note_name, note_number
 from resine.files.atomic import replacing
 from resine.files.tables import MOST_TITLE_ROWS, check_width, delimiter_of, rows_of, words_of
-from resine.files.text import parse_quantity, read_small_file, text_lines
+from resine.files.text import errors_in, parse_quantity, read_small_file, text_lines
 
 SUFFIX = ".notes.csv"
 FORMAT_VERSION = 1  # A later one has a column of that name.
 MOST_TABLE_BYTES = 2**24
 
+_REMARK = re.compile(r"# |#$|//|```|:?---")
 _FLATS = {"C#": "Db", "F#": "Gb"}  # NumPy would take the rest of the row for a comment.
 _OTHER_NAMES = {
     "onset": "start",
@@ -28,9 +29,8 @@ _OTHER_NAMES = {
     "midi": "pitch",
     "note": "name",
 }
-_COLUMNS = ("start", "end", "duration", "pitch", "name", "loudness", "version", *CHANGES)
 _TIMES = ("start", "end", "duration", "move")
-_UNITS = {
+_UNITS = {  # of every column
     **dict.fromkeys(_TIMES, "s|sec|secs|seconds"),
     **dict.fromkeys(("transpose", "formant"), "st|semitones?"),
     **dict.fromkeys(("gain", "loudness"), "db|dbfs"),
@@ -52,16 +52,22 @@ def load_notes(path: str | os.PathLike[str]) -> list[Note]:
         >>> [(note.pitch, note.gain) for note in resine.load_notes("notes.csv")]
         [(57.0, -6.0)]
     """
-    return parse_notes(read_small_file(Path(path), MOST_TABLE_BYTES), Path(path))
+    with errors_in(path):
+        return parse_notes(read_small_file(Path(path), MOST_TABLE_BYTES))
 
 
-def parse_notes(content: bytes, path: Path) -> list[Note]:
-    lines = text_lines(content, path)
-    try:
-        notes = list(_notes(lines))
-        check_crowding(notes)
-    except (OptionError, csv.Error) as error:
-        raise OptionError(f"{path}: {error}") from error
+def parse_notes(content: bytes) -> list[Note]:
+    lines = text_lines(content)
+    header_number, header, delimiter = _find_header(lines)
+    with errors_in(f"line {header_number}"):
+        columns = _columns(header)
+    notes = []
+    for number, cells in rows_of(lines[header_number:], delimiter, header_number + 1):
+        if cells and cells != header and not _REMARK.match("".join(cells)):
+            with errors_in(f"line {number}"):
+                check_width(cells, header)
+                notes.append(_note(cells, columns))
+    check_crowding(notes)
     return notes
 
 
@@ -77,20 +83,6 @@ def write_note_table(notes: Sequence[Note], path: Path, tuning_semitones: float 
             loudness = "" if note.loudness_db is None else f"{note.loudness_db:.1f}"
             asked = ["" if (v := getattr(note, x)) == CHANGES[x][0] else repr(v) for x in changes]
             table.writerow([note.start_s, note.end_s, note.pitch, name, loudness, *asked])
-
-
-def _notes(lines: list[str]) -> Iterator[Note]:
-    number, header, delimiter = _find_header(lines)
-    try:
-        columns = _columns(header)
-        rows = rows_of(lines[number:], delimiter, number + 1)
-        for number, cells in rows:  # noqa: B007 (An error names the line.)
-            if cells and cells != header and not re.match(r"# |#$|//|```|:?---", "".join(cells)):
-                check_width(cells, header)
-                given = {c: cells[i] for c, (i, _) in columns.items() if any(cells[i : i + 1])}
-                yield _note({c: _value(c, text, columns[c][1]) for c, text in given.items()})
-    except OptionError as error:
-        raise OptionError(f"line {number}: {error}") from error
 
 
 def _find_header(lines: list[str]) -> tuple[int, list[str], str]:
@@ -112,7 +104,7 @@ def _columns(header: list[str]) -> dict[str, tuple[int, float]]:
     columns = {}
     for index, heading in enumerate(header):
         column, unit = _column(heading), " ".join(set(words_of(heading)[1:]) - {"time", "in"})
-        if column not in _COLUMNS:
+        if column not in _UNITS:
             if close := difflib.get_close_matches(column, CHANGES, 1, 0.75):
                 raise OptionError(f"there is no column {heading!r}; did you mean {close[0]}?")
         elif column in _TIMES and unit in ("ms", "milliseconds"):
@@ -124,23 +116,26 @@ def _columns(header: list[str]) -> dict[str, tuple[int, float]]:
             raise OptionError(f"the column {column} is there twice")
     if not ("start" in columns and columns.keys() & {"pitch", "name"}):
         raise OptionError("times must be in seconds, and pitches MIDI numbers or names")
-    if "pitch" in columns:  # Then the name is only a label.
-        columns.pop("name", None)
+    if "name" in columns:  # Beside a pitch, the name is only a label.
+        columns.setdefault("pitch", columns.pop("name"))
     return columns
 
 
-def _value(column: str, text: str, factor: float) -> float:
-    if column in ("pitch", "name") and (named := note_number(text)) is not None:
+def _value(column: str, text: str) -> float:
+    if column == "pitch" and (named := note_number(text)) is not None:
         return named
     if (value := parse_quantity(text, _UNITS[column])) is None:
-        wanted = (
-            "a MIDI number or a name such as C#4" if column in ("pitch", "name") else "a number"
-        )
+        wanted = "a MIDI number or a name such as C#4" if column == "pitch" else "a number"
         raise OptionError(f"the {column} {text[:40]!r} is not {wanted}")
-    return value * factor
+    return value
 
 
-def _note(values: dict[str, float]) -> Note:
+def _note(cells: list[str], columns: dict[str, tuple[int, float]]) -> Note:
+    values = {
+        column: _value(column, cells[index]) * factor
+        for column, (index, factor) in columns.items()
+        if index < len(cells) and cells[index]
+    }
     if values.get("version", FORMAT_VERSION) != FORMAT_VERSION:
         raise OptionError(
             f"the table has version {values['version']:g}, but this Resine reads version "
@@ -148,8 +143,6 @@ def _note(values: dict[str, float]) -> Note:
         )
     if "duration" in values:
         values.setdefault("end", values.get("start", 0) + values["duration"])
-    if "name" in values:
-        values["pitch"] = values["name"]
     for needed in ("start", "end", "pitch"):
         if needed not in values:
             raise OptionError(f"the {needed} is missing")

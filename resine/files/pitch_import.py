@@ -1,8 +1,8 @@
 """Pitch curves in: tables from any tracker or spreadsheet, Praat's PitchTier, and MIDI."""
 
-import csv
 import os
 import re
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,12 @@ import numpy as np
 from resine.core.analysis import Pitch
 from resine.core.errors import OptionError
 from resine.files.midi_import import is_midi, parse_midi_melody
-from resine.files.pitch_tier import is_praat_file, parse_pitch_tier
 from resine.files.tables import MOST_TITLE_ROWS, Row, check_width, delimiter_of, rows_of, words_of
-from resine.files.text import parse_quantity, read_small_file, text_lines
+from resine.files.text import errors_in, parse_number, parse_quantity, read_small_file, text_lines
 
 _MOST_BYTES = 2**28
+_BINARY_TIER = b"ooBinaryFile\x09PitchTier"
+_BINARY_RANGE = struct.Struct(">ddi")  # start, end and number of points
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|%|//|```)\s*")  # but not #DIV/0!
 _PLAUSIBLE_HZ = (8.0, 20000.0)
 _SECONDS = {"s", "sec", "secs", "seconds"}
@@ -46,27 +47,26 @@ def load_pitch(path: str | os.PathLike[str], *, voiced_needed: bool = False) -> 
         >>> resine.load_pitch("curve.csv").times_s.tolist()
         [0.0, 0.5]
     """
-    path = Path(path)
-    content = read_small_file(path, _MOST_BYTES)
-    is_binary = is_midi(content) or content.startswith(b"ooBinaryFile")
-    lines = [] if is_binary else text_lines(content, path)
-    try:
-        if is_midi(content):
-            points = parse_midi_melody(content)
-        elif is_praat_file(content, lines):
-            points = parse_pitch_tier(content, lines)
-        else:
-            points = _parse_table(lines)
-        pitch = _checked(points)
+    with errors_in(path):
+        pitch = _checked(_parse(read_small_file(Path(path), _MOST_BYTES)))
         if voiced_needed and not pitch.voiced.any():
             raise OptionError("no point is voiced: all have 0 Hz or a confidence under 0.5")
-        return pitch
-    except (OptionError, csv.Error) as error:
-        raise OptionError(f"{path}: {error}") from error
+    return pitch
+
+
+def _parse(content: bytes) -> np.ndarray:
+    """Rows of time, frequency and confidence."""
+    if is_midi(content):
+        return parse_midi_melody(content)
+    if content.startswith(b"ooBinaryFile"):
+        return _parse_pitch_tier(content, [])
+    lines = text_lines(content)
+    filled = [line for line in lines if line.strip()]
+    is_praat_text = filled and "ooTextFile" in filled[0]
+    return _parse_pitch_tier(content, filled) if is_praat_text else _parse_table(lines)
 
 
 def _checked(points: np.ndarray) -> Pitch:
-    """From rows of time, frequency and confidence."""
     if len(points) == 0:
         raise OptionError("the file holds no pitch points")
     times_s, f0_hz, confidence = points[np.argsort(points[:, 0], kind="stable")].T
@@ -84,6 +84,24 @@ def _checked(points: np.ndarray) -> Pitch:
         np.where(sounding, np.minimum(f0_hz, _PLAUSIBLE_HZ[1]), 0).astype(np.float32),
         (confidence * sounding).astype(np.float32),
     )
+
+
+def _parse_pitch_tier(content: bytes, lines: list[str]) -> np.ndarray:
+    """Praat's text, short or binary form. It holds only voiced points."""
+    if content.startswith(_BINARY_TIER):
+        body = content[len(_BINARY_TIER) :].ljust(_BINARY_RANGE.size, b"\xff")
+        count = _BINARY_RANGE.unpack_from(body)[2]
+        values = np.frombuffer(body, ">f8", (len(body) - _BINARY_RANGE.size) // 8, 20).tolist()
+    elif "PitchTier" in "".join(lines[1:2]):
+        # As in Praat, only free-standing numbers count, and "!" starts a comment.
+        words = re.split(r"[\s=]+", " ".join(line.partition("!")[0] for line in lines[2:]))
+        numbers = [number for word in words if (number := parse_number(word)) is not None]
+        count, values = numbers[2] if len(numbers) > 2 else -1, numbers[3:]
+    else:
+        raise OptionError("a Praat file, but not a PitchTier; in Praat, use Down to PitchTier")
+    if len(values) != 2 * count:
+        raise OptionError("the PitchTier is cut short, or has not as many points as it says")
+    return np.column_stack([values[::2], values[1::2], np.ones(len(values) // 2)])
 
 
 def _parse_table(lines: list[str]) -> np.ndarray:
@@ -214,11 +232,9 @@ def _unnamed_columns(above: list[Row], rows: list[Row]) -> dict[str, int]:
 
 def _point(row: Row, columns: dict[str, int], headings: list[str]) -> tuple[float, float, float]:
     number, cells = row
-    try:
+    with errors_in(f"line {number}"):
         check_width(cells, headings or cells)
         values = {role: _value(role, "".join(cells[i : i + 1])) for role, i in columns.items()}
-    except OptionError as error:
-        raise OptionError(f"line {number}: {error}") from error
     confidence = values["voiced"] >= 0.5 if "voiced" in values else values.get("confidence", 1.0)
     return values["time"], values["frequency"], confidence
 

@@ -5,10 +5,9 @@ from pathlib import Path
 from resine.core.errors import OptionError
 from resine.core.song import Song, song_of_notes
 from resine.files.discovery import is_audio
-from resine.files.midi_import import is_midi
-from resine.files.midi_song import parse_midi_song
+from resine.files.midi_import import is_midi, parse_midi_song
 from resine.files.note_table import MOST_TABLE_BYTES, parse_notes
-from resine.files.text import read_small_file
+from resine.files.text import errors_in, read_small_file
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi")
 
@@ -20,12 +19,9 @@ def load_song(path: Path) -> Song:
             f"{path}: this is a recording; resine convert --timbre plays its melody, and "
             "resine notes writes its notes"
         )
-    content = read_small_file(path, MOST_TABLE_BYTES)
-    if not content:
-        raise OptionError(f"{path}: the file is empty")
-    as_midi = is_midi(content) or path.suffix.lower() in MIDI_SUFFIXES
-    notes = [] if as_midi else parse_notes(content, path)
-    try:
-        return parse_midi_song(content) if as_midi else song_of_notes(notes)
-    except OptionError as error:
-        raise OptionError(f"{path}: {error}") from error
+    with errors_in(path):
+        if not (content := read_small_file(path, MOST_TABLE_BYTES)):
+            raise OptionError("the file is empty")
+        if is_midi(content) or path.suffix.lower() in MIDI_SUFFIXES:
+            return parse_midi_song(content)
+        return song_of_notes(parse_notes(content))

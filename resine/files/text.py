@@ -1,7 +1,10 @@
 """Text and numbers as editors and spreadsheets save them."""
 
+import csv
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from resine.core.errors import OptionError
@@ -12,15 +15,23 @@ _PLAIN = STRAIGHT_QUOTES | str.maketrans("\u2212\u2013", "--")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 
 
+@contextmanager
+def errors_in(place: object) -> Iterator[None]:
+    """Start an error's message with the file or the line where it was found."""
+    try:
+        yield
+    except OSError as error:
+        raise OptionError(f"{place}: {os_reason(error)}") from error
+    except (OptionError, csv.Error) as error:
+        raise OptionError(f"{place}: {error}") from error
+
+
 def read_small_file(path: Path, most_bytes: int) -> bytes:
     """The content of a file that an option names."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(most_bytes + 1)
-    except OSError as error:
-        raise OptionError(f"{path}: {os_reason(error)}") from error
+    with path.open("rb") as file:
+        content = file.read(most_bytes + 1)
     if len(content) > most_bytes:
-        raise OptionError(f"{path}: too large for this kind of file (over {most_bytes:,} bytes)")
+        raise OptionError(f"too large for this kind of file (over {most_bytes:,} bytes)")
     return content
 
 
@@ -34,12 +45,12 @@ def decoded(content: bytes) -> str:
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
 
 
-def text_lines(content: bytes, path: Path) -> list[str]:
+def text_lines(content: bytes) -> list[str]:
     """The lines, whatever the encoding and the line ends."""
     text = decoded(content)
     if re.search("[\x01-\x06]", text):
         advice = "; save it as CSV or plain text" if content.startswith(b"PK") else ""
-        raise OptionError(f"{path}: not a text file{advice}")
+        raise OptionError(f"not a text file{advice}")
     return re.split(r"\r*\n|\r", re.sub("[\0\ufeff]", "", text))
 
 

@@ -8,15 +8,14 @@ from resine.core.analysis import Analysis
 from resine.core.audio import Audio
 from resine.core.errors import AudioError, OptionError
 from resine.files import exports
-from resine.files.atomic import os_reason
+from resine.files.atomic import naming_write_errors
 from resine.files.exports.ddsp import write_ddsp
 from resine.files.exports.formats import export_name_of
 from resine.files.exports.midi_options import MidiOptions
 from resine.files.exports.notes import write_notes
+from resine.files.exports.pitch import write_pitch_csv, write_pitch_tier
 from resine.files.exports.sdif import write_sdif
 from resine.files.exports.streams import outline
-from resine.files.pitch_csv import write_pitch_csv
-from resine.files.pitch_tier import write_pitch_tier
 from resine.inference.model import load_model
 from resine.inference.source import AnalysedSource, Source
 
@@ -41,10 +40,8 @@ def export(analysis: Analysis, path: str | os.PathLike[str], *, audio: Audio | N
     source: Source = AnalysedSource.of([analysis], load_model())
     if name == "png":
         source = Source(read=lambda progress: [audio], model=source.model)
-    try:
+    with naming_write_errors(path, AudioError):
         write_exports(source, [analysis], {name: Path(path)})
-    except OSError as error:
-        raise AudioError(f"{path}: cannot be written; {os_reason(error)}") from error
 
 
 def write_exports(source: Source, chunks: Iterable[Analysis], paths: Mapping[str, Path]) -> None:

@@ -140,3 +140,11 @@ def test_damage_anywhere_gives_a_song_or_a_clear_error(tmp_path):
         except resine.OptionError as error:
             assert str(error).startswith(str(path))
     assert 0 < opened < 300
+
+
+@pytest.mark.parametrize(("code", "frames_per_s"), [(25, 25), (29, 29.97)])
+def test_a_melody_in_time_code_has_the_times_of_its_song(song, tmp_path, code, frames_per_s):
+    (part,) = song(note(1, 2, 60), ticks_per_beat=-code * 256 + 40).parts
+    start_s = 960 / (40 * frames_per_s)
+    assert part.notes[0].start_s == pytest.approx(start_s)
+    assert resine.load_pitch(tmp_path / "a.mid").times_s[0] == pytest.approx(start_s)

@@ -17,8 +17,8 @@ from resine.files.encoding import Encoding
 from resine.files.exports.formats import EXPORT_SUFFIXES
 from resine.files.exports.midi_options import MidiOptions
 from resine.files.exports.notes import write_notes
+from resine.files.exports.pitch import write_pitch_csv
 from resine.files.note_table import SUFFIX as NOTES_SUFFIX
-from resine.files.pitch_csv import write_pitch_csv
 from resine.files.reading import OnProgress, open_audio
 from resine.inference.fingerprints import Choice, ChordModelChoice, ModelChoice, RecipeFiles
 

@@ -6,14 +6,16 @@ from resine.app.web.limits import MOST_NOTES, MOST_TABLE_BYTES
 from resine.core.errors import OptionError
 from resine.core.notes import Note
 from resine.files.note_table import parse_notes
+from resine.files.text import errors_in
 
 
 def parse_table(content: bytes, name: object) -> list[Note]:
-    if len(content) > MOST_TABLE_BYTES:
-        limit = f"{MOST_TABLE_BYTES / 1e6:g} MB"
-        raise OptionError(f"{name}: it is larger than this app's limit of {limit} for a table")
-    if len(notes := parse_notes(content, Path(str(name)))) > MOST_NOTES:
-        raise OptionError(f"{name}: it has more than this app's limit of {MOST_NOTES:,} notes")
+    with errors_in(name):
+        if len(content) > MOST_TABLE_BYTES:
+            limit = f"{MOST_TABLE_BYTES / 1e6:g} MB"
+            raise OptionError(f"it is larger than this app's limit of {limit} for a table")
+        if len(notes := parse_notes(content)) > MOST_NOTES:
+            raise OptionError(f"it has more than this app's limit of {MOST_NOTES:,} notes")
     return notes
 
 

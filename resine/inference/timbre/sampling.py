@@ -19,7 +19,7 @@ from resine.core.semitones import hz_to_semitones, semitones_to_hz
 from resine.core.song import Part, velocity_db
 from resine.dsp.harmonics.carrier import frame_cycles
 from resine.dsp.performance.curves import Curves, Performance
-from resine.files.atomic import os_reason, replacing
+from resine.files.atomic import naming_write_errors, replacing
 from resine.files.encoding import Encoding
 from resine.files.exports.sfz import SAMPLES_FOLDER, Region, sfz_text
 from resine.files.metadata.values import Loop, Metadata, Zone
@@ -88,11 +88,8 @@ def save_sfz(
         )
         write_audio([[audio]], [target], Encoding(bit_depth=24), lambda own=metadata: own)  # type: ignore[misc]
     text = sfz_text(name, regions, timbre.config.expression or {}, _LOOP_START / FRAME_RATE_HZ)
-    try:
-        with replacing(path) as partial:
-            partial.write_text(text, "ascii")
-    except OSError as error:
-        raise OptionError(f"{path}: cannot be written; {os_reason(error)}") from error
+    with naming_write_errors(path, OptionError), replacing(path) as partial:
+        partial.write_text(text, "ascii")
     return path
 
 
