@@ -18,19 +18,12 @@ from resine.core.chunks import concatenate, recut
 from resine.core.errors import AudioError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid, first_sample
 from resine.core.limits import MAX_SAMPLE_RATE_HZ, check_limits, check_room
-from resine.files.analysis_archive import (
-    check_chunk,
-    check_chunks,
-    read_array,
-    read_small,
-    reading,
-    shape_of,
-)
+from resine.files.analysis_archive import Archive, check_chunk, reading
 from resine.files.atomic import naming_write_errors, replacing
 from resine.files.metadata.riff import packed, read_chunks, unpacked, write_chunks
 from resine.files.metadata.tag_names import usual_name
 from resine.files.metadata.values import SPEAKERS, Cover, Metadata
-from resine.files.npz import add_array, open_member
+from resine.files.npz import add_array
 
 FORMAT_VERSION = 2
 SUFFIX = ".resine"
@@ -78,7 +71,7 @@ def write_analysis(
     """Write consecutive chunks as they come."""
     method = zipfile.ZIP_DEFLATED
     with replacing(path) as partial, zipfile.ZipFile(partial, "w", method, compresslevel=1) as file:
-        listed = []
+        listed, members = [], {}
         for index, chunk in enumerate(recut(chunks, _CHUNK_FRAMES)):
             arrays = dict(_arrays(chunk))
             check_chunk(path, [values.shape for values in arrays.values()])
@@ -108,16 +101,12 @@ def write_analysis(
                 "speakers": metadata.speakers,
             }
             if metadata.cover:
-                header["cover_type"] = metadata.cover.media_type
-                with open_member(file, _COVER) as member:
-                    member.write(metadata.cover.content)
-            chunks_of_wav = write_chunks(
-                metadata, grid.sample_rate, grid.start_sample + grid.sample_count
-            )
-            with open_member(file, _RIFF_CHUNKS) as member:
-                member.write(packed(chunks_of_wav))
-        with open_member(file, _HEADER) as member:
-            member.write(json.dumps(header, indent=1, default=int).encode())
+                header["cover_type"], members[_COVER] = metadata.cover
+            sample_count = grid.start_sample + grid.sample_count
+            members[_RIFF_CHUNKS] = packed(write_chunks(metadata, grid.sample_rate, sample_count))
+        members[_HEADER] = json.dumps(header, indent=1, default=int).encode()
+        for name, content in members.items():
+            file.writestr(zipfile.ZipInfo(name), content, method)  # with a fixed date
 
 
 def _arrays(chunk: Analysis) -> Iterator[tuple[str, np.ndarray]]:
@@ -161,12 +150,12 @@ class AnalysisFile:
             for index in range(len(self.grids)):
                 yield self._chunk(file, index)
 
-    def _chunk(self, file: zipfile.ZipFile, index: int) -> Analysis:
+    def _chunk(self, file: Archive, index: int) -> Analysis:
         grid = self.grids[index]
         frames, cells = (grid.frame_count,), (self.channel_count, grid.frame_count)
 
         def read(name: str, *shape: int | None) -> np.ndarray:
-            return read_array(file, f"{index}/{name}", shape)
+            return file.read_array(f"{index}/{name}", *shape)
 
         def optional(name: str, *shape: int | None) -> np.ndarray | None:
             """The first chunk decides whether all have it."""
@@ -206,7 +195,7 @@ def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
     """Read and check the header."""
     path = Path(path)
     with reading(path) as file:
-        header = json.loads(read_small(file, _HEADER))
+        header = json.loads(file.read_small(_HEADER))
         if (version := header["format_version"]) not in range(1, FORMAT_VERSION + 1):
             raise AudioError(
                 f"{path}: the analysis has format version {version!r}, but this Resine reads "
@@ -224,19 +213,19 @@ def open_analysis(path: str | os.PathLike[str]) -> AnalysisFile:
         room = None
         if header.get("room_sample_rate") is not None:
             room_rate = min(_whole(header, "room_sample_rate", 1000), MAX_SAMPLE_RATE_HZ)
-            room_s = math.prod(shape_of(file, "room.npy")) / room_rate
+            room_s = math.prod(file.shape_of("room.npy")) / room_rate
             check_room(path, room_s, max(rate, room_rate), channel_count)
-            room = Audio(read_array(file, "room", (None,)), room_rate)
+            room = Audio(file.read_array("room", None), room_rate)
         kinds = tuple(_VOICE_KINDS[kind] for kind in header["voices"])
         if max(grid.sample_count for grid in grids) > (_CHUNK_FRAMES + 2) * rate / FRAME_RATE_HZ:
             raise ValueError(f"a chunk is longer than {_CHUNK_FRAMES // FRAME_RATE_HZ} s")
-        check_chunks(path, file)
+        file.check_chunks(path)
         metadata = _metadata(file, header, rate, channel_count)
         has_residual = "0/residual.npy" in file.NameToInfo
     return AnalysisFile(path, channel_count, kinds, grids, room, metadata, has_residual)
 
 
-def _metadata(file: zipfile.ZipFile, header: dict[str, Any], rate: int, channels: int) -> Metadata:
+def _metadata(file: Archive, header: dict[str, Any], rate: int, channels: int) -> Metadata:
     if _RIFF_CHUNKS not in file.NameToInfo:
         return Metadata()
     lists = dict(header.get("tag_lists", {}))
@@ -245,11 +234,11 @@ def _metadata(file: zipfile.ZipFile, header: dict[str, Any], rate: int, channels
         for name, text in dict(header["tags"]).items()
     }
     cover_type = header.get("cover_type")
-    cover = Cover(str(cover_type), read_small(file, _COVER)) if cover_type else None
+    cover = Cover(str(cover_type), file.read_small(_COVER)) if cover_type else None
     speakers = tuple(header["speakers"])
     if speakers and not len(set(speakers) & set(SPEAKERS)) == len(speakers) == channels:
         raise ValueError("its speakers do not match its channels")
-    found = read_chunks(unpacked(read_small(file, _RIFF_CHUNKS)), rate)
+    found = read_chunks(unpacked(file.read_small(_RIFF_CHUNKS)), rate)
     return replace(found, tags=tags, speakers=speakers, cover=cover)
 
 

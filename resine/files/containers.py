@@ -5,7 +5,7 @@ streamed and joined files. So the structure is checked first, and it picks the d
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -89,11 +89,49 @@ def inspect(content: Content) -> Layout:
         return Layout(unread_format=kind)
     # Some taggers put ID3 in front of any format, where the decoders do not expect it.
     start = 0 if kind == "mp3" else mpeg.skip_id3(content)
-    if kind in _INSPECTORS:
-        with memoryview(content)[start:] as rest:
-            return replace(_INSPECTORS[kind](rest), start=start)
+    with memoryview(content)[start:] as rest:
+        return replace(_layout(kind, rest), start=start)
+
+
+def _layout(kind: str | None, content: Content) -> Layout:
+    """Most containers say near their start how long they are."""
+    present = len(content)
+    match kind:
+        case "wav":
+            return _wav(content)
+        case "w64":
+            return Layout(truncated=present < _number(content, 16, 8, "little") < 2**62)
+        case "aiff":
+            for name, body, size in chunks_in(content, 12, "big"):
+                if name == b"SSND":
+                    return Layout(truncated=body + size > present + 1 and not _is_unknown(size))
+            return Layout(truncated=True)
+        case "caf":
+            ends = [at + size for _, at, size in chunks_in(content, 8, "big", 8) if size < 2**63]
+            return Layout(truncated=max(ends, default=0) > present)
+        case "au":
+            start, size = _number(content, 4, 4, "big"), _number(content, 8, 4, "big")
+            return Layout(truncated=start + size > present and not _is_unknown(size))
+        case "avi":
+            size = _number(content, 4, 4, "little")
+            return Layout(truncated=8 + size > present and not _is_unknown(size), needs_ffmpeg=True)
+        case "asf":
+            properties = bytes(content[: 2**24]).find(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11")
+            size = _number(content, properties + 40, 8, "little") if properties >= 0 else 0
+            return Layout(truncated=size > present, needs_ffmpeg=True)
+        case "flac":
+            sample_count = _number(content, 21, 5, "big") % 2**36
+            return Layout(needs_ffmpeg=sample_count == 0)
+        case "ogg":
+            return _ogg(content)
+        case "mp4":
+            return _mp4(content)
+        case "matroska":
+            return _matroska(content)
+        case "mp3":
+            return _mp3(content)
     # libsndfile's MP3 decoder, which tries whatever starts with 0xFF, prints its complaints.
-    return Layout(start=start, is_known=bool(kind), needs_ffmpeg=bool(kind) or content[0] == 0xFF)
+    return Layout(is_known=bool(kind), needs_ffmpeg=bool(kind) or content[0] == 0xFF)
 
 
 def _number(content: Content, start: int, size: int, order: ByteOrder) -> int:
@@ -145,45 +183,6 @@ def _wav(content: Content) -> Layout:
             # Many programs count a padding byte that they never write.
             return Layout(truncated=size > present + 1, needs_ffmpeg=holds_mp3)
     return Layout(truncated=_number(content, 4, 4, order) + 8 > len(content))
-
-
-def _w64(content: Content) -> Layout:
-    return Layout(truncated=len(content) < _number(content, 16, 8, "little") < 2**62)
-
-
-def _aiff(content: Content) -> Layout:
-    for name, body, size in chunks_in(content, 12, "big"):
-        if name == b"SSND":
-            return Layout(truncated=body + size > len(content) + 1 and not _is_unknown(size))
-    return Layout(truncated=True)
-
-
-def _caf(content: Content) -> Layout:
-    ends = [body + size for _, body, size in chunks_in(content, 8, "big", 8) if size < 2**63]
-    return Layout(truncated=max(ends, default=0) > len(content))
-
-
-def _au(content: Content) -> Layout:
-    start, size = _number(content, 4, 4, "big"), _number(content, 8, 4, "big")
-    return Layout(truncated=start + size > len(content) and not _is_unknown(size))
-
-
-def _avi(content: Content) -> Layout:
-    ends = [
-        body + size for _, body, size in chunks_in(content, 0, "little") if not _is_unknown(size)
-    ]
-    return Layout(truncated=ends[:1] > [len(content)], needs_ffmpeg=True)
-
-
-def _asf(content: Content) -> Layout:
-    properties = bytes(content[: 2**24]).find(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11")
-    size = _number(content, properties + 40, 8, "little") if properties >= 0 else 0
-    return Layout(truncated=size > len(content), needs_ffmpeg=True)
-
-
-def _flac(content: Content) -> Layout:
-    sample_count = _number(content, 21, 5, "big") % 2**36
-    return Layout(needs_ffmpeg=sample_count == 0)
 
 
 def _ogg(content: Content) -> Layout:
@@ -248,19 +247,3 @@ def _mp3(content: Content) -> Layout:
         duration_s=sum(run.duration_s for run in runs),
         unpadded_count=mpeg.unpadded_count(content, runs[0]) if len(runs) == 1 else None,
     )
-
-
-_INSPECTORS: dict[str | None, Callable[[Content], Layout]] = {
-    "wav": _wav,
-    "w64": _w64,
-    "aiff": _aiff,
-    "caf": _caf,
-    "au": _au,
-    "avi": _avi,
-    "asf": _asf,
-    "flac": _flac,
-    "ogg": _ogg,
-    "mp4": _mp4,
-    "matroska": _matroska,
-    "mp3": _mp3,
-}

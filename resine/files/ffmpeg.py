@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,28 +132,21 @@ def _frames(
     for packet in container.demux(stream):
         if packet.is_corrupt and is_framed:
             raise EOFError
-        yield from packet.decode()
+        for frame in packet.decode():
+            frame.pts = None
+            yield frame
 
 
 def _as_float(frames: Iterator[av.AudioFrame], header: Header) -> Iterator[np.ndarray]:
     """Joined files and broadcasts change their rate or channels midway; the first ones hold."""
-    resampler: av.AudioResampler | None = None
-    current = None
-
-    def converted(frame: av.AudioFrame | None) -> Iterator[np.ndarray]:
-        for result in resampler.resample(frame) if resampler else ():
-            yield result.to_ndarray().reshape(-1, header.channel_count)
-
-    for frame in frames:
-        kind = (frame.format.name, frame.layout.name, frame.sample_rate)
-        if kind != current:
-            yield from converted(None)
-            same = frame.layout.nb_channels == header.channel_count
-            channels = frame.layout if same else f"{header.channel_count}c"
-            resampler, current = av.AudioResampler("flt", channels, header.sample_rate), kind
-        frame.pts = None
-        yield from converted(frame)
-    yield from converted(None)
+    for _, alike in groupby(frames, lambda x: (x.format.name, x.layout.name, x.sample_rate)):
+        first = next(alike)
+        same = first.layout.nb_channels == header.channel_count
+        channels = first.layout if same else f"{header.channel_count}c"
+        resampler = av.AudioResampler("flt", channels, header.sample_rate)
+        for frame in chain([first], alike, [None]):  # None asks for the last samples.
+            for result in resampler.resample(frame):
+                yield result.to_ndarray().reshape(-1, header.channel_count)
 
 
 def _recorded_length_s(stream: av.AudioStream, first_pts: int, layout: Layout) -> Fraction | None:

@@ -1,4 +1,4 @@
-"""NumPy files, read and written a piece at a time."""
+"""NumPy files, written a piece at a time."""
 
 import zipfile
 from typing import IO
@@ -20,13 +20,3 @@ def write_header(file: IO[bytes], shape: tuple[int, ...]) -> None:
     """NumPy leaves room in a header, so it can be written again once the first axis has grown."""
     header = {"descr": "<f4", "fortran_order": False, "shape": tuple(map(int, shape))}
     np.lib.format.write_array_header_1_0(file, header)
-
-
-def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
-    """An array's shape and type, without its values."""
-    npy = np.lib.format
-    read = (
-        npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    )
-    shape, _, dtype = read(file)
-    return shape, dtype

@@ -1,4 +1,4 @@
-"""An analysis in other programs' formats. The writers that need Matplotlib load on first use."""
+"""An analysis in other programs' formats. Writers that need Matplotlib or mido load late."""
 
 import lazy_loader
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from resine.core.errors import OptionError
 from resine.core.notes import Note, as_changed, checked_notes
 from resine.dsp.notes.tonality import find_tonality
+from resine.files import exports
 from resine.files.atomic import naming_write_errors
 from resine.files.exports.midi_options import MidiOptions
 from resine.files.note_table import write_note_table
@@ -43,12 +44,8 @@ def write_notes(notes: Sequence[Note], path: Path, extension: str, midi: MidiOpt
     if extension == ".csv":
         write_note_table(notes, path, find_tonality(notes).tuning_semitones)
     elif extension in (".mid", ".midi"):
-        from resine.files.exports.midi import write_midi
-
-        write_midi(as_changed(notes), path, midi)
+        exports.write_midi(as_changed(notes), path, midi)
     elif extension == ".png":
-        from resine.files.exports.piano_roll import write_piano_roll
-
-        write_piano_roll(as_changed(notes), path)
+        exports.write_piano_roll(as_changed(notes), path)
     else:
         raise OptionError(f"{path}: the name must end in .csv, .mid or .png")

@@ -7,29 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 from resine.files.containers import chunks_in
-from resine.files.metadata.tag_names import Tags
+from resine.files.metadata.tag_names import NAMES, Tags
 from resine.files.metadata.values import Beats, Loop, Marker, Metadata, Zone
 from resine.files.text import decoded
 
 Chunk = tuple[bytes, bytes]  # its name and its body
 
-INFO_TAGS = {
-    b"INAM": "title",
-    b"IART": "artist",
-    b"IPRD": "album",
-    b"ICRD": "date",
-    b"IGNR": "genre",
-    b"ITRK": "track",
-    b"ICMT": "comment",
-    b"ICOP": "copyright",
-    b"IENG": "engineer",
-    b"IKEY": "keywords",
-    b"ISBJ": "subject",
-    b"ISRC": "source",
-    b"ILNG": "language",
-    b"ITCH": "encoded_by",
-}
-
+_INFO_TAGS = {names.info: name for name, names in NAMES.items() if names.info}
 _PASSED_ON = (b"bext", b"iXML", b"_PMX")
 _BEXT_BYTES = 602
 _BEXT_TEXTS = {"comment": slice(0, 256), "encoded_by": slice(256, 288), "date": slice(320, 330)}
@@ -114,9 +98,8 @@ def write_chunks(metadata: Metadata, sample_rate: int, sample_count: int) -> Ite
 
 def _info_key(name: str) -> bytes | None:
     """Where a tag goes in a WAV file's INFO list. Those that have no name here go by their key."""
-    key = next((key for key, known in INFO_TAGS.items() if known == name), None)
-    is_key = re.fullmatch("I[A-Z0-9]{3}", name) and name.encode() not in INFO_TAGS
-    return name.encode() if is_key else key
+    is_key = re.fullmatch("I[A-Z0-9]{3}", name) and name.encode() not in _INFO_TAGS
+    return NAMES[name].info if name in NAMES else name.encode() if is_key else None
 
 
 def packed(chunks: Iterable[Chunk]) -> bytes:
@@ -138,7 +121,7 @@ def _bytes(text: str) -> bytes:
 
 
 def _tags(found: dict[bytes, bytes], _: int) -> dict[str, Any]:
-    names = INFO_TAGS | {b"IPRT": "track", b"IBPM": "bpm"}
+    names = _INFO_TAGS | {b"IPRT": "track", b"IBPM": "bpm"}
     tags: Tags = {}
     for key, body in unpacked(found[b"INFO"]):
         name, text = names.get(key) or _text(key), _text(body)

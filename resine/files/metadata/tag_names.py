@@ -7,41 +7,46 @@ Tags = dict[str, tuple[str, ...]]  # A tag can have several values, such as two 
 
 
 class Names(NamedTuple):
-    id3: str
+    id3: str  # TXXX, the frame for any tag, where it has none of its own
     vorbis: str  # in FLAC and Ogg
     others: tuple[str, ...] = ()  # that some programs write
+    info: bytes | None = None  # in a WAV file's INFO list
 
 
 NAMES = {
-    "title": Names("TIT2", "TITLE"),
+    "title": Names("TIT2", "TITLE", info=b"INAM"),
     "subtitle": Names("TIT3", "SUBTITLE"),
-    "artist": Names("TPE1", "ARTIST", ("author",)),
-    "album": Names("TALB", "ALBUM"),
+    "artist": Names("TPE1", "ARTIST", ("author",), info=b"IART"),
+    "album": Names("TALB", "ALBUM", info=b"IPRD"),
     "album_artist": Names("TPE2", "ALBUMARTIST"),
     "composer": Names("TCOM", "COMPOSER"),
     "lyricist": Names("TEXT", "LYRICIST"),
     "conductor": Names("TPE3", "CONDUCTOR"),
     "remixer": Names("TPE4", "REMIXER"),
-    "date": Names("TDRC", "DATE"),
+    "date": Names("TDRC", "DATE", info=b"ICRD"),
     "original_date": Names("TDOR", "ORIGINALDATE", ("TORY",)),
     "original_artist": Names("TOPE", "ORIGINALARTIST"),
-    "genre": Names("TCON", "GENRE"),
+    "genre": Names("TCON", "GENRE", info=b"IGNR"),
     "mood": Names("TMOO", "MOOD"),
     "grouping": Names("TIT1", "GROUPING"),
-    "track": Names("TRCK", "TRACKNUMBER"),
+    "track": Names("TRCK", "TRACKNUMBER", info=b"ITRK"),
     "disc": Names("TPOS", "DISCNUMBER"),
     "disc_subtitle": Names("TSST", "DISCSUBTITLE"),
     "compilation": Names("TCMP", "COMPILATION"),
-    "comment": Names("COMM", "COMMENT"),
+    "comment": Names("COMM", "COMMENT", info=b"ICMT"),
     "lyrics": Names("USLT", "LYRICS", ("unsynced lyrics",)),
     "bpm": Names("TBPM", "BPM", ("TBP", "tmpo")),
     "key": Names("TKEY", "INITIALKEY", ("TKE",)),
     "isrc": Names("TSRC", "ISRC", ("TRC",)),
-    "copyright": Names("TCOP", "COPYRIGHT"),
+    "copyright": Names("TCOP", "COPYRIGHT", info=b"ICOP"),
     "publisher": Names("TPUB", "PUBLISHER"),
-    "language": Names("TLAN", "LANGUAGE"),
+    "language": Names("TLAN", "LANGUAGE", info=b"ILNG"),
     "media": Names("TMED", "MEDIA"),
-    "encoded_by": Names("TENC", "ENCODEDBY"),
+    "encoded_by": Names("TENC", "ENCODEDBY", info=b"ITCH"),
+    "engineer": Names("TXXX", "ENGINEER", info=b"IENG"),
+    "keywords": Names("TXXX", "KEYWORDS", info=b"IKEY"),
+    "subject": Names("TXXX", "SUBJECT", info=b"ISBJ"),
+    "source": Names("TXXX", "SOURCE", info=b"ISRC"),
     "title-sort": Names("TSOT", "TITLESORT", ("sort_name",)),
     "artist-sort": Names("TSOP", "ARTISTSORT", ("sort_artist",)),
     "album-sort": Names("TSOA", "ALBUMSORT", ("sort_album",)),
@@ -54,8 +59,9 @@ def _bare(name: str) -> str:
 
 _USUAL = {
     _bare(spelling): name
-    for name, (id3, vorbis, others) in NAMES.items()
+    for name, (id3, vorbis, others, _) in NAMES.items()
     for spelling in (name, id3, vorbis, *others)
+    if spelling != "TXXX"
 }
 
 

@@ -13,7 +13,6 @@ from tinytag import TinyTag, TinyTagException
 
 from resine.files import ffmpeg
 from resine.files.containers import Layout
-from resine.files.metadata.riff import INFO_TAGS
 from resine.files.metadata.tag_names import Tags, usual_name
 from resine.files.metadata.values import SPEAKERS, Cover, Marker, Metadata
 from resine.files.reading import FileFrom
@@ -81,7 +80,6 @@ def _tags(by_ffmpeg: dict[str, str], file: BinaryIO) -> Tags:
     for own_name, text in by_ffmpeg.items():
         if 0 < len(text) < _LONGEST_TAG and not _OUTDATED.fullmatch(own_name):
             name = usual_name(_text(own_name))
-            name = name.lower() if name.lower() in INFO_TAGS.values() else name
             values = listed.get(name.lower(), ())
             values = values if len(values) > 1 else (*tags.get(name, ()), _text(text))
             tags[name] = tuple(dict.fromkeys(values))
