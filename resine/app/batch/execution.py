@@ -2,15 +2,24 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from resine.app.batch import records
-from resine.app.batch.task import Job, Outcome, Task
+from resine.app.batch.compiling import noting_compilation
+from resine.app.batch.task import Job, Outcome, Progress, Task, Tell
 from resine.core.errors import AudioError, ResineError, lacking
 from resine.files.atomic import flush_to_disk, os_reason
 from resine.files.reading import OnProgress
+
+
+def run_in_turn(task: Task, jobs: Iterable[Job], overwrite: bool, tell: Tell) -> None:
+    def progress(share: float) -> None:
+        tell(Progress(job, share))
+
+    with noting_compilation(tell):
+        for job in jobs:
+            tell(run_job(task, job, overwrite=overwrite, progress=progress))
 
 
 def run_job(
@@ -25,8 +34,11 @@ def run_job(
         # Checked again here: a cluster repeats a job whose worker died before it could answer.
         if outcome := records.settled(task, job, overwrite=overwrite):
             return outcome
-        with _emptied(job):
+        clear_staging(job)
+        try:
             return _make_outputs(task, job, staged, overwrite, progress)
+        finally:
+            clear_staging(job)
     except ResineError as error:
         message, error_type = str(error), type(error)
         for path, target in zip(staged, job.targets, strict=True):
@@ -55,19 +67,10 @@ def clear_staging(job: Job) -> None:
     shutil.rmtree(staging_folder(job), ignore_errors=True)
 
 
-@contextmanager
-def _emptied(job: Job) -> Iterator[None]:
-    clear_staging(job)
-    try:
-        staging_folder(job).mkdir(parents=True)
-        yield
-    finally:
-        clear_staging(job)
-
-
 def _make_outputs(
     task: Task, job: Job, staged: list[Path], overwrite: bool, progress: OnProgress
 ) -> Outcome:
+    staging_folder(job).mkdir(parents=True)
     before = _version(job.source)
     remarks = task.run(job.source, staged, progress)
     source = records.describe(job.source)

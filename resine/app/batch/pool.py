@@ -11,18 +11,19 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from resine.app.batch.compiling import noting_compilation
-from resine.app.batch.execution import run_job
-from resine.app.batch.forecast import Forecast
+from resine.app.batch.execution import run_in_turn
+from resine.app.batch.forecast import Forecast, weight
 from resine.app.batch.processes import SPAWN, core_count, start_process
-from resine.app.batch.task import Job, Observer, Outcome, Task
+from resine.app.batch.task import Job, Outcome, Progress, Task, Tell
 
 
 def run_in_pool(
-    task: Task, jobs: Sequence[Job], overwrite: bool, observer: Observer, worker_count: int | None
+    task: Task, jobs: Sequence[Job], overwrite: bool, tell: Tell, worker_count: int | None
 ) -> None:
     """Without a `worker_count`, workers join as the work left makes them worth starting."""
-    waiting, forecast, cores = deque(jobs), Forecast(jobs, time.monotonic()), core_count()
+    # Large files go first, so that no worker is left alone with one at the end.
+    waiting = deque(sorted(jobs, key=weight, reverse=True))
+    forecast, cores = Forecast(jobs, time.monotonic()), core_count()
     busy: dict[Any, _Worker] = {}  # by pipe, whose class differs on Windows
     try:
         while waiting or busy:
@@ -32,21 +33,17 @@ def run_in_pool(
                 busy[worker.pipe] = worker
                 worker.give(waiting.popleft())
             # A Ctrl-C that comes just before the wait begins is only noticed when it ends.
-            ready = wait(list(busy), timeout=0.5)
-            for worker in [busy[pipe] for pipe in ready]:
-                message = worker.receive()
-                if isinstance(message, float):
-                    forecast.hear(worker, worker.job, message, time.monotonic())
-                    observer.progressed(worker.job, message)
-                elif isinstance(message, str):
-                    observer.noted(message)
-                else:
-                    forecast.hear(worker, worker.job, 1.0, time.monotonic())
+            for worker in [busy[pipe] for pipe in wait(list(busy), timeout=0.5)]:
+                news = worker.receive()
+                if isinstance(news, Progress):
+                    forecast.hear(worker, news.job, news.share, time.monotonic())
+                elif isinstance(news, Outcome):
+                    forecast.hear(worker, news.job, 1.0, time.monotonic())
                     if waiting and not worker.died:
                         worker.give(waiting.popleft())
                     else:
                         busy.pop(worker.pipe).stop()
-                    observer.finished(message)
+                tell(news)
     finally:
         for worker in busy.values():
             worker.stop()
@@ -66,8 +63,7 @@ class _Worker:
         with suppress(OSError):  # If the worker is dead, `receive` says so.
             self.pipe.send(job)
 
-    def receive(self) -> float | str | Outcome:
-        """The job's progress, a note, or its outcome."""
+    def receive(self) -> Progress | Outcome | str:
         try:
             return self.pipe.recv()
         except (EOFError, OSError):
@@ -82,9 +78,5 @@ class _Worker:
 
 
 def _serve(pipe: Connection, task: Task, overwrite: bool) -> None:
-    def progress(share: float) -> None:
-        pipe.send(float(share))
-
-    with suppress(EOFError, OSError), noting_compilation(pipe.send):
-        while True:
-            pipe.send(run_job(task, pipe.recv(), overwrite=overwrite, progress=progress))
+    with suppress(EOFError, OSError):
+        run_in_turn(task, iter(pipe.recv, None), overwrite, pipe.send)

@@ -7,8 +7,8 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import cache
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -42,7 +42,15 @@ def core_count() -> int:
 
 def start_process(target: Callable[..., None], *arguments: object) -> BaseProcess:
     process = SPAWN.Process(target=_run, args=(target, *arguments), daemon=True)
-    with _inheritance():
+    # What a worker needs from its first instruction: one BLAS thread, and deafness to Ctrl-C.
+    with ExitStack() as undo:
+        for name in _THREAD_VARIABLES:
+            if name not in os.environ:
+                os.environ[name] = "1"
+                undo.callback(os.environ.pop, name)
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            undo.callback(signal.signal, signal.SIGINT, handler)
         process.start()
     return process
 
@@ -63,18 +71,3 @@ def _run(target: Callable[..., None], *arguments: object) -> None:
     follow_parent()
     collect_garbage_rarely()
     target(*arguments)
-
-
-@contextmanager
-def _inheritance() -> Iterator[None]:
-    """What a worker needs from its first instruction: one BLAS thread, and deafness to Ctrl-C."""
-    with ExitStack() as undo:
-        for name in _THREAD_VARIABLES:
-            if name not in os.environ:
-                os.environ[name] = "1"
-                undo.callback(os.environ.pop, name)
-        if threading.current_thread() is threading.main_thread():
-            undo.callback(
-                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
-            )
-        yield

@@ -1,11 +1,12 @@
 """A run's result as JSON, for scripts."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from resine.app.batch.runner import Summary
 from resine.core.errors import OptionError, ResineError
-from resine.files.atomic import os_reason, replacing
+from resine.files.atomic import naming_write_errors, replacing
 
 FORMAT_VERSION = 1
 _OPENING = b'{\n  "resine_report": '
@@ -13,13 +14,9 @@ _OPENING = b'{\n  "resine_report": '
 
 def check_report_path(path: Path, *, overwrite: bool) -> None:
     """Before the work starts. An earlier report may be replaced without being asked for."""
-    try:
-        with path.open("rb") as file:
-            opening = file.read(len(_OPENING))
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise OptionError(f"{path}: cannot be written; {os_reason(error)}") from error
+    opening = b""
+    with naming_write_errors(path, OptionError), suppress(FileNotFoundError), path.open("rb") as f:
+        opening = f.read(len(_OPENING))
     if opening not in (_OPENING, b"") and not overwrite:
         raise OptionError(f"{path}: already exists; use --overwrite to replace it")
 
@@ -44,8 +41,5 @@ def write_report(summary: Summary, path: Path) -> None:
             for job, status, error, warnings in rows
         ],
     }
-    try:
-        with replacing(path) as partial:
-            partial.write_bytes(json.dumps(report, indent=2).encode() + b"\n")
-    except OSError as error:
-        raise ResineError(f"{path}: cannot be written; {os_reason(error)}") from error
+    with naming_write_errors(path, ResineError), replacing(path) as partial:
+        partial.write_bytes(json.dumps(report, indent=2).encode() + b"\n")

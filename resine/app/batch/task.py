@@ -1,9 +1,9 @@
 """What a batch runs, and what it reports."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from resine.core.errors import OptionError, ResineError
 from resine.core.remarks import Remark
@@ -57,6 +57,14 @@ class Outcome:
     error: str | None = None  # one line that names the file
     remarks: tuple[Remark, ...] = ()
     error_type: type[ResineError] = OptionError  # which is what a refusal to start is
+
+
+class Progress(NamedTuple):
+    job: Job
+    share: float
+
+
+Tell = Callable[[Progress | Outcome | str], None]  # how the jobs report; a text is a note
 
 
 class Observer:
