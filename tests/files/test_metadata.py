@@ -33,7 +33,8 @@ def convert(tmp_path, monkeypatch, capfd):
         Path("take").write_bytes(content)
         code, _, errors = run_command(f"resine convert take -o {output} {options}", capfd)
         assert code == 0, errors
-        return errors
+        notes = ("chose harmonic mode", "no edit was asked for")
+        return "\n".join(x for x in errors.splitlines() if not any(note in x for note in notes))
 
     return convert
 

@@ -15,6 +15,7 @@ from resine.files.exports.formats import EXPORT_SUFFIXES, export_names
 from resine.inference.edits import harmonize
 from resine.inference.exports import export, write_exports
 from resine.inference.render import render_chunks
+from resine.inference.source import AnalysedSource
 from tests.judging import RATE, analysed, band_db, heard, melody, midi_hz, praat_hz, times_s
 from tests.reference import import_ddsp, import_praat
 from tests.signals import cents, level_db, tone, white_noise
@@ -38,7 +39,8 @@ def analysis(audio):
 def exported(tmp_path, name, analysis, chunk_frames=130):
     """Written from chunks, as the command does it."""
     path = tmp_path / f"take{EXPORT_SUFFIXES[name]}"
-    write_exports(list(recut([analysis], chunk_frames)), {name: path}, list)
+    chunks = list(recut([analysis], chunk_frames))
+    write_exports(AnalysedSource.of(chunks, resine.load_model()), chunks, {name: path})
     return str(path)
 
 
