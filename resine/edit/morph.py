@@ -71,7 +71,9 @@ def morph_chunks(
         rows = np.minimum(grid.start_frame + np.arange(grid.frame_count), len(positions) - 1)
         shares = amount_at(amount, grid.times_s())
         kept = 1 - ramp(shares, (0, WAVEFORM_AMOUNT))
-        semitones = hz_to_semitones(chunk.f0_hz)
+        own = _without_waveform(chunk, kept)
+        own_hz = own.voices[0].frequencies_hz[:, 0]
+        semitones = hz_to_semitones(own_hz)
         if outline.semitones is not None:
             semitones += (1 - kept) * (outline.semitones[rows] - semitones)
         if target.outline.semitones is not None:
@@ -79,12 +81,12 @@ def morph_chunks(
             semitones += pull * (curve_at(target.outline.semitones, positions[rows]) - semitones)
         says = outline.presence[rows], curve_at(target.outline.presence, positions[rows])
         f0_hz = semitones_to_hz(semitones).astype(np.float32)
-        own, other = _without_waveform(chunk, kept), _read(target.analysis, positions[rows], grid)
+        other = _read(target.analysis, positions[rows], grid)
         blend = _with_waveform(_between(own, other, f0_hz, shares, says), chunk, kept)
         move = Move(
             replace(chunk, residual=blend.residual),
             np.arange(float(len(rows))),
-            f0_hz / chunk.f0_hz,
+            f0_hz / own_hz,
             1,
         )
         blend, first = section(blend, *padded[1:]), padded.start_frame - grid.start_frame

@@ -70,10 +70,12 @@ def analyze_chunks(
     residual: Residual,
     *,
     in_full: bool = False,
+    with_noise: bool = True,
 ) -> Iterator[Analysis]:
     """Consecutive chunks of a recording's analysis, along its pitch on the 5 ms frames.
 
-    Beside a kept residual the sinusoids are coarse, unless they are asked for `in_full`.
+    Beside a kept residual the sinusoids are coarse, unless they are asked for `in_full`. Harmonic
+    mode can do without the noise, which the residual then stands in for.
     """
     if mode == "harmonic":
         model.check_finds_pitch()
@@ -86,7 +88,7 @@ def analyze_chunks(
         f0_hz, confidence = (x.take(frames, mode="clip") for x in (pitch.f0_hz, pitch.confidence))
         if mode == "harmonic":
             along_hz = carrier_hz.take(frames, mode="clip")
-            parts = find_harmonics(samples, along_hz, confidence, grid, model)
+            parts = find_harmonics(samples, along_hz, confidence, grid, model, with_noise)
         else:
             parts = find_sinusoids(samples, grid, model, coarse=is_kept and not in_full)
         found = Analysis(

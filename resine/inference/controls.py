@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resine.core.analysis import Harmonics, Noise, Sinusoids, Voice
+from resine.core.bands import noise_band_hz
 from resine.core.chunks import spans
 from resine.core.decoding import VOICED_CONFIDENCE
 from resine.core.grid import FRAMES_PER_SEARCH_FRAME, TimeGrid, grid_between
@@ -38,7 +39,12 @@ class Parts(NamedTuple):
 
 
 def find_harmonics(
-    samples: np.ndarray, f0_hz: np.ndarray, confidence: np.ndarray, grid: TimeGrid, model: Model
+    samples: np.ndarray,
+    f0_hz: np.ndarray,
+    confidence: np.ndarray,
+    grid: TimeGrid,
+    model: Model,
+    with_noise: bool = True,
 ) -> Parts:
     """The harmonic stage for [channels, samples], along a pitch curve on the 5 ms frames."""
     fade = harmonic_fade(confidence)
@@ -64,6 +70,9 @@ def find_harmonics(
     tonal = np.stack([render_harmonics(f0_hz, row, grid) for row in phasors])
     voice = Harmonics.from_amplitudes(f0_hz, *to_polar(phasors))
     shares, rough = find_subharmonics(samples - tonal, voice, confidence > VOICED_CONFIDENCE, grid)
+    if not with_noise:
+        shape = len(samples), grid.frame_count, len(noise_band_hz(grid.sample_rate))
+        return Parts(voice, Noise(np.zeros(shape, np.float32)), tonal, shares)
     played = tonal if rough is None else tonal + rough
     return Parts(voice, _find_noise(samples, played, grid, model, "harmonic_noise"), tonal, shares)
 

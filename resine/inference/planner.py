@@ -42,6 +42,7 @@ class Plan:
     residual: Residual
     steps: tuple[Step, ...]
     remarks: tuple[Remark, ...]
+    with_noise: bool  # whether it has to be measured, which takes a tenth of the time
     keeps_samples: bool  # Away from changed notes, the output is the input itself.
 
 
@@ -77,7 +78,8 @@ def make_plan(
         recipe = recipe.updated(tune=None)
     found = tuple(_steps(recipe, source, mode, residual, key, timbre, curve, bool(note_steps)))
     keeps_samples = not found and (residual == "keep" or (bool(note_steps) and not recipe.residual))
-    return Plan(tuple(note_steps), mode, residual, found, tuple(remarks), keeps_samples)
+    with_noise = residual == "synth" or bool(stages_of(recipe) & {"notes", "freeze", "morph"})
+    return Plan(tuple(note_steps), mode, residual, found, tuple(remarks), with_noise, keeps_samples)
 
 
 def choose_mode(recipe: Recipe, source: Source) -> tuple[Mode, list[Remark]]:

@@ -51,7 +51,7 @@ def with_changed_notes(plan: Plan, source: Source) -> Source:
 
 def edited_chunks(plan: Plan, source: Source) -> Iterable[Analysis]:
     residual = "keep" if plan.keeps_samples else plan.residual
-    chunks = with_changed_notes(plan, source).chunks(plan.mode, residual)
+    chunks = with_changed_notes(plan, source).chunks(plan.mode, residual, plan.with_noise)
     for step in plan.steps:
         chunks = step(chunks)
     return chunks

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -79,14 +80,13 @@ class Source:
 
         return self._once("transcript", transcribe)
 
-    def chunks(self, mode: Mode, residual: Residual) -> Iterable[Analysis]:
-        def analysed() -> Iterator[Analysis]:
-            pitch = self.survey.pitch
-            return analyze_chunks(self.blocks(), pitch, mode, self.model, residual)
-
+    def chunks(self, mode: Mode, residual: Residual, with_noise: bool = True) -> Iterable[Analysis]:
+        analyze = partial(
+            analyze_chunks, pitch=self.survey.pitch, mode=mode, model=self.model, residual=residual
+        )
         if self.keeps_chunks:
-            return self._once((mode, residual), lambda: list(analysed()))
-        return analysed()
+            return self._once((mode, residual), lambda: list(analyze(self.blocks())))
+        return analyze(self.blocks(), with_noise=with_noise)
 
     def with_sound(self, blocks: Iterable[Audio]) -> "Source":
         """This source once its samples have been changed."""
@@ -118,7 +118,7 @@ class AnalysedSource(Source):
     def pitch(self) -> Pitch:
         return self._once("pitch", lambda: outline(self._own_chunks(0)).pitch)
 
-    def chunks(self, mode: Mode, residual: Residual) -> Iterable[Analysis]:
+    def chunks(self, mode: Mode, residual: Residual, with_noise: bool = True) -> Iterable[Analysis]:
         if mode != self.mode:
             return super().chunks(mode, residual)
         if residual == "keep" or not self.has_residual:

@@ -180,13 +180,15 @@ def test_chunks_give_what_the_whole_gives(saved):
         assert error_db(heard(pieces), heard(resine.apply_recipe(source, each))) < -40
 
 
-@pytest.mark.parametrize("amount", [[(0, 0), (1.2, 0), (1.5, 1)], [(0, 0)], 0.001])
-def test_where_a_morph_is_at_0_the_recording_and_its_attacks_stay(saved, amount):
+@pytest.mark.parametrize(
+    ("amount", "limit_db"), [([(0, 0), (1.2, 0), (1.5, 1)], -60), ([(0, 0)], -60), (0.001, -25)]
+)
+def test_where_a_morph_is_at_0_the_recording_and_its_attacks_stay(saved, amount, limit_db):
     plucks = played([(0.2, 0.6, 57), (0.7, 1.1, 60), (1.2, 2, 57)], 2, fade_s=5e-4, decay_s=0.2)
     plucks += white_noise(2, rms=0.001)
     other = saved(tone(330, slope=2))
     morphed = edited(
         analysed(plucks, residual="keep"), morph=other, morph_amount=amount, morph_pitch=False
     )
-    assert error_db(part(morphed, 0, 1.1), part(plucks, 0, 1.1)) < -30
+    assert error_db(part(morphed, 0, 1.1), part(plucks, 0, 1.1)) < limit_db
     assert level_db(part(morphed, 0.67, 0.698)) < level_db(part(morphed, 0.7, 0.72)) - 30

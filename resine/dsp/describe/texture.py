@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from resine.core.semitones import is_mains_hum
+from resine.dsp.jit import kernel
 from resine.dsp.sinusoids.proposals import LOG_SCALE, LONG_PROMINENCE_FEATURE, Proposals
 from resine.dsp.sliding import minimum_around
 
@@ -17,12 +18,12 @@ Texture = Literal["solo", "accompanied", "chords", "unpitched"]
 
 PASSAGE_STEPS = 400  # of 20 ms; each passage is judged by itself
 
-_LOWEST_HZ, _CELLS_PER_OCTAVE, _CELL_COUNT = 50.0, 48, 304  # up to 4 kHz
-_WINDOW_REACH_STEPS = 2  # The long window spans this much of the track to either side.
+_LOWEST_HZ, _CELLS_PER_OCTAVE, _CELL_COUNT = 50.0, 48, 304  # to 4 kHz
+_REACH_STEPS = 2  # The long window spans this much of the track to either side.
 _HARMONIC_TOLERANCE, _LEAST_TOLERANCE_HZ, _MOST_TOLERANCE_OF_F0 = 0.02, 6.0, 0.2
 _PROMINENT = LOG_SCALE * np.log(10 ** (10 / 20))
 _LASTING_STEPS = 7
-_ECHO_NEPERS_PER_STEP = 0.4 * np.log(10) / 10  # 20 dB a second, as in a large hall
+_ECHO_DECAY = 10 ** (-0.4 / 10)  # in each step: 20 dB a second, as in a large hall
 
 # Stray tones, in dB against the whole passage.
 _AUDIBLE_DB, _BAND_DB, _LOUD_DB, _PLAIN_DB = -25.0, -19.0, -12.0, -9.0
@@ -46,43 +47,49 @@ class Powers(NamedTuple):
 
 def measure_powers(proposals: Proposals, f0_hz: np.ndarray, voiced: np.ndarray) -> Powers:
     """From the peaks and the pitch track, both every 20 ms."""
-    hz, powers = (
-        proposals.peak_hz[..., 0],
-        np.square(proposals.peak_amplitudes[..., 0], dtype=float),
-    )
-    steps, is_lead = np.arange(len(hz)), np.zeros(hz.shape, bool)
-    tolerance_hz = np.maximum(_HARMONIC_TOLERANCE * hz, _LEAST_TOLERANCE_HZ)
-    for offset in range(-_WINDOW_REACH_STEPS, _WINDOW_REACH_STEPS + 1):
-        near_hz, sounds = (x.take(steps + offset, mode="clip")[:, None] for x in (f0_hz, voiced))
-        miss_hz = np.abs(hz - np.maximum(np.rint(hz / near_hz), 1) * near_hz)
-        is_lead |= sounds & (miss_hz < np.minimum(tolerance_hz, _MOST_TOLERANCE_OF_F0 * near_hz))
-    lead, powers_without_hum = powers * is_lead, powers * ~is_mains_hum(hz)
-    tones = powers_without_hum * (proposals.features[..., LONG_PROMINENCE_FEATURE] > _PROMINENT)
-    lead_cells, tone_cells, other_cells = _on_cells(hz, [lead, tones, tones * ~is_lead])
+    hz = np.ascontiguousarray(proposals.peak_hz[..., 0])
+    powers, is_hum = np.square(proposals.peak_amplitudes[..., 0]), is_mains_hum(hz)
+    is_tone = (proposals.features[..., LONG_PROMINENCE_FEATURE] > _PROMINENT) & ~is_hum
+    lead = powers * _on_harmonics(hz, f0_hz, voiced)
+    cells = np.rint(_CELLS_PER_OCTAVE * np.log2(np.maximum(hz, 1) / _LOWEST_HZ)).astype(np.int64)
+    tones, others, echoes = _on_cells(cells, powers * is_tone, lead)
 
-    lasting = minimum_around(_widened(tone_cells), steps, _LASTING_STEPS)
-    others = np.minimum(other_cells, -minimum_around(-lasting, steps, _LASTING_STEPS))
-    decay = _ECHO_NEPERS_PER_STEP * steps[:, None]
-    echoes = np.exp(np.maximum.accumulate(np.log(_widened(lead_cells) + 1e-40) + decay) - decay)
-    bass = powers_without_hum * ((hz > _BASS_HZ[0]) & (hz < _BASS_HZ[1]))
+    steps = np.arange(len(hz))
+    lasting = -minimum_around(-minimum_around(tones, steps, _LASTING_STEPS), steps, _LASTING_STEPS)
+    others = np.minimum(others, lasting)
+    bass = powers * ((hz > _BASS_HZ[0]) & (hz < _BASS_HZ[1]) & ~is_hum)
     parts = powers, lead, lead * (hz < 1.5 * f0_hz[:, None]), others * (others > echoes), bass
     return Powers(*(part.sum(axis=1) for part in parts))
 
 
-def _on_cells(hz: np.ndarray, powers: list[np.ndarray]) -> list[np.ndarray]:
-    """Each [steps, slots] array, summed into [steps, cells] of a quarter of a semitone."""
-    cells = np.rint(_CELLS_PER_OCTAVE * np.log2(np.maximum(hz, 1) / _LOWEST_HZ)).astype(int)
-    inside = (cells >= 0) & (cells < _CELL_COUNT)
-    places, size = (
-        (cells + _CELL_COUNT * np.arange(len(hz))[:, None])[inside],
-        len(hz) * _CELL_COUNT,
-    )
-    return [np.bincount(places, each[inside], size).reshape(len(hz), -1) for each in powers]
+@kernel
+def _on_harmonics(hz: np.ndarray, f0_hz: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """Whether each peak is a harmonic of the track, anywhere under its window."""
+    found = np.zeros(hz.shape, np.bool_)
+    for step in range(len(hz)):
+        for near in range(max(step - _REACH_STEPS, 0), min(step + _REACH_STEPS + 1, len(hz))):
+            f0 = f0_hz[near]
+            for slot in range(hz.shape[1] * voiced[near]):
+                miss_hz = abs(hz[step, slot] - max(np.rint(hz[step, slot] / f0), 1) * f0)
+                tolerance_hz = max(_HARMONIC_TOLERANCE * hz[step, slot], _LEAST_TOLERANCE_HZ)
+                found[step, slot] |= miss_hz < min(tolerance_hz, _MOST_TOLERANCE_OF_F0 * f0)
+    return found
 
 
-def _widened(cells: np.ndarray) -> np.ndarray:
-    padded = np.pad(cells, ((0, 0), (1, 1)))
-    return np.maximum(np.maximum(padded[:, :-2], padded[:, 2:]), cells)
+@kernel
+def _on_cells(cells: np.ndarray, tones: np.ndarray, lead: np.ndarray) -> np.ndarray:
+    """[steps, cells] powers: of any tone nearby, of other tones, and of the lead's likely echo."""
+    result = np.zeros((3, len(cells), _CELL_COUNT), np.float32)
+    for step in range(len(cells)):
+        for cell in range(_CELL_COUNT * (step > 0)):
+            result[2, step, cell] = _ECHO_DECAY * result[2, step - 1, cell]
+        for slot, cell in enumerate(cells[step]):
+            if 0 < cell < _CELL_COUNT - 1:
+                result[1, step, cell] += tones[step, slot] * (lead[step, slot] == 0)
+                for near in range(cell - 1, cell + 2):
+                    result[0, step, near] = max(result[0, step, near], tones[step, slot])
+                    result[2, step, near] = max(result[2, step, near], lead[step, slot])
+    return result
 
 
 def passage_texture(powers: Powers, count_keys: Callable[[], np.ndarray]) -> Texture:

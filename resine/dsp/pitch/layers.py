@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from resine.dsp.jit import inlined, subroutine
-from resine.dsp.simd.lanes import LANES, Lanes, if_less, load, splat, store
+from resine.dsp.jit import subroutine
+from resine.dsp.simd.lanes import LANES, add_scaled, if_less, load, load_wide, splat, store
 
 # Twelve running sums fill the vector registers of AVX2, with room for the operands.
 TILE_CELLS = 6
@@ -33,29 +33,16 @@ def add_products(
     for cell in range(0, cells, TILE_CELLS):
         for channel in range(0, width, TILE_CHANNELS):
             at = cell * width + channel
-            a, b, c = _get(target, at), _get(target, at + width), _get(target, at + 2 * width)
-            later = at + 3 * width
-            d, e = _get(target, later), _get(target, later + width)
-            f = _get(target, later + 2 * width)
+            a, b = load_wide(target, at), load_wide(target, at + width)
+            c, d = load_wide(target, at + 2 * width), load_wide(target, at + 3 * width)
+            e, f = load_wide(target, at + 4 * width), load_wide(target, at + 5 * width)
             for k in range(len(offsets)):
-                i = np.uintp(cell * stride + offsets[k])
-                row = load(weights, (k, channel)), load(weights, (k, channel + LANES))
-                a, b = _add(a, row, source[i]), _add(b, row, source[i + s1])
-                c, d = _add(c, row, source[i + s2]), _add(d, row, source[i + s3])
-                e, f = _add(e, row, source[i + s4]), _add(f, row, source[i + s5])
+                i, row = np.uintp(cell * stride + offsets[k]), load_wide(weights, (k, channel))
+                a, b = add_scaled(a, row, source[i]), add_scaled(b, row, source[i + s1])
+                c, d = add_scaled(c, row, source[i + s2]), add_scaled(d, row, source[i + s3])
+                e, f = add_scaled(e, row, source[i + s4]), add_scaled(f, row, source[i + s5])
             for index, sums in enumerate((a, b, c, d, e, f)):
-                store(target, at + index * width, sums[0])
-                store(target, at + index * width + LANES, sums[1])
-
-
-@inlined
-def _get(values: np.ndarray, at: int) -> tuple[Lanes, Lanes]:
-    return load(values, at), load(values, at + LANES)
-
-
-@inlined
-def _add(sums: tuple[Lanes, Lanes], row: tuple[Lanes, Lanes], value: float) -> tuple[Lanes, Lanes]:
-    return sums[0] + row[0] * value, sums[1] + row[1] * value
+                store(target, at + index * width, sums)
 
 
 @subroutine

@@ -31,17 +31,18 @@ _PAIRS = ir.VectorType(ir.FloatType(), 2 * LANES)
 
 
 class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+    def __init__(self, count: int) -> None:
+        super().__init__(f"Lanes{count}")
+        self.vector = ir.VectorType(ir.FloatType(), count)
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, kind.vector)
 
 
-_TYPE = _LanesType()
+_TYPE, _WIDE_TYPE = _LanesType(LANES), _LanesType(2 * LANES)
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -59,13 +60,13 @@ def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(order))(order))
 
 
-def _repeat(builder: Any, number: Any) -> Any:
-    one = builder.insert_element(ir.VectorType(number.type, LANES)(None), number, _INT(0))
-    return _shuffle(builder, one, one, [0] * LANES)
+def _repeat(builder: Any, number: Any, count: int = LANES) -> Any:
+    one = builder.insert_element(ir.VectorType(number.type, count)(None), number, _INT(0))
+    return _shuffle(builder, one, one, [0] * count)
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _TYPE:
+    if isinstance(kind, _LanesType):
         return value
     return _repeat(builder, context.cast(builder, value, kind, types.float32))
 
@@ -178,9 +179,34 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
         lanes = _as_lanes(context, builder, values[2], signature.args[2])
-        builder.store(lanes, _pointer(context, builder, signature.args, values), align=4)
+        builder.store(
+            lanes, _pointer(context, builder, signature.args, values, lanes.type), align=4
+        )
 
     return (types.void(array, index, value), lower) if _holds(array) else None
+
+
+@intrinsic
+def load_wide(_: Any, array: Any, index: Any) -> Any:
+    """Sixteen values, for `add_scaled` and `store`: one register of AVX-512, or two of AVX2."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature.args, values, _PAIRS), align=4)
+
+    return (_WIDE_TYPE(array, index), lower) if _holds(array) else None
+
+
+@intrinsic
+def add_scaled(_: Any, sums: Any, row: Any, factor: Any) -> Any:
+    """`sums + row * factor`, of wide values and a float32."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        product = builder.fmul(
+            values[1], _repeat(builder, values[2], 2 * LANES), flags=["contract"]
+        )
+        return builder.fadd(values[0], product, flags=["contract"])
+
+    return _WIDE_TYPE(_WIDE_TYPE, _WIDE_TYPE, types.float32), lower
 
 
 @intrinsic

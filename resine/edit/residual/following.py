@@ -14,17 +14,19 @@ from resine.core.chunks import spans
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.dsp.harmonics.subharmonics import subharmonics_of
 from resine.dsp.interpolation import ramp
-from resine.dsp.phasors import to_phasors
+from resine.dsp.phasors import to_phasors, to_polar
 from resine.dsp.render.voices import render_voice
 from resine.dsp.spectra import add_spectra, centred_hann, fft_size, power, short_time_spectra
 from resine.edit.residual.vocoder import Partials, Steps, ringing_shares, split_off, vocode
 from resine.edit.time_map import attack_places
 
 _WINDOW_FRAMES = 8
-_BLOCK_STEPS = 64
+_BLOCK_STEPS = 127  # with the one before them, whole vectors of frames
 _RINGING_DB_PER_S = 20.0  # as in a large hall
 _EVERYWHERE = 1e20  # a trail of partials that is louder than any tone
-_FINER, _CHORD_STEPS, _CHORDS_HZ, _CHORD_SHARES = 4, 8, 1500, (0.2, 0.6)
+# Low chords are looked for under a window this much longer, and at this many steps apart.
+_FINER, _CHORD_STEPS = 4, 16
+_CHORDS_HZ, _CHORD_SHARES = 1500, (0.2, 0.6)
 _DIFFUSING_PACE = (2.0, 4.0)  # Slowed down further, the chance peaks of noise would ring.
 _PACES, _NOISE_LOSS_DB = (0.25, 0.9, 0.99, 1.01, 1.2), (2.3, 0.35, 0, 0, 0.4)  # of white noise
 
@@ -121,7 +123,11 @@ class _Follower:
             np.int64
         )
         read = centres + moved - source.grid.start_sample
-        spectra, earlier = (self._spectra(source, at) for at in (read, read - hops))
+        if np.array_equal(np.diff(read), hops[1:]):  # Each frame is then the next one's earlier.
+            both = self._spectra(source, np.append(read[0] - hops[0], read))
+            spectra, earlier = both[:, 1:].copy(), np.ascontiguousarray(both[:, :-1])
+        else:
+            spectra, earlier = (self._spectra(source, at) for at in (read, read - hops))
         positions = (read - source.grid.centres()[0]) / hop
         partials = self._partials(source, positions, chunk, centres / hop - chunk.grid.start_frame)
 
@@ -147,14 +153,14 @@ class _Follower:
             if move.changes_key:
                 self.trail.fill(_EVERYWHERE)
             shares = self._ringing(source, positions, spectra, partials)
-            if move.changes_key:
-                low = self._low_chords(source, read)
+            if move.changes_key and source.residual:
+                low = _chord_shares(source.residual, read, self.size)
                 shares[:, : low.shape[1]] = np.maximum(shares[:, : low.shape[1]], low)
             rest, earlier_rest = split_off(spectra, shares), split_off(earlier, shares)
             if move.formant_ratio == 1:
                 played = rest
             else:
-                free = Partials(*(np.zeros_like(each[:, :0]) for each in partials))
+                free = _no_partials(len(rows))
                 shifted = steps._replace(ratios=np.full(len(rows), move.formant_ratio))
                 vocode(rest, earlier_rest, free, shifted, scatter, self.carried[1], played)
         if move.gains is not None:
@@ -172,15 +178,16 @@ class _Follower:
     def _partials(
         self, source: Analysis, positions: np.ndarray, chunk: Analysis, new_positions: np.ndarray
     ) -> Partials:
-        bins, turns = [np.zeros((len(positions), 0), kind) for kind in (np.float32, np.complex64)]
-        for old, new in zip(source.voices, chunk.voices, strict=False):
-            if old.phases_rad is not None and new.phases_rad is not None:
-                (hz, before), (_, after) = _at(old, positions), _at(new, new_positions)
-                after = pad_partials(after, max(after.shape[-1], hz.shape[-1]))[..., : hz.shape[-1]]
-                turn = (after * before.conj()).sum(axis=0)
-                turn = np.where(turn == 0, 1, turn / (np.abs(turn) + np.float32(1e-30)))
+        bins, turns = _no_partials(len(positions))
+        for old, now in zip(source.voices, chunk.voices, strict=False):
+            if old.phases_rad is not None and now.phases_rad is not None:
+                (hz, before, before_rad), (_, *new) = _at(old, positions), _at(now, new_positions)
+                count = hz.shape[-1]
+                after, after_rad = (pad_partials(x[..., :count], count) for x in new)
+                turn = to_phasors(after * before, after_rad - before_rad).sum(axis=0)
+                turn = to_phasors(np.square(before).sum(axis=0), to_polar(turn)[1])
                 bins = np.hstack([bins, hz * np.float32(self.size / self.rate)])
-                turns = np.hstack([turns, turn * power(before).sum(axis=0)])
+                turns = np.hstack([turns, turn])
         return Partials(bins, turns)
 
     def _ringing(
@@ -197,25 +204,24 @@ class _Follower:
         decay = 10 ** (-_RINGING_DB_PER_S / 10 * self.step / FRAME_RATE_HZ)
         return ringing_shares(power(spectra).sum(axis=0), partials, decay, self.trail)
 
-    def _low_chords(self, source: Analysis, centres: np.ndarray) -> np.ndarray:
-        """[frames, lowest bins] shares of tones that lie too close for the short window."""
-        assert source.residual is not None
-        window = centred_hann(_FINER * _WINDOW_FRAMES / FRAME_RATE_HZ, self.rate)
-        bins = min(round(_CHORDS_HZ * self.size / self.rate), self.size // 2)
-        at = (
-            centres[_CHORD_STEPS // 2 :: _CHORD_STEPS]
-            if len(centres) >= _CHORD_STEPS
-            else centres[:1]
-        )
-        powers = sum(
-            power(short_time_spectra(row, at, window, _FINER * self.size)[:, : _FINER * bins])
-            for row in source.residual.samples
-        )
-        none = Partials(np.zeros((len(at), 0), np.float32), np.zeros((len(at), 0), np.complex64))
-        tones = ringing_shares(powers, none, 1.0, np.full(_FINER * bins, _EVERYWHERE, np.float32))
-        tonal, total = gaussian_filter1d([powers * tones, powers], _FINER)[..., ::_FINER]
-        shares = ramp(tonal / (total + 1e-30), _CHORD_SHARES)
-        return shares.take(np.arange(len(centres)) // _CHORD_STEPS, axis=0, mode="clip")
+
+def _chord_shares(residual: Audio, centres: np.ndarray, size: int) -> np.ndarray:
+    """[frames, lowest bins] shares of the tones that lie too close for the vocoder's window."""
+    rate = residual.sample_rate
+    window = centred_hann(_FINER * _WINDOW_FRAMES / FRAME_RATE_HZ, rate)
+    bins = _FINER * min(round(_CHORDS_HZ * size / rate), size // 2)
+    at = centres[min(_CHORD_STEPS, len(centres)) // 2 :: _CHORD_STEPS]
+    spectra = (short_time_spectra(row, at, window, _FINER * size) for row in residual.samples)
+    powers = sum(power(each[:, :bins]) for each in spectra)
+    everywhere = np.full(bins, _EVERYWHERE, np.float32)
+    tones = powers * ringing_shares(powers, _no_partials(len(at)), 1.0, everywhere)
+    tonal, total = gaussian_filter1d([tones, powers], _FINER)[..., ::_FINER]
+    shares = ramp(tonal / (total + 1e-30), _CHORD_SHARES)
+    return shares.take(np.arange(len(centres)) // _CHORD_STEPS, axis=0, mode="clip")
+
+
+def _no_partials(frame_count: int) -> Partials:
+    return Partials(*(np.zeros((frame_count, 0), kind) for kind in (np.float32, np.complex64)))
 
 
 def _tonal(analysis: Analysis) -> np.ndarray | int:
@@ -232,11 +238,11 @@ def _rows(voice: Voice, rows: np.ndarray) -> Any:
     )
 
 
-def _at(voice: Voice, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The partials' frequencies and complex amplitudes, run on from the nearest frames."""
+def _at(voice: Voice, positions: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The partials' frequencies, amplitudes and phases, run on from the nearest frames."""
     assert voice.phases_rad is not None
     rows = np.clip(np.rint(positions).astype(np.int64), 0, voice.phases_rad.shape[1] - 1)
     near = _rows(voice, rows)
     hz, since = near.frequencies_hz, (positions - rows).astype(np.float32)[:, None]
     phases_rad = near.phases_rad + hz * since * np.float32(2 * np.pi / FRAME_RATE_HZ)
-    return hz, to_phasors(near.amplitudes, phases_rad)
+    return hz, near.amplitudes, phases_rad

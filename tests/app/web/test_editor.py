@@ -53,7 +53,8 @@ def press(visitor, name):
 
 def test_a_dragged_note_is_heard_downloaded_undone_and_outlives_a_reload(sized, tmp_path):
     visitor, touch = sized
-    sung = opened_on(visitor, "sung.wav", SUNG)
+    opened_on(visitor, "sung.wav", SUNG)
+    unedited = read(visitor.download("Audio", tmp_path))
     visitor.page.evaluate("void (heard = new Promise(done => addEventListener('heard', done)))")
     visitor.drag(1, semitones=3, touch=touch)
     visitor.page.evaluate("heard.then(() => true)")
@@ -63,7 +64,7 @@ def test_a_dragged_note_is_heard_downloaded_undone_and_outlives_a_reload(sized, 
     assert notes_cents == pytest.approx([0, 500, 400, 700], abs=5)
 
     press(visitor, "undo")
-    assert np.abs(read(visitor.download("Audio", tmp_path)) - sung).max() < 1e-5
+    assert np.array_equal(read(visitor.download("Audio", tmp_path)), unedited)
     press(visitor, "redo")
     visitor.page.reload()
     visitor.wait_for_notes()
@@ -197,7 +198,7 @@ def test_five_seconds_without_a_connection_lose_nothing(visitor, tmp_path):
     visitor.page.context.set_offline(False)
     expect(visitor.page.locator("#lost")).to_be_hidden()
     expect(visitor.page.locator("#settings")).to_have_js_property("inert", False)
-    expect(visitor.command).to_have_value(re.compile("sinusoidal --transpose 1 .* --notes"))
+    expect(visitor.command).to_have_value(re.compile("--transpose 1 --notes .* sinusoidal"))
     result = read(visitor.played("result"))
     assert max(abs(peak_near(result, pitch, 0.5, 1.6)[0]) for pitch in (59, 65, 70)) < 5
     visitor.errors.clear()  # Gradio's own, of its failed requests

@@ -47,7 +47,9 @@ def test_a_sound_is_analysed_once_and_converts_as_the_command_line_does(
     workspace, uploaded, monkeypatch, tmp_path
 ):
     modes, real = [], source.analyze_chunks
-    monkeypatch.setattr(source, "analyze_chunks", lambda *a: modes.append(a[2]) or real(*a))
+    monkeypatch.setattr(
+        source, "analyze_chunks", lambda *a, **k: modes.append(k["mode"]) or real(*a, **k)
+    )
     sound = workspace.open(upload := uploaded())
     plain = samples_of(sound.render(ConvertTask()).path)
     edited = ConvertTask(recipe=Recipe(transpose=3, stretch=1.5, timbre="violin", timbre_mix=0.5))
