@@ -18,7 +18,7 @@ from resine.dsp.pitch.salience import (
     peak_salience,
     propose_for_pitch,
 )
-from resine.dsp.pitch.soft_passages import SHORTEST_ROWS, soft_passages
+from resine.dsp.pitch.soft_passages import SHORTEST_ROWS, is_echo, soft_passages
 from resine.dsp.pitch.track_features import REFINER_DILATIONS, describe_track
 from resine.dsp.pitch.tracking import (
     HARMONIC_FADE_CONFIDENCE,
@@ -32,6 +32,7 @@ from resine.inference.model import Model, run_network, run_pitch_network
 
 _SILENCE_LOGIT = -100.0
 _SURE_CONFIDENCE = 0.8
+_ECHO_ROWS = 150
 
 RangeHz = tuple[float, float]  # the lowest and the highest pitch to look for
 
@@ -88,6 +89,11 @@ def pitch_of(hearing: Hearing, model: Model, range_hz: RangeHz) -> FoundPitch:
         confidence = alone.confidence[:count]
         sure_hz = alone.f0_hz[:count][unvoiced[rows] & (confidence > _SURE_CONFIDENCE)]
         if len(sure_hz) > SHORTEST_ROWS // 2 and not is_mains_hum(np.median(sure_hz)):
+            # An echo is rebuilt as a tone, and so follows the edits, but it is not voiced.
+            earlier = slice(max(rows.start - _ECHO_ROWS, 0), rows.start)
+            echoes = is_echo(alone.f0_hz, found.f0_hz[earlier][~unvoiced[earlier]])
+            for curve in (alone.confidence, alone.heights):
+                curve[echoes] = np.minimum(curve[echoes], HARMONIC_FADE_CONFIDENCE[1])
             better = np.flatnonzero(confidence > found.confidence[rows])
             for whole, part in zip(found, alone, strict=True):
                 whole[rows.start + better] = part[better]

@@ -14,6 +14,7 @@ _SOFT = 10 ** (-30 / 10)  # of the loudest power around
 _PEAKY = 10 ** (30 / 10)  # a spectral peak over the median around it
 _PEAK_BAND_HZ, _PEAK_BANDS = 1000, 4
 _LOWEST_PEAK_HZ = 70
+_ECHO_OCTAVES, _ECHOED_ROWS = 0.6 / 12, 3
 
 
 def soft_passages(narrow: np.ndarray, unvoiced: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -27,6 +28,12 @@ def soft_passages(narrow: np.ndarray, unvoiced: np.ndarray) -> Iterator[tuple[sl
         passage = narrow[:, starts[start] : starts[stop - 1]]
         if unvoiced[start:stop].sum() >= SHORTEST_ROWS and _has_tone(passage):
             yield slice(start, stop), passage
+
+
+def is_echo(f0_hz: np.ndarray, earlier_hz: np.ndarray) -> np.ndarray:
+    """Whether each pitch, in any octave, is one of those that were just played."""
+    octaves = np.log2(f0_hz[:, None] / earlier_hz)
+    return (np.abs(octaves - np.rint(octaves)) < _ECHO_OCTAVES).sum(axis=1) >= _ECHOED_ROWS
 
 
 def _has_tone(samples: np.ndarray) -> bool:
