@@ -1,31 +1,9 @@
 """Pieces that several losses use."""
 
-from typing import Any
-
 import numpy as np
 import tensorflow as tf
 
-from resine.core.errors import OptionError
-
-
-class _ArgumentError(OptionError):
-    ag_pass_through = True  # Otherwise `tf.function` turns it into an error of its own.
-
-
-def alike(axes: str, beside: tf.Tensor | None = None, **arguments: Any) -> list[tf.Tensor]:
-    """The arguments as float32 tensors of one shape, with the batch and frames of `beside`."""
-    names = axes.split()
-    known = [] if beside is None else list(beside.shape[:2])
-    shape = tf.TensorShape(known + [None] * (len(names) - len(known)))
-    tensors = [tf.cast(tf.convert_to_tensor(x), tf.float32) for x in arguments.values()]
-    for name, tensor in zip(arguments, tensors, strict=True):
-        if not shape.is_compatible_with(tensor.shape):
-            sized = (a if n is None else f"{a}={n}" for a, n in zip(names, shape, strict=True))
-            raise _ArgumentError(
-                f"{name} must have shape [{', '.join(sized)}], not {tensor.shape.as_list()}"
-            )
-        shape = shape.merge_with(tensor.shape)
-    return tensors
+from resine.shapes import ShapeError
 
 
 def hz_to_midi(hz: tf.Tensor) -> tf.Tensor:
@@ -46,7 +24,7 @@ def frame_mean(values: tf.Tensor, frame_weights: tf.Tensor | None) -> tf.Tensor:
         return tf.reduce_mean(values)
     weights = tf.cast(frame_weights, values.dtype)
     if weights.shape.rank is not None and weights.shape.rank > max(values.shape.rank or 0, 2):
-        raise _ArgumentError(
+        raise ShapeError(
             f"frame_weights must have shape [batch, frames], not {weights.shape.as_list()}"
         )
     return tf.reduce_mean(values * weights)

@@ -1,21 +1,24 @@
 """Pitch without labels: two-way mismatch, averaged under a network's belief about the pitch."""
 
 from functools import partial
+from typing import Annotated
 
 import tensorflow as tf
 
 from resine.core.decoding import BIN_COUNT, CREPE_BIN_COUNT
 from resine.core.errors import OptionError
 from resine.dsp.pitch.mismatch import mismatch_table
-from resine.losses.basics import alike, frame_mean
+from resine.losses.basics import frame_mean
+from resine.shapes import PerPartial, shapes_alike
 
 TEMPERATURE = 0.05
 
 
+@shapes_alike
 def expected_mismatch_loss(
-    logits: tf.Tensor,
-    frequencies_hz: tf.Tensor,
-    amplitudes: tf.Tensor,
+    logits: Annotated[tf.Tensor, "batch frames bins"],
+    frequencies_hz: PerPartial,
+    amplitudes: PerPartial,
     *,
     temperature: float = TEMPERATURE,
     frame_weights: tf.Tensor | None = None,
@@ -44,14 +47,10 @@ def expected_mismatch_loss(
         >>> round(31.7 * 2 ** (int(tf.argmin(tape.gradient(loss, logits)[0, 0])) / 60), -1)
         220.0
     """
-    (logits,) = alike("batch frames bins", logits=logits)
     if logits.shape[-1] not in (CREPE_BIN_COUNT, BIN_COUNT):
         raise OptionError(
             f"logits must have {CREPE_BIN_COUNT} or {BIN_COUNT} bins, not {logits.shape[-1]}"
         )
-    frequencies_hz, amplitudes = alike(
-        "batch frames partials", logits, frequencies_hz=frequencies_hz, amplitudes=amplitudes
-    )
     if not temperature > 0:
         raise OptionError(f"temperature must be above 0, not {temperature}")
     tabulate = partial(mismatch_table, bin_count=logits.shape[-1])

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from resine.losses.basics import alike, frame_mean, hz_to_midi
+from resine.losses.basics import frame_mean, hz_to_midi
+from resine.shapes import Curve, PerBand, PerHarmonic, shapes_alike
 
 
 class HarmonicLosses(NamedTuple):
@@ -13,13 +14,14 @@ class HarmonicLosses(NamedTuple):
     f0: tf.Tensor  # in semitones
 
 
+@shapes_alike
 def harmonic_consistency_loss(
-    amplitude: tf.Tensor,
-    true_amplitude: tf.Tensor,
-    distribution: tf.Tensor,
-    true_distribution: tf.Tensor,
-    f0_hz: tf.Tensor,
-    true_f0_hz: tf.Tensor,
+    amplitude: Curve,
+    true_amplitude: Curve,
+    distribution: PerHarmonic,
+    true_distribution: PerHarmonic,
+    f0_hz: Curve,
+    true_f0_hz: Curve,
     *,
     audible_amplitude: float = 1e-4,
     frame_weights: tf.Tensor | None = None,
@@ -42,19 +44,6 @@ def harmonic_consistency_loss(
         >>> round(float(errors.f0))
         12
     """
-    amplitude, true_amplitude, f0_hz, true_f0_hz = alike(
-        "batch frames",
-        amplitude=amplitude,
-        true_amplitude=true_amplitude,
-        f0_hz=f0_hz,
-        true_f0_hz=true_f0_hz,
-    )
-    distribution, true_distribution = alike(
-        "batch frames harmonics",
-        amplitude,
-        distribution=distribution,
-        true_distribution=true_distribution,
-    )
     audible = tf.cast(true_amplitude >= audible_amplitude, tf.float32)
     errors = (
         tf.abs(amplitude - true_amplitude),
@@ -64,8 +53,9 @@ def harmonic_consistency_loss(
     return HarmonicLosses(*(frame_mean(error, frame_weights) for error in errors))
 
 
+@shapes_alike
 def noise_consistency_loss(
-    magnitudes: tf.Tensor, true_magnitudes: tf.Tensor, *, frame_weights: tf.Tensor | None = None
+    magnitudes: PerBand, true_magnitudes: PerBand, *, frame_weights: tf.Tensor | None = None
 ) -> tf.Tensor:
     """The mean absolute error of noise magnitudes; a scalar.
 
@@ -78,9 +68,6 @@ def noise_consistency_loss(
         >>> float(losses.noise_consistency_loss(tf.ones([1, 5, 4]), tf.fill([1, 5, 4], 0.75)))
         0.25
     """
-    magnitudes, true_magnitudes = alike(
-        "batch frames bands", magnitudes=magnitudes, true_magnitudes=true_magnitudes
-    )
     return frame_mean(tf.reduce_mean(tf.abs(magnitudes - true_magnitudes), axis=-1), frame_weights)
 
 

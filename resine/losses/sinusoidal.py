@@ -1,16 +1,22 @@
 """Consistency between two sets of sinusoids, each [batch, frames, partials] in any order."""
 
+from typing import Annotated
+
 import tensorflow as tf
 
 from resine.core.errors import OptionError
-from resine.losses.basics import alike, frame_mean, hz_to_midi, mixture_log_density, shares
+from resine.losses.basics import frame_mean, hz_to_midi, mixture_log_density, shares
+from resine.shapes import PerPartial, shapes_alike
+
+PerOtherPartial = Annotated[tf.Tensor, "batch frames other_partials"]
 
 
+@shapes_alike
 def kernel_density_loss(
-    amplitudes_a: tf.Tensor,
-    frequencies_a_hz: tf.Tensor,
-    amplitudes_b: tf.Tensor,
-    frequencies_b_hz: tf.Tensor,
+    amplitudes_a: PerPartial,
+    frequencies_a_hz: PerPartial,
+    amplitudes_b: PerOtherPartial,
+    frequencies_b_hz: PerOtherPartial,
     *,
     width_semitones: float = 0.1,
     amplitude_weight: float = 1.0,
@@ -37,9 +43,6 @@ def kernel_density_loss(
         >>> bool(near < far)
         True
     """
-    amplitudes_a, frequencies_a_hz, amplitudes_b, frequencies_b_hz = _two_sets(
-        amplitudes_a, frequencies_a_hz, amplitudes_b, frequencies_b_hz
-    )
     if not width_semitones > 0:
         raise OptionError(f"width_semitones must be above 0, not {width_semitones}")
     notes_a, notes_b = hz_to_midi(frequencies_a_hz), hz_to_midi(frequencies_b_hz)
@@ -61,11 +64,12 @@ def kernel_density_loss(
     )
 
 
+@shapes_alike
 def wasserstein_loss(
-    amplitudes_a: tf.Tensor,
-    frequencies_a_hz: tf.Tensor,
-    amplitudes_b: tf.Tensor,
-    frequencies_b_hz: tf.Tensor,
+    amplitudes_a: PerPartial,
+    frequencies_a_hz: PerPartial,
+    amplitudes_b: PerOtherPartial,
+    frequencies_b_hz: PerOtherPartial,
     *,
     frame_weights: tf.Tensor | None = None,
 ) -> tf.Tensor:
@@ -85,9 +89,6 @@ def wasserstein_loss(
         >>> round(float(losses.wasserstein_loss(one, 220 * one, one, 440 * one)))
         12
     """
-    amplitudes_a, frequencies_a_hz, amplitudes_b, frequencies_b_hz = _two_sets(
-        amplitudes_a, frequencies_a_hz, amplitudes_b, frequencies_b_hz
-    )
     notes = hz_to_midi(tf.concat([frequencies_a_hz, frequencies_b_hz], axis=-1))
     order = tf.argsort(notes, axis=-1)
     notes = tf.gather(notes, order, batch_dims=2)
@@ -95,12 +96,6 @@ def wasserstein_loss(
     carried = tf.abs(tf.cumsum(masses, axis=-1))[..., :-1]
     work = tf.reduce_sum(carried * (notes[..., 1:] - notes[..., :-1]), axis=-1)
     return frame_mean(work, frame_weights)
-
-
-def _two_sets(*parts: tf.Tensor) -> list[tf.Tensor]:
-    axes = "batch frames partials"
-    first = alike(axes, amplitudes_a=parts[0], frequencies_a_hz=parts[1])
-    return first + alike(axes, first[0], amplitudes_b=parts[2], frequencies_b_hz=parts[3])
 
 
 def matched_amplitudes(

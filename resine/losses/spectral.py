@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.errors import OptionError
-from resine.losses.basics import alike
+from resine.shapes import Sound, shapes_alike
 
 _BAND_RANGE_DB = 75.0
 _LOUDNESS_FFT_SIZE = 2048
@@ -18,9 +18,10 @@ _A_WEIGHTING_POLES_HZ = (20.598997, 107.65265, 737.86223, 12194.217)  # IEC 6167
 _NORMS = {"l1": tf.abs, "l2": tf.square}
 
 
+@shapes_alike
 def spectral_loss(
-    target: tf.Tensor,
-    audio: tf.Tensor,
+    target: Sound,
+    audio: Sound,
     *,
     fft_sizes: Sequence[int] = (2048, 1024, 512, 256, 128, 64),
     magnitude_weight: float = 1.0,
@@ -61,7 +62,6 @@ def spectral_loss(
         >>> [bool(losses.spectral_loss(sound, other) > 0.01) for other in (-sound, sound / 2)]
         [False, True]
     """
-    target, audio = alike("batch samples", target=target, audio=audio)
     if norm not in _NORMS:
         raise OptionError(f"norm must be l1 or l2, not {norm!r}")
     if not all(isinstance(size, Integral) and size >= 4 for size in fft_sizes):

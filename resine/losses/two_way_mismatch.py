@@ -4,12 +4,17 @@ One way asks whether each sinusoid sits on a harmonic; the other, whether each h
 sinusoid. Candidates are [batch, frames, candidates] and sinusoids [batch, frames, partials].
 """
 
+from typing import Annotated
+
 import numpy as np
 import tensorflow as tf
 
 from resine.core.errors import OptionError
 from resine.dsp.pitch.mismatch import AUDIBLE_SHARE, CHECKED_HARMONICS, TOOTH_WIDTH
-from resine.losses.basics import alike, frame_mean, hz_to_midi, mixture_log_density, shares
+from resine.losses.basics import frame_mean, hz_to_midi, mixture_log_density, shares
+from resine.shapes import PerPartial, shapes_alike
+
+Candidates = Annotated[tf.Tensor, "batch frames candidates"]
 
 
 def mismatch_per_candidate(
@@ -34,10 +39,11 @@ def mismatch_per_candidate(
     return stray + tf.reduce_sum(shares(expected) * missing, axis=-1)
 
 
+@shapes_alike
 def two_way_mismatch_loss(
-    candidates_hz: tf.Tensor,
-    frequencies_hz: tf.Tensor,
-    amplitudes: tf.Tensor,
+    candidates_hz: Candidates,
+    frequencies_hz: PerPartial,
+    amplitudes: PerPartial,
     *,
     temperature: float = 0.05,
     frame_weights: tf.Tensor | None = None,
@@ -61,7 +67,6 @@ def two_way_mismatch_loss(
         >>> bool(true < low)
         True
     """
-    candidates_hz, frequencies_hz, amplitudes = _checked(candidates_hz, frequencies_hz, amplitudes)
     if not temperature > 0:
         raise OptionError(f"temperature must be above 0, not {temperature}")
     mismatch = mismatch_per_candidate(candidates_hz, frequencies_hz, amplitudes)
@@ -69,10 +74,11 @@ def two_way_mismatch_loss(
     return frame_mean(best, frame_weights)
 
 
+@shapes_alike
 def ddsp_two_way_mismatch_loss(
-    candidates_hz: tf.Tensor,
-    frequencies_hz: tf.Tensor,
-    amplitudes: tf.Tensor,
+    candidates_hz: Candidates,
+    frequencies_hz: PerPartial,
+    amplitudes: PerPartial,
     *,
     sample_rate: int = 16000,
 ) -> tf.Tensor:
@@ -92,7 +98,6 @@ def ddsp_two_way_mismatch_loss(
         >>> bool(true < low)
         False
     """
-    candidates_hz, frequencies_hz, amplitudes = _checked(candidates_hz, frequencies_hz, amplitudes)
     teeth = tf.range(1.0, 31.0)
     ratios = frequencies_hz[:, :, None, :] / tf.maximum(candidates_hz[..., None], 1e-7)
     on_comb = mixture_log_density(ratios, teeth, tf.ones_like(teeth), TOOTH_WIDTH)
@@ -105,11 +110,6 @@ def ddsp_two_way_mismatch_loss(
     importance = tf.linspace(1.0, 1 / CHECKED_HARMONICS, CHECKED_HARMONICS)
     mismatch = stray - tf.reduce_sum(below_nyquist * importance * on_sinusoid, axis=-1)
     return tf.reduce_mean(mismatch * tf.nn.softmax(-mismatch))
-
-
-def _checked(candidates_hz: tf.Tensor, hz: tf.Tensor, amplitudes: tf.Tensor) -> list[tf.Tensor]:
-    sinusoids = alike("batch frames partials", frequencies_hz=hz, amplitudes=amplitudes)
-    return alike("batch frames candidates", sinusoids[0], candidates_hz=candidates_hz) + sinusoids
 
 
 def _tooth(offsets: tf.Tensor) -> tf.Tensor:

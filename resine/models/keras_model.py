@@ -20,9 +20,9 @@ from resine.models.inputs import pitch_inputs, sound_inputs
 from resine.models.saving import save_model
 from resine.models.weights import load_weights
 from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
+from resine.shapes import conform
 from resine.synth.noise import checked_seed, fresh_seed
 from resine.synth.processor import check_backend, check_positive, serializable
-from resine.synth.shapes import conform
 
 Inputs = TypeVar("Inputs", bound=tuple)
 Tensors = dict[str, tf.Tensor]

@@ -14,12 +14,12 @@ from resine.core.bands import noise_band_hz
 from resine.core.errors import OptionError
 from resine.dsp.render.room import Reverberator
 from resine.dsp.sinusoids.tracks import relinked
+from resine.shapes import ShapeError
 from resine.synth.group import ProcessorGroup
 from resine.synth.harmonic import Harmonic
 from resine.synth.noise import FilteredNoise
 from resine.synth.processor import Controls, Processor
 from resine.synth.reverbs import Reverb
-from resine.synth.shapes import ShapeError
 from resine.synth.sinusoids import SinusoidBank
 
 _SHARED_BY_CHANNELS = ("f0_hz", "frequencies_hz")

@@ -6,8 +6,12 @@ from typing import Any
 import tensorflow as tf
 
 from resine.core.errors import OptionError
+from resine.shapes import (
+    Curve,
+    Sound,
+    shapes_conformed,
+)
 from resine.synth.processor import Controls, Effect, exp_sigmoid, serializable
-from resine.synth.shapes import conform
 
 
 @serializable
@@ -42,7 +46,8 @@ class ModulatedDelay(Effect):
             )
         self.shortest_s, self.longest_s, self.add_dry = shortest_s, longest_s, add_dry
 
-    def get_controls(self, gain: tf.Tensor, delay: tf.Tensor) -> Controls:
+    @shapes_conformed
+    def get_controls(self, gain: Curve, delay: Curve) -> Controls:
         """The `gain` and `delay_s` of `get_signal`.
 
         Args:
@@ -50,11 +55,11 @@ class ModulatedDelay(Effect):
             delay: [batch, frames], any values; a sigmoid spreads them from `shortest_s` to
                 `longest_s`.
         """
-        gain, delay = conform(gain=(gain, "batch frames"), delay=(delay, "batch frames"))
         delay_s = self.shortest_s + (self.longest_s - self.shortest_s) * tf.sigmoid(delay)
         return {"gain": exp_sigmoid(gain), "delay_s": delay_s}
 
-    def get_signal(self, audio: tf.Tensor, gain: tf.Tensor, delay_s: tf.Tensor) -> tf.Tensor:
+    @shapes_conformed
+    def get_signal(self, audio: Sound, gain: Curve, delay_s: Curve) -> tf.Tensor:
         """The audio with its copy, which is read on straight lines between the samples.
 
         Args:
@@ -62,10 +67,8 @@ class ModulatedDelay(Effect):
             gain: [batch, frames], the copy's linear gain.
             delay_s: [batch, frames], in seconds, from 0 up.
         """
-        grid, (audio, gain, delay_s) = self._beside(
-            audio, gain=(gain, "batch frames"), delay_s=(delay_s, "batch frames")
-        )
-        count = grid.sample_count
+        count = audio.shape[1]
+        gains = self._upsampled("gain", gain, count)
         delays = self.upsample(delay_s * self.sample_rate, count)
         whole = tf.stop_gradient(tf.floor(delays))
         padded = tf.pad(audio, [[0, 0], [1, 1]])  # Every place outside the audio reads a 0.
@@ -74,7 +77,7 @@ class ModulatedDelay(Effect):
             tf.gather(padded, tf.clip_by_value(places - i, 0, count + 1), batch_dims=1)
             for i in (0, 1)
         )
-        wet = self.upsample(gain, count) * (near + (far - near) * (delays - whole))
+        wet = gains * (near + (far - near) * (delays - whole))
         return audio + wet if self.add_dry else wet
 
 
@@ -93,17 +96,18 @@ class Mix(Effect):
         0.5
     """
 
-    def get_controls(self, other: tf.Tensor, share: tf.Tensor) -> Controls:
+    @shapes_conformed
+    def get_controls(self, other: Sound, share: Curve) -> Controls:
         """The `other` and `share` of `get_signal`.
 
         Args:
             other: [batch, samples]; passed on as it is.
             share: [batch, frames], any values; scaled by a sigmoid.
         """
-        other, share = conform(other=(other, "batch samples"), share=(share, "batch frames"))
         return {"other": other, "share": tf.sigmoid(share)}
 
-    def get_signal(self, audio: tf.Tensor, other: tf.Tensor, share: tf.Tensor) -> tf.Tensor:
+    @shapes_conformed
+    def get_signal(self, audio: Sound, other: Sound, share: Curve) -> tf.Tensor:
         """`sqrt(share) * audio + sqrt(1 - share) * other`
 
         Args:
@@ -111,10 +115,7 @@ class Mix(Effect):
             other: Like `audio`.
             share: [batch, frames], from 0 for `other` alone to 1 for `audio` alone.
         """
-        grid, (audio, other, share) = self._beside(
-            audio, other=(other, "batch samples"), share=(share, "batch frames")
-        )
-        share = self.upsample(share, grid.sample_count)
+        share = self._upsampled("share", share, audio.shape[1])
         # The floor keeps the root's gradient finite at both ends.
         first, second = (tf.sqrt(tf.maximum(x, 1e-14)) for x in (share, 1 - share))
         return first * audio + second * other

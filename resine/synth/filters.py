@@ -11,6 +11,12 @@ from resine.core.bands import noise_band_hz
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.dsp.render.noise_filter import FILTER_S, NoiseFilterBank, design_filter_bank
+from resine.shapes import (
+    PerBand,
+    Sound,
+    shapes_conformed,
+)
+from resine.synth.hops import HopGrid
 from resine.synth.processor import (
     Controls,
     Effect,
@@ -19,11 +25,9 @@ from resine.synth.processor import (
     exp_sigmoid,
     serializable,
 )
-from resine.synth.shapes import conform
 from resine.synth.spectra import frame_spectra
 
 Spacing = Literal["mel", "linear"]
-BAND_AXES = "batch frames bands"
 
 
 class Banded(Processor):
@@ -43,10 +47,10 @@ class Banded(Processor):
         """For unit-variance noise and magnitudes in RMS per root hertz."""
         return _design(grid.sample_rate, grid.hop_samples, self.spacing, band_count, self.taps)
 
-    def _filter(self, audio: tf.Tensor, gains: tf.Tensor, grid: TimeGrid) -> tf.Tensor:
+    def _filter(self, audio: tf.Tensor, gains: tf.Tensor, grid: HopGrid) -> tf.Tensor:
         """Filter by plain gains, so that 1 in every band changes nothing."""
         bank = self._bank(grid, gains.shape[-1])
-        magnitudes = gains / float(np.sqrt(grid.sample_rate / 2))
+        magnitudes = grid.filled(gains)[0] / float(np.sqrt(grid.sample_rate / 2))
         return filter_grains(audio / window_sum(bank, grid), magnitudes, grid, bank)
 
 
@@ -65,24 +69,24 @@ class FIRFilter(Banded, Effect):
         True
     """
 
-    def get_controls(self, magnitudes: tf.Tensor) -> Controls:
+    @shapes_conformed
+    def get_controls(self, magnitudes: PerBand) -> Controls:
         """The `magnitudes` of `get_signal`.
 
         Args:
             magnitudes: [batch, frames, bands], any values; scaled by `exp_sigmoid`.
         """
-        (magnitudes,) = conform(magnitudes=(magnitudes, BAND_AXES))
         return {"magnitudes": exp_sigmoid(magnitudes)}
 
-    def get_signal(self, audio: tf.Tensor, magnitudes: tf.Tensor) -> tf.Tensor:
+    @shapes_conformed
+    def get_signal(self, audio: Sound, magnitudes: PerBand) -> tf.Tensor:
         """The filtered audio.
 
         Args:
             audio: [batch, samples].
             magnitudes: [batch, frames, bands], linear gains from 0 up.
         """
-        grid, (audio, magnitudes) = self._beside(audio, magnitudes=(magnitudes, BAND_AXES))
-        return self._filter(audio, magnitudes, grid)
+        return self._filter(audio, magnitudes, self._grid("magnitudes", magnitudes, audio.shape[1]))
 
 
 def filter_grains(

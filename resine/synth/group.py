@@ -8,8 +8,8 @@ import keras
 import tensorflow as tf
 
 from resine.core.errors import OptionError
+from resine.shapes import conform
 from resine.synth.processor import Controls, Effect, Processor, Synthesizer, serializable
-from resine.synth.shapes import conform
 
 _Step = tuple[str, Processor, Controls]
 
@@ -82,8 +82,8 @@ class ProcessorGroup(Synthesizer):
                 continue
             made = method(processor)(**given, sample_count=sample_count)
             parts = {"the sound so far": audio, f"the sound of {name}": made}
-            audio, made = conform(**{part: (x, "batch samples") for part, x in parts.items()})
-            audio, sample_count = made if audio is None else audio + made, made.shape[1]
+            sounds = conform(**{k: (x, "batch samples") for k, x in parts.items() if x is not None})
+            audio, sample_count = tf.add_n(sounds), sounds[0].shape[1]
         return audio
 
     def _paired(self, inputs: Controls, physical: bool = False) -> list[_Step]:

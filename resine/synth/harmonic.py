@@ -6,9 +6,13 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
+from resine.shapes import (
+    Curve,
+    PerHarmonic,
+    shapes_conformed,
+)
 from resine.synth.hops import HopLayout, both_frames, to_radians
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
-from resine.synth.shapes import conform
 
 
 class HarmonicControls(NamedTuple):
@@ -36,9 +40,8 @@ class Harmonic(Synthesizer):
         330
     """
 
-    def get_controls(
-        self, amplitude: tf.Tensor, distribution: tf.Tensor, f0_hz: tf.Tensor
-    ) -> Controls:
+    @shapes_conformed
+    def get_controls(self, amplitude: Curve, distribution: PerHarmonic, f0_hz: Curve) -> Controls:
         """The arguments of `get_signal`, without phases.
 
         Args:
@@ -47,16 +50,16 @@ class Harmonic(Synthesizer):
                 then to sum to 1 below Nyquist.
             f0_hz: [batch, frames], in hertz; passed on as it is.
         """
-        amplitude, distribution, f0_hz, _ = conform(**_with_axes(amplitude, distribution, f0_hz))
         distribution = normalize_distribution(exp_sigmoid(distribution), f0_hz, self.sample_rate)
         return {"amplitude": exp_sigmoid(amplitude), "distribution": distribution, "f0_hz": f0_hz}
 
+    @shapes_conformed
     def get_signal(
         self,
-        amplitude: tf.Tensor,
-        distribution: tf.Tensor,
-        f0_hz: tf.Tensor,
-        phases_rad: tf.Tensor | None = None,
+        amplitude: Curve,
+        distribution: PerHarmonic,
+        f0_hz: Curve,
+        phases_rad: PerHarmonic | None = None,
         sample_count: int | None = None,
     ) -> tf.Tensor:
         """[batch, samples] audio.
@@ -69,22 +72,9 @@ class Harmonic(Synthesizer):
                 time 0.
             sample_count: The length; by default a hop for each frame.
         """
-        grid, (amplitude, distribution, f0_hz, phases_rad) = self._on_grid(
-            sample_count, **_with_axes(amplitude, distribution, f0_hz, phases_rad)
-        )
-        controls = HarmonicControls(f0_hz, amplitude, distribution, phases_rad)
+        grid = self._grid("amplitude", amplitude, sample_count)
+        controls = HarmonicControls(*grid.filled(f0_hz, amplitude, distribution, phases_rad))
         return harmonic_oscillator(controls, grid)
-
-
-def _with_axes(
-    amplitude: Any, distribution: Any, f0_hz: Any, phases_rad: Any = None
-) -> dict[str, tuple[Any, str]]:
-    return {
-        "amplitude": (amplitude, "batch frames"),
-        "distribution": (distribution, "batch frames harmonics"),
-        "f0_hz": (f0_hz, "batch frames"),
-        "phases_rad": (phases_rad, "batch frames harmonics"),
-    }
 
 
 def harmonic_numbers(distribution: tf.Tensor) -> tf.Tensor:

@@ -37,6 +37,14 @@ class HopGrid(TimeGrid):
     def positions(self) -> np.ndarray:
         return np.arange(self.sample_count) * self.hop.denominator / self.hop.numerator
 
+    def filled(self, *controls: tf.Tensor | None) -> list[tf.Tensor]:
+        """The controls, with their last frame held if they stop one short of the grid's."""
+        short = self.frame_count - 1
+        return [
+            tf.concat([x, x[:, -1:]], axis=1) if x is not None and x.shape[1] == short else x
+            for x in controls
+        ]
+
 
 class Glide(NamedTuple):
     """Cycles at sample n of each hop: `start + n * (step + n * bend)`; [batch, hops, ...] each."""

@@ -9,9 +9,12 @@ import tensorflow as tf
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.dsp.render.excitation import excitation
-from resine.synth.filters import BAND_AXES, Banded, Spacing, filter_grains, window_sum
+from resine.shapes import (
+    PerBand,
+    shapes_conformed,
+)
+from resine.synth.filters import Banded, Spacing, filter_grains, window_sum
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
-from resine.synth.shapes import conform
 
 UNIFORM_RMS = 3**-0.5  # of ddsp's noise source, whose levels the raw outputs keep
 _QUIET_START = -5.0
@@ -47,21 +50,22 @@ class FilteredNoise(Banded, Synthesizer):
         super().__init__(spacing=spacing, taps=taps, **kwargs)
         self.seed = None if seed is None else checked_seed(seed)
 
-    def get_controls(self, magnitudes: tf.Tensor) -> Controls:
+    @shapes_conformed
+    def get_controls(self, magnitudes: PerBand) -> Controls:
         """The `magnitudes` of `get_signal`.
 
         Args:
             magnitudes: [batch, frames, bands], any values. The same value in every band gives
                 an RMS of `exp_sigmoid(value - 5) / sqrt(3)`, so an untrained network is quiet.
         """
-        (magnitudes,) = conform(magnitudes=(magnitudes, BAND_AXES))
         scale = UNIFORM_RMS / (self.sample_rate / 2) ** 0.5
         return {"magnitudes": scale * exp_sigmoid(magnitudes + _QUIET_START)}
 
+    @shapes_conformed
     def get_signal(
         self,
-        magnitudes: tf.Tensor,
-        correlation: tf.Tensor | None = None,
+        magnitudes: PerBand,
+        correlation: PerBand | None = None,
         sample_count: int | None = None,
     ) -> tf.Tensor:
         """[batch, samples] audio.
@@ -72,9 +76,8 @@ class FilteredNoise(Banded, Synthesizer):
                 the channels of one sound. None is independent.
             sample_count: The length; by default a hop for each frame.
         """
-        grid, (magnitudes, correlation) = self._on_grid(
-            sample_count, magnitudes=(magnitudes, BAND_AXES), correlation=(correlation, BAND_AXES)
-        )
+        grid = self._grid("magnitudes", magnitudes, sample_count)
+        magnitudes, correlation = grid.filled(magnitudes, correlation)
         bank, rows = self._bank(grid, magnitudes.shape[-1]), tf.shape(magnitudes)[0]
         white = seeded_excitation(rows, grid, fresh_seed() if self.seed is None else self.seed)
         if self.frame_rate != FRAME_RATE_HZ:  # At that rate, the faint ripple is the renderer's.

@@ -10,8 +10,13 @@ import tensorflow as tf
 
 from resine.core.errors import OptionError, ResineError
 from resine.core.grid import FRAME_RATE_HZ
+from resine.shapes import (
+    Curve,
+    ShapeError,
+    conform,
+    shapes_conformed,
+)
 from resine.synth.hops import HopGrid, HopLayout
-from resine.synth.shapes import ShapeError, conform
 
 Controls = dict[str, Any]
 
@@ -69,41 +74,36 @@ class Processor(keras.layers.Layer):
     def get_signal(self, *args: Any, **kwargs: Any) -> tf.Tensor:
         raise NotImplementedError(f"{type(self).__name__} has no get_signal")
 
-    def upsample(self, control: tf.Tensor, sample_count: int | None = None) -> tf.Tensor:
+    @shapes_conformed
+    def upsample(self, control: Curve, sample_count: int | None = None) -> tf.Tensor:
         """[batch, samples] values, on straight lines between the frames.
 
         Args:
             control: [batch, frames].
             sample_count: The length; by default a hop for each frame.
         """
-        grid, (control,) = self._on_grid(sample_count, control=(control, "batch frames"))
+        return self._upsampled("control", control, sample_count)
+
+    def _upsampled(self, name: str, control: tf.Tensor, sample_count: int | None) -> tf.Tensor:
+        grid = self._grid(name, control, sample_count)
+        (control,) = grid.filled(control)
         return HopLayout(grid).interpolate(control[:, :-1, None], control[:, 1:, None])
 
-    def _on_grid(
-        self, sample_count: int | None, **arguments: tuple[Any, str]
-    ) -> tuple[HopGrid, list[tf.Tensor]]:
-        """`conform`, with the last frame held if the frames stop short of the last sample."""
-        tensors = conform(**arguments)
-        framed = ["frames" in axes.split() for _, axes in arguments.values()]
-        name, first = list(arguments)[framed.index(True)], tensors[framed.index(True)]
-        frames = first.shape[1]
+    def _grid(self, name: str, control: tf.Tensor, sample_count: int | None) -> HopGrid:
+        """The grid of `sample_count` samples, which the frames of the named control must span."""
+        frames = control.shape[1]
         hop = Fraction(self.sample_rate / self.frame_rate).limit_denominator(10**6)
         if sample_count is None:
             sample_count = math.floor(frames * hop)
         check_positive("sample_count", sample_count, whole=True)
         grid = HopGrid(self.sample_rate, int(sample_count), hop=hop)
-        if frames == grid.frame_count:
-            return grid, tensors
-        if frames != grid.frame_count - 1:
+        if frames not in (grid.frame_count - 1, grid.frame_count):
             raise ShapeError(
                 f"{name} must have {grid.frame_count - 1} or {grid.frame_count} frames for "
                 f"{sample_count} samples at {self.sample_rate} Hz and {self.frame_rate:g} frames "
                 f"a second, not {frames}"
             )
-        return grid, [
-            tf.concat([x, x[:, -1:]], axis=1) if has_frames and x is not None else x
-            for x, has_frames in zip(tensors, framed, strict=True)
-        ]
+        return grid
 
 
 class Synthesizer(Processor):
@@ -159,10 +159,3 @@ class Effect(Processor):
     def call(self, audio: tf.Tensor, *outputs: Any, **named: Any) -> tf.Tensor:
         (audio,) = conform(audio=(audio, "batch samples"))
         return self.get_signal(audio, **self.get_controls(*outputs, **named))
-
-    def _beside(
-        self, audio: tf.Tensor, **arguments: tuple[Any, str]
-    ) -> tuple[HopGrid, list[tf.Tensor]]:
-        """`_on_grid` for the length of the audio, which comes first among the tensors."""
-        (audio,) = conform(audio=(audio, "batch samples"))
-        return self._on_grid(audio.shape[1], audio=(audio, "batch samples"), **arguments)

@@ -1,7 +1,7 @@
 """Convolution with an impulse response that is free, decaying noise, or filtered noise."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import keras
 import numpy as np
@@ -9,10 +9,17 @@ import tensorflow as tf
 
 from resine.core.errors import OptionError
 from resine.dsp.spectra import fft_size
-from resine.synth.filters import BAND_AXES, Banded, Spacing
+from resine.shapes import (
+    PerBand,
+    Sound,
+    shapes_conformed,
+)
+from resine.synth.filters import Banded, Spacing
 from resine.synth.noise import UNIFORM_RMS, checked_seed, seeded_excitation
 from resine.synth.processor import Controls, Effect, check_positive, exp_sigmoid, serializable
-from resine.synth.shapes import conform
+
+Response = Annotated[tf.Tensor, "batch taps"]
+Single = Annotated[tf.Tensor, "batch 1"]
 
 _NEPERS_IN_60_DB = math.log(1000)
 _QUIET_START = -3.0
@@ -45,7 +52,7 @@ class _Reverberator(Effect):
 
     def _input(self, name: str, given: Any, weight: Any) -> Any:
         if (given is None) == self.learned:
-            return weight if self.learned else given
+            return tf.convert_to_tensor(weight) if self.learned else given
         cure = "takes none unless learned=False" if self.learned else "needs one, or learned=True"
         raise OptionError(f"{name}: this {type(self).__name__} {cure}")
 
@@ -82,28 +89,25 @@ class Reverb(_Reverberator):
         super().__init__(duration_s, learned, add_dry, **kwargs)
         self.impulse_response = self._own_weight("impulse_response", (self._tap_count,), 0.0)
 
-    def get_controls(self, impulse_response: tf.Tensor | None = None) -> Controls:
+    @shapes_conformed
+    def get_controls(self, impulse_response: Response | None = None) -> Controls:
         """The response with a first tap of 0, so that it cannot stand in for the dry gain.
 
         Args:
             impulse_response: [batch, taps], any values; None if it is learned.
         """
         given = self._input("impulse_response", impulse_response, self.impulse_response)
-        (given,) = conform(impulse_response=(given, "batch taps"))
         return {"impulse_response": _without_first_tap(given)}
 
-    def get_signal(self, audio: tf.Tensor, impulse_response: tf.Tensor) -> tf.Tensor:
+    @shapes_conformed
+    def get_signal(self, audio: Sound, impulse_response: Response) -> tf.Tensor:
         """The audio with its echoes.
 
         Args:
             audio: [batch, samples].
             impulse_response: [batch, taps], linear gains; tap i is i samples late.
         """
-        return self._ring(
-            *conform(
-                audio=(audio, "batch samples"), impulse_response=(impulse_response, "batch taps")
-            )
-        )
+        return self._ring(audio, impulse_response)
 
 
 @serializable
@@ -137,9 +141,8 @@ class ExpDecayReverb(_Reverberator):
         self.gain = self._own_weight("gain", (1,), -1.0)
         self.decay = self._own_weight("decay", (1,), 2.0)
 
-    def get_controls(
-        self, gain: tf.Tensor | None = None, decay: tf.Tensor | None = None
-    ) -> Controls:
+    @shapes_conformed
+    def get_controls(self, gain: Single | None = None, decay: Single | None = None) -> Controls:
         """The `gain` and `decay_s` of `get_signal`.
 
         Args:
@@ -147,16 +150,14 @@ class ExpDecayReverb(_Reverberator):
             decay: [batch, 1], any values; the response falls by `2 + exp(decay)` nepers over its
                 duration. None if it is learned.
         """
-        gain, decay = conform(
-            gain=(self._input("gain", gain, self.gain), "batch 1"),
-            decay=(self._input("decay", decay, self.decay), "batch 1"),
-        )
+        gain, decay = self._input("gain", gain, self.gain), self._input("decay", decay, self.decay)
         last_tap_s = (self._tap_count - 1) / self.sample_rate
         # This is 1 / (2 + exp(decay)), in a form that cannot overflow.
         decay_s = _NEPERS_IN_60_DB * last_tap_s * tf.sigmoid(math.log(2) - decay) / 2
         return {"gain": exp_sigmoid(gain), "decay_s": decay_s}
 
-    def get_signal(self, audio: tf.Tensor, gain: tf.Tensor, decay_s: tf.Tensor) -> tf.Tensor:
+    @shapes_conformed
+    def get_signal(self, audio: Sound, gain: Single, decay_s: Single) -> tf.Tensor:
         """The audio with its echoes.
 
         Args:
@@ -164,9 +165,6 @@ class ExpDecayReverb(_Reverberator):
             gain: [batch, 1], the echoes' RMS against that of a white input.
             decay_s: [batch, 1], the time to fall by 60 dB, in seconds.
         """
-        audio, gain, decay_s = conform(
-            audio=(audio, "batch samples"), gain=(gain, "batch 1"), decay_s=(decay_s, "batch 1")
-        )
         taps = tf.range(self._tap_count - 1, dtype=tf.float32)
         envelope = tf.exp(-_NEPERS_IN_60_DB * taps / tf.maximum(decay_s * self.sample_rate, 1.0))
         # Random signs are as white as any noise, and leave the energy exact.
@@ -214,7 +212,8 @@ class FilteredNoiseReverb(_Reverberator, Banded):
         frames = max(round(duration_s * self.frame_rate), 1)
         self.magnitudes = self._own_weight("magnitudes", (frames, band_count), 0.0)
 
-    def get_controls(self, magnitudes: tf.Tensor | None = None) -> Controls:
+    @shapes_conformed
+    def get_controls(self, magnitudes: PerBand | None = None) -> Controls:
         """The `magnitudes` of `get_signal`.
 
         Args:
@@ -222,11 +221,11 @@ class FilteredNoiseReverb(_Reverberator, Banded):
                 the level that ddsp's has at 16 kHz. None if they are learned.
         """
         given = self._input("magnitudes", magnitudes, self.magnitudes)
-        (given,) = conform(magnitudes=(given, BAND_AXES))
         scale = UNIFORM_RMS * _DDSP_SAMPLE_RATE**0.5
         return {"magnitudes": scale * exp_sigmoid(given + _QUIET_START)}
 
-    def get_signal(self, audio: tf.Tensor, magnitudes: tf.Tensor) -> tf.Tensor:
+    @shapes_conformed
+    def get_signal(self, audio: Sound, magnitudes: PerBand) -> tf.Tensor:
         """The audio with its echoes.
 
         Args:
@@ -234,7 +233,6 @@ class FilteredNoiseReverb(_Reverberator, Banded):
             magnitudes: [batch, frames, bands], gain per square root of a second: 1 for one
                 second gives echoes as strong as the input.
         """
-        audio, _ = conform(audio=(audio, "batch samples"), magnitudes=(magnitudes, BAND_AXES))
-        grid, (magnitudes,) = self._on_grid(None, magnitudes=(magnitudes, BAND_AXES))
+        grid = self._grid("magnitudes", magnitudes, None)
         white = seeded_excitation(tf.constant(1), grid, self.seed) / self.sample_rate**0.5
         return self._ring(audio, _without_first_tap(self._filter(white, magnitudes, grid)))

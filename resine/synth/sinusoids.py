@@ -1,17 +1,19 @@
 """The sinusoid bank."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
+from resine.shapes import (
+    shapes_conformed,
+)
 from resine.synth.hops import Glide, HopLayout, both_frames
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
-from resine.synth.shapes import conform
 
 _LOWEST_HZ = 440 * 2 ** (-69 / 12)  # MIDI note 0
-_AXES = "batch frames sinusoids"
+PerSinusoid = Annotated[tf.Tensor, "batch frames sinusoids"]
 
 
 class SinusoidControls(NamedTuple):
@@ -38,7 +40,8 @@ class SinusoidBank(Synthesizer):
         1234
     """
 
-    def get_controls(self, amplitudes: tf.Tensor, frequencies: tf.Tensor) -> Controls:
+    @shapes_conformed
+    def get_controls(self, amplitudes: PerSinusoid, frequencies: PerSinusoid) -> Controls:
         """The arguments of `get_signal`, without phases.
 
         Args:
@@ -46,18 +49,16 @@ class SinusoidBank(Synthesizer):
             frequencies: Like `amplitudes`; a sigmoid spreads them evenly in pitch, from 8.2 Hz to
                 Nyquist.
         """
-        amplitudes, frequencies = conform(
-            amplitudes=(amplitudes, _AXES), frequencies=(frequencies, _AXES)
-        )
         span = float(np.log(self.sample_rate / 2 / _LOWEST_HZ))
         frequencies_hz = _LOWEST_HZ * tf.exp(span * tf.sigmoid(frequencies))
         return {"amplitudes": exp_sigmoid(amplitudes), "frequencies_hz": frequencies_hz}
 
+    @shapes_conformed
     def get_signal(
         self,
-        amplitudes: tf.Tensor,
-        frequencies_hz: tf.Tensor,
-        phases_rad: tf.Tensor | None = None,
+        amplitudes: PerSinusoid,
+        frequencies_hz: PerSinusoid,
+        phases_rad: PerSinusoid | None = None,
         sample_count: int | None = None,
     ) -> tf.Tensor:
         """[batch, samples] audio.
@@ -69,13 +70,9 @@ class SinusoidBank(Synthesizer):
                 steady grain of its own. With None each sinusoid is a sine that runs on from time 0.
             sample_count: The length; by default a hop for each frame.
         """
-        grid, (amplitudes, frequencies_hz, phases_rad) = self._on_grid(
-            sample_count,
-            amplitudes=(amplitudes, _AXES),
-            frequencies_hz=(frequencies_hz, _AXES),
-            phases_rad=(phases_rad, _AXES),
-        )
-        return sinusoid_bank(SinusoidControls(frequencies_hz, amplitudes, phases_rad), grid)
+        grid = self._grid("amplitudes", amplitudes, sample_count)
+        controls = SinusoidControls(*grid.filled(frequencies_hz, amplitudes, phases_rad))
+        return sinusoid_bank(controls, grid)
 
 
 def sinusoid_bank(controls: SinusoidControls, grid: TimeGrid) -> tf.Tensor:

@@ -1,11 +1,18 @@
 """The wavetable synthesizer."""
 
+from typing import Annotated
+
 import numpy as np
 import tensorflow as tf
 
+from resine.shapes import (
+    Curve,
+    shapes_conformed,
+)
 from resine.synth.hops import HopLayout
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
-from resine.synth.shapes import conform
+
+Tables = Annotated[tf.Tensor, "batch frames|1 points"]
 
 
 @serializable
@@ -24,9 +31,8 @@ class Wavetable(Synthesizer):
         [0.0, 0.5, 1.0, 0.5, 0.0, -0.5, -1.0, -0.5]
     """
 
-    def get_controls(
-        self, amplitude: tf.Tensor, wavetables: tf.Tensor, f0_hz: tf.Tensor
-    ) -> Controls:
+    @shapes_conformed
+    def get_controls(self, amplitude: Curve, wavetables: Tables, f0_hz: Curve) -> Controls:
         """The arguments of `get_signal`.
 
         Args:
@@ -34,19 +40,12 @@ class Wavetable(Synthesizer):
             wavetables: [batch, frames or 1, points], any values; scaled by tanh.
             f0_hz: [batch, frames], in hertz; passed on as it is.
         """
-        amplitude, wavetables, f0_hz = conform(**_with_axes(amplitude, wavetables, f0_hz))
-        return {
-            "amplitude": exp_sigmoid(amplitude),
-            "wavetables": tf.tanh(wavetables),
-            "f0_hz": f0_hz,
-        }
+        tables = tf.tanh(wavetables)
+        return {"amplitude": exp_sigmoid(amplitude), "wavetables": tables, "f0_hz": f0_hz}
 
+    @shapes_conformed
     def get_signal(
-        self,
-        amplitude: tf.Tensor,
-        wavetables: tf.Tensor,
-        f0_hz: tf.Tensor,
-        sample_count: int | None = None,
+        self, amplitude: Curve, wavetables: Tables, f0_hz: Curve, sample_count: int | None = None
     ) -> tf.Tensor:
         """[batch, samples] audio.
 
@@ -57,9 +56,8 @@ class Wavetable(Synthesizer):
             f0_hz: [batch, frames], in hertz.
             sample_count: The length; by default a hop for each frame.
         """
-        grid, (amplitude, wavetables, f0_hz) = self._on_grid(
-            sample_count, **_with_axes(amplitude, wavetables, f0_hz)
-        )
+        grid = self._grid("amplitude", amplitude, sample_count)
+        amplitude, wavetables, f0_hz = grid.filled(amplitude, wavetables, f0_hz)
         layout, (_, table_count, points) = HopLayout(grid), wavetables.shape
         # Reading starts at the table's first point, so a sample's own step does not count.
         cycles = layout.running_glide(f0_hz[..., None]).at(np.arange(-1.0, layout.width - 1))
@@ -77,15 +75,3 @@ class Wavetable(Synthesizer):
 
         gains = layout.cross_fade(amplitude[:, :-1, None], amplitude[:, 1:, None])
         return gains * layout.interpolate(read(firsts[:-1]), read(firsts[1:]))
-
-
-def _with_axes(
-    amplitude: tf.Tensor, wavetables: tf.Tensor, f0_hz: tf.Tensor
-) -> dict[str, tuple[tf.Tensor, str]]:
-    wavetables = tf.convert_to_tensor(wavetables)
-    steady = wavetables.shape.rank == 3 and wavetables.shape[1] == 1
-    return {
-        "amplitude": (amplitude, "batch frames"),
-        "wavetables": (wavetables, "batch 1 points" if steady else "batch frames points"),
-        "f0_hz": (f0_hz, "batch frames"),
-    }
