@@ -38,7 +38,9 @@ def train_stages(run: Run, stages: list[str], replicas: Replicas) -> None:
             run.listener.progressed(Status(f"{name}: preparing", 0.0))
             stage: Stage
             if name == "timbre":
-                stage = TimbreStage(recordings, plan.seed, replicas, plan.smoothing)
+                stage = TimbreStage(
+                    recordings.without_chords(), plan.seed, replicas, plan.smoothing
+                )
                 run.listener.noted(describe_expression(stage.config.expression or {}))
             else:
                 stage = EncoderStage(recordings, start, replicas, plan.switches, plan.seed)

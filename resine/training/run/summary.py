@@ -5,17 +5,8 @@ from typing import Any
 
 from resine import __version__
 from resine.core.expression import Expression
-from resine.pretrained.timbres import pitch_range_text
 from resine.training.recordings.collection import Collection
 from resine.training.run.folder import Ledger
-
-
-def describe_recordings(recordings: Collection) -> str:
-    files = f"{recordings.file_count} file{'s' * (recordings.file_count != 1)}"
-    return (
-        f"{recordings.duration_s / 60:.1f} minutes of usable audio in {files} "
-        f"({recordings.pitched_s:.0f} s with a pitch), from {pitch_range_text(recordings.f0_hz)}"
-    )
 
 
 def describe_outcome(stage: str, result: Mapping[str, Any]) -> str:
@@ -64,7 +55,7 @@ def card(recordings: Collection, ledger: Ledger) -> str:
         [
             "# Trained with `resine train`",
             "",
-            f"- Recordings: {describe_recordings(recordings)}, at {recordings.sample_rate} Hz.",
+            f"- Recordings: {recordings.description}, at {recordings.sample_rate} Hz.",
             f"- Training: {minutes:.1f} minutes with Resine {__version__}.",
             *outcomes,
             "",

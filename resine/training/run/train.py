@@ -13,7 +13,7 @@ from resine.files.atomic import os_reason
 from resine.inference.model import load_model
 from resine.pretrained.folder import CONFIG_FILE, DEFAULT_MODEL, ModelFolder
 from resine.training.recordings.collection import INDEX_FILE, Collection
-from resine.training.recordings.gathering import find_recordings, gather
+from resine.training.recordings.gathering import check_enough, find_recordings, gather
 from resine.training.run.clock import Clock
 from resine.training.run.folder import (
     RECORDINGS_FOLDER,
@@ -23,7 +23,6 @@ from resine.training.run.folder import (
     recordings_fingerprint,
 )
 from resine.training.run.plan import Listener, Plan, Status
-from resine.training.run.summary import describe_recordings
 from resine.training.runtime import start_tensorflow
 
 if TYPE_CHECKING:
@@ -32,6 +31,7 @@ if TYPE_CHECKING:
 _READING_SHARE = 0.25  # of --minutes
 _ENOUGH_PITCHED_S = 30.0  # Until it has found this much, reading may take twice its share.
 _LEAST_READING_S = 30.0  # The first run of all spends much of this compiling the kernels.
+_CHORDS = "its chords cannot teach a timbre, only the encoders"
 
 
 class _StoppedReading(Exception):
@@ -160,9 +160,13 @@ class Run:
             self.listener.noted("This run has finished; raise --minutes or --steps to go further.")
             return
         recordings = self._recordings(paths)
-        self.listener.noted(f"Found {describe_recordings(recordings)}.")
-        for reason in recordings.skipped:
-            self.listener.noted(f"Skipped {reason}")
+        remarks = [f"Skipped {reason}" for reason in recordings.skipped]
+        if "timbre" in self._open_stages():
+            chords = [f"{path}: {_CHORDS}" for path in recordings.chord_files]
+            check_enough(recordings.without_chords(), chords + recordings.skipped)
+            remarks += chords
+        for line in (f"Found {recordings.description}.", *remarks):
+            self.listener.noted(line)
         self.ledger.pieces_read = recordings.pieces_read
         self.save_ledger()
 

@@ -110,8 +110,8 @@ class TimbreStage:
         self.recordings, self.smoothing = recordings, smoothing
         self.config = TimbreConfig(
             recordings.sample_rate,
-            recordings.f0_hz,
-            recordings.loudness_db,
+            recordings.tally.f0_hz,
+            recordings.tally.loudness_db,
             features=2,
             expression=recordings.expression(),
         )

@@ -35,7 +35,7 @@ def test_every_skipped_file_has_its_reason(tmp_path):
     assert reasons.keys() == expected.keys()
     assert all(word in reasons[name] for name, word in expected.items())
     assert found.file_count == 2 and found.duration_s == pytest.approx(13, abs=0.05)
-    assert np.abs(cents([found.f0_hz.low, found.f0_hz.high], [220, 440])).max() < 20
+    assert np.abs(cents([found.tally.f0_hz.low, found.tally.f0_hz.high], [220, 440])).max() < 20
     assert Collection.load(found.folder) == found
 
 

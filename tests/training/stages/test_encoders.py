@@ -100,7 +100,7 @@ def test_from_scratch_learns_pitch_from_the_recordings_alone(recordings, tmp_pat
         raise AssertionError("a shipped model or a synthetic sound was used")
 
     with monkeypatch.context() as patch:
-        for name in ("run.train.load_model", "recordings.gathering.analyze", "data.mixing._draw"):
+        for name in ("run.train.load_model", "recordings.gathering.survey", "data.mixing._draw"):
             patch.setattr(f"resine.training.{name}", forbidden)
         patch.setattr(encoders, "ModelConfig", lambda: ModelConfig(pitch_dilations=(1, 2)))
         switches = Switches(stop_gradient=False, decoding="ddsp", weights=("prior=0.1",))

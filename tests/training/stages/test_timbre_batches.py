@@ -23,7 +23,7 @@ def batches(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cut")
     resine.save_audio(resine.Audio(CUT, RATE), path := folder / "a.wav")
     recordings = gather([path], folder / "work", resine.load_model(), lambda *_: True)
-    config = TimbreConfig(RATE, (220, 440, 880), recordings.loudness_db)
+    config = TimbreConfig(RATE, (220, 440, 880), recordings.tally.loudness_db)
     spans = recordings.spans[1:2] * 40
     return config, *(timbre_batch(recordings, config, spans, shape) for shape in (CONTROLS, SOUND))
 
