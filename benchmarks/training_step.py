@@ -27,8 +27,8 @@ def main() -> None:
     from resine.models.saving import load_autoencoder
     from resine.training.batches import make_batch
     from resine.training.data.synthetic import solo
+    from resine.training.objective import Trainer
     from resine.training.switches import DEFAULT_WEIGHTS
-    from resine.training.trainer import Trainer
 
     weights = {name: weight or 0.01 for name, weight in DEFAULT_WEIGHTS.items()}
     trainer = Trainer(load_autoencoder(), weights, max_harmonics=arguments.partials)

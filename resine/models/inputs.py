@@ -38,20 +38,6 @@ class SoundInputs(NamedTuple):
     phasors: tf.Tensor
 
 
-class MeasuredTrack(NamedTuple):
-    """The Viterbi path and its `TrackFeatures`, with a batch axis."""
-
-    bins: tf.Tensor
-    features: tf.Tensor
-    readings_cents: tf.Tensor
-
-
-class MeasuredHarmonics(NamedTuple):
-    features: tf.Tensor  # [rows, features]
-    bases: tf.Tensor  # complex [rows, 3], already faded by confidence
-    cells: tf.Tensor  # [rows, 3]: example, frame and harmonic
-
-
 def pitch_inputs(audio: np.ndarray, grid: TimeGrid) -> PitchInputs:
     """Measure [batch, samples] audio for the pitch network."""
     rows = []
@@ -59,9 +45,8 @@ def pitch_inputs(audio: np.ndarray, grid: TimeGrid) -> PitchInputs:
         narrow = at_pitch_rate(samples[None], grid.sample_rate)
         proposals, between = propose_for_pitch(narrow, grid.frame_count)
         reference, levels = level_context(proposals.peak_amplitudes)
-        rows.append(
-            (*proposals[:3], reference, levels, peak_salience(proposals, between, reference))
-        )
+        salience = peak_salience(proposals, between, reference)
+        rows.append((*proposals[:3], reference, levels, salience))
     return PitchInputs(*map(np.stack, zip(*rows, strict=True)))
 
 
@@ -78,8 +63,8 @@ def measure_track(
     voicing_logits: tf.Tensor,
     grid: TimeGrid,
     decoding: Neighbourhood,
-) -> MeasuredTrack:
-    """Decode the pitch and describe it with the kernels that inference uses."""
+) -> list[tf.Tensor]:
+    """The Viterbi path's bins and its two `TrackFeatures`, by the kernels that inference uses."""
 
     def measure(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:
         rows = []
@@ -93,24 +78,25 @@ def measure_track(
     outputs = tf.numpy_function(measure, inputs, [tf.int32, tf.float32, tf.float32])
     frames = voicing_logits.shape
     shapes = [frames, (*frames, TRACK_FEATURE_COUNT), (*frames, READING_COUNT)]
-    return MeasuredTrack(*map(tf.ensure_shape, outputs, shapes))
+    return list(map(tf.ensure_shape, outputs, shapes))
 
 
 def measure_along_pitch(
     audio: tf.Tensor, f0_hz: tf.Tensor, confidence: tf.Tensor, grid: TimeGrid, max_harmonics: int
-) -> MeasuredHarmonics:
-    """Measure the harmonics of a 10 ms curve with the kernels that inference uses."""
+) -> list[tf.Tensor]:
+    """Measure the harmonics of a 10 ms curve with the kernels that inference uses.
 
-    def measure(audio: np.ndarray, *curves: np.ndarray) -> tuple[np.ndarray, ...]:
+    Each has a row of features, of three complex bases that are faded by confidence, and of its
+    place: example, frame and harmonic.
+    """
+
+    def measure(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:
         rows = []
-        for example, samples in enumerate(audio):
-            f0_hz, confidence = to_control_frames(
-                curves[0][example], curves[1][example], grid.frame_count
-            )
+        for example, (samples, curve_hz, sureness) in enumerate(zip(*arrays, strict=True)):
+            f0_hz, confidence = to_control_frames(curve_hz, sureness, grid.frame_count)
             fade = harmonic_fade(confidence)
-            counts = np.minimum(harmonic_counts(f0_hz, grid.sample_rate), max_harmonics) * (
-                fade > 0
-            )
+            counts = np.minimum(harmonic_counts(f0_hz, grid.sample_rate), max_harmonics)
+            counts = counts * (fade > 0)
             measured = measure_harmonics(samples, f0_hz, counts, grid)
             features, bases, frames, harmonics = propose_partials(
                 measured[None], f0_hz, counts, frame_cycles(f0_hz, grid)
@@ -123,4 +109,4 @@ def measure_along_pitch(
     shapes = [(None, FEATURE_COUNT), (None, 3), (None, 3)]
     inputs = [audio, tf.stop_gradient(f0_hz), tf.stop_gradient(confidence)]
     outputs = tf.numpy_function(measure, inputs, types)
-    return MeasuredHarmonics(*map(tf.ensure_shape, outputs, shapes))
+    return list(map(tf.ensure_shape, outputs, shapes))

@@ -193,12 +193,11 @@ def _at_frames(outputs: autoencoder.Outputs, grid: TimeGrid, harmonic_count: int
     if outputs.sinusoidal_sound:
         names = "frequencies_hz", "amplitudes", "sinusoidal_phases_rad"
         found.update(zip(names, outputs.sinusoidal_sound.voice, strict=True))
-    if outputs.harmonics and outputs.refined:
-        f0_hz, amplitude, distribution, phases_rad = outputs.harmonics
-        halves = tf.repeat(outputs.refined.confidence, FRAMES_PER_PITCH_FRAME, axis=1) / 2
+    if outputs.harmonic_sound and outputs.refined:
+        f0_hz, amplitude, distribution, phases_rad = outputs.harmonic_sound.voice
         found |= {
             "f0_hz": f0_hz,
-            "confidence": (halves[:, :-1] + halves[:, 1:])[:, : grid.frame_count],
+            "confidence": autoencoder.every_frame(outputs.refined.confidence, grid),
             "amplitude": amplitude,
             "distribution": _widened(distribution, harmonic_count),
             "harmonic_phases_rad": _widened(phases_rad, harmonic_count),

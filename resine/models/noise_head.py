@@ -3,7 +3,10 @@
 import numpy as np
 import tensorflow as tf
 
+from resine.core.grid import TimeGrid
+from resine.dsp.sinusoids.noise_bands import LONG_WINDOW_S, SHORT_WINDOW_S, band_meter
 from resine.models.network import Network, correction, dense_over_planes, hidden
+from resine.synth.filters import frame_spectra
 
 _POWER_FLOOR = 1e-22
 _FEATURE_SCALE = 0.6
@@ -50,3 +53,20 @@ def _features(planes: tf.Tensor, band: tf.Tensor) -> tf.Tensor:
     features = tf.concat([*ratios, place[:, None] + tf.zeros_like(own)], axis=1)
     # The raw operation exports as one pass, where `tf.clip_by_value` makes two.
     return tf.raw_ops.ClipByValue(t=features, clip_value_min=-3.0, clip_value_max=3.0)
+
+
+def propose_noise(residual: tf.Tensor, tonal: tf.Tensor, grid: TimeGrid) -> tf.Tensor:
+    """Twin of `resine.dsp.sinusoids.noise_bands.propose_noise`.
+
+    The gradient through the residual tells the partials that noise fills in for what they drop.
+    """
+    context = tf.stop_gradient(tonal)
+    views = ((residual, SHORT_WINDOW_S), (residual, LONG_WINDOW_S), (context, LONG_WINDOW_S))
+    return tf.stack([_band_powers(signal, grid, window_s) for signal, window_s in views], axis=-1)
+
+
+def _band_powers(audio: tf.Tensor, grid: TimeGrid, window_s: float) -> tf.Tensor:
+    """[batch, frames, bands] power per hertz."""
+    meter = band_meter(window_s, grid.sample_rate)
+    spectra = frame_spectra(audio, grid, meter.window, meter.size)
+    return tf.matmul(tf.math.real(spectra) ** 2 + tf.math.imag(spectra) ** 2, meter.pooling)

@@ -13,9 +13,8 @@ def sinusoid_salience(
 ) -> tf.Tensor:
     """[batch, steps, GRID_BINS]: twin of `resine.dsp.pitch.salience.add_sinusoid_salience`."""
     relative = amplitudes / reference[..., None]
-    values = presence * tf.where(
-        relative > 0, tf.maximum(relative, 1e-12) ** SINUSOID_EXPONENT, 0.0
-    )
+    compressed = tf.maximum(relative, 1e-12) ** SINUSOID_EXPONENT
+    values = presence * tf.where(relative > 0, compressed, 0.0)
     cents = 1200 / np.log(2) * tf.math.log(tf.maximum(frequencies_hz, 1.0) / 10)
     positions = tf.clip_by_value((cents - GRID_FIRST_CENTS) / CENTS_PER_BIN, 0, GRID_BINS - 1.001)
     below = tf.floor(positions)

@@ -6,15 +6,8 @@ import tensorflow as tf
 
 from resine.core.decoding import BIN_COUNT
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME
-from resine.dsp.pitch.salience import (
-    BINS_PER_CELL,
-    CELLS,
-    GRID_BINS,
-    GRID_CHANNELS,
-    LEVEL_FEATURE_COUNT,
-    TEMPLATE_RATIOS,
-    template_bins,
-)
+from resine.dsp.pitch import salience
+from resine.dsp.pitch.salience import BINS_PER_CELL, CELLS, GRID_BINS, GRID_CHANNELS
 from resine.models.network import Network, convolve, hidden
 
 _OVER_CELLS = ((CELLS, 1), (CELLS, 1), "VALID")
@@ -23,7 +16,7 @@ _FRAMES_PER_STEP = FRAMES_PER_SEARCH_FRAME // FRAMES_PER_PITCH_FRAME
 
 def _template_rows() -> np.ndarray:
     """[cells, inputs]: the grid row to read; off the grid, that is the empty top bin."""
-    bins = template_bins()
+    bins = salience.template_bins()
     bins = np.where((bins >= 0) & (bins < GRID_BINS), bins, GRID_BINS - 1)
     rows = bins[:, None] + GRID_BINS * np.arange(GRID_CHANNELS)[:, None]
     return np.vstack([rows[:, :-1].reshape(-1, CELLS), rows[:, -1]]).T.astype(np.int32)
@@ -35,9 +28,8 @@ class PitchNetwork(Network):
     def __init__(self, width: int, dilations: tuple[int, ...]) -> None:
         super().__init__(name="pitch")
         self.first = hidden(2 * width, "first")
-        self.between = self.add_weight(
-            name="between", shape=(len(TEMPLATE_RATIOS), 2 * width), initializer="zeros"
-        )
+        ratio_count = len(salience.TEMPLATE_RATIOS)
+        self.between = self.add_weight((ratio_count, 2 * width), "zeros", name="between")
         self.second = hidden(width, "second", activation=None)
         self.register = self.add_weight(name="register", shape=(CELLS, width), initializer="zeros")
         self.blocks = [
@@ -48,7 +40,7 @@ class PitchNetwork(Network):
             keras.layers.Dense(width, name=f"rivals_{i}") for i in range((len(dilations) + 1) // 2)
         ]
         self.bins = keras.layers.Dense(_FRAMES_PER_STEP * BINS_PER_CELL, name="bins")
-        self.first.build((None, len(TEMPLATE_RATIOS) * (GRID_CHANNELS - 1)))
+        self.first.build((None, ratio_count * (GRID_CHANNELS - 1)))
         self.second.build((None, 2 * width))
         for layer in (*self.blocks, *self.rivals, self.bins):
             layer.build((None, None, None, width))
@@ -61,7 +53,7 @@ class PitchNetwork(Network):
     def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
         return {
             "grid": (None, None, GRID_CHANNELS, GRID_BINS),
-            "levels": (None, None, LEVEL_FEATURE_COUNT),
+            "levels": (None, None, salience.LEVEL_FEATURE_COUNT),
         }
 
     def call(self, grid: tf.Tensor, levels: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -5,19 +5,15 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.config import ModelConfig
-from resine.dsp.sinusoids.proposals import (
-    FEATURE_COUNT,
-    LOG_SCALE,
-    PROMINENCE_FEATURE,
-    WINDOW_COUNT,
-)
+from resine.dsp.sinusoids import proposals
+from resine.dsp.sinusoids.proposals import FEATURE_COUNT, WINDOW_COUNT
 from resine.models.network import Network, correction, dense, hidden
 from resine.models.noise_head import NoiseHead
 
 # The classical start plays the middle window's peaks that stand this far above their surroundings.
 CLASSICAL_PROMINENCE_DB = 10.0
 _CLASSICAL_WINDOWS = np.array([[0], [1], [0]], np.float32)
-_PROMINENCE = np.eye(FEATURE_COUNT, dtype=np.float32)[:, [PROMINENCE_FEATURE]]
+_PROMINENCE = np.eye(FEATURE_COUNT, dtype=np.float32)[:, [proposals.PROMINENCE_FEATURE]]
 _GATE_SLOPE = 8.0
 _SHIFT_HZ = 2.0
 
@@ -55,7 +51,7 @@ class SinusoidNetwork(Network):
         outputs = _in_rows(states, self.correction.kernel) + self.correction.bias[:, None]
         presence, gate, shift, gains, trust = tf.split(outputs, [1, 1, 1, *[WINDOW_COUNT] * 2])
 
-        threshold = LOG_SCALE * self.prominence_db / 20 * float(np.log(10))
+        threshold = proposals.LOG_SCALE * self.prominence_db / 20 * float(np.log(10))
         prominent = _in_rows(features, _PROMINENCE) - threshold
         window_gains = tf.sigmoid(_GATE_SLOPE * prominent + 4 * gate) * (_CLASSICAL_WINDOWS + gains)
         votes = tf.exp(4 * tf.tanh(0.5 * trust) + 3 * _CLASSICAL_WINDOWS) * amplitudes
@@ -86,7 +82,3 @@ class SinusoidalEncoder(keras.layers.Layer):
         self.sinusoids = SinusoidNetwork(config.sinusoid_width)
         self.noise = NoiseHead(config.head_width, "sinusoidal_noise")
         self.built = True
-
-    @property
-    def networks(self) -> tuple[Network, ...]:
-        return self.sinusoids, self.noise

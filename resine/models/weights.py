@@ -46,13 +46,10 @@ def assign_weights(
     variables: Mapping[str, keras.Variable], arrays: Mapping[str, np.ndarray], path: Path
 ) -> None:
     """Assign every variable, or none if a name or shape does not match."""
-    for name in sorted(variables.keys() | arrays.keys()):
-        if (
-            name not in arrays
-            or name not in variables
-            or arrays[name].shape != variables[name].shape
-        ):
-            raise ModelError(f"{path}: the weight {name} does not match the model's configuration")
+    wanted = {(name, tuple(variable.shape)) for name, variable in variables.items()}
+    if misfits := wanted ^ {(name, array.shape) for name, array in arrays.items()}:
+        name, _ = min(misfits)
+        raise ModelError(f"{path}: the weight {name} does not match the model's configuration")
     for name, variable in variables.items():
         variable.assign(arrays[name])
 

@@ -25,7 +25,6 @@ from resine.synth.processor import (
     exp_sigmoid,
     serializable,
 )
-from resine.synth.spectra import frame_spectra
 
 Spacing = Literal["mel", "linear"]
 
@@ -87,6 +86,20 @@ class FIRFilter(Banded, Effect):
             magnitudes: [batch, frames, bands], linear gains from 0 up.
         """
         return self._filter(audio, magnitudes, self._grid("magnitudes", magnitudes, audio.shape[1]))
+
+
+def frame_spectra(audio: tf.Tensor, grid: TimeGrid, window: np.ndarray, size: int) -> tf.Tensor:
+    """[batch, frames, bins] spectra of windows centred on the frames, zero-padded at the end."""
+    half = len(window) // 2
+    centres = grid.nearest_samples()
+    after = max(int(centres[-1]) + half + 1 - grid.sample_count, 0)
+    padded = tf.pad(audio, [[0, 0], [half - int(centres[0]), after]])
+    if grid.hop_samples.is_integer():
+        frames = tf.signal.frame(padded, len(window) + 1, int(grid.hop_samples), pad_end=True)
+        frames = frames[:, : len(centres), :-1]
+    else:
+        frames = tf.gather(padded, (centres - centres[0])[:, None] + np.arange(len(window)), axis=1)
+    return tf.signal.rfft(frames * window, [size])
 
 
 def filter_grains(

@@ -9,9 +9,8 @@ import tensorflow as tf
 from resine.core.bands import noise_band_hz
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME, TimeGrid
 from resine.models.inputs import PitchInputs, SoundInputs, pitch_inputs, sound_inputs
-from resine.training.data.example import Example
+from resine.training.data.example import Example, refiner_target_hz
 from resine.training.data.mixing import at_unit_level
-from resine.training.data.pitch_targets import refiner_target_hz
 from resine.training.self_labels import SelfLabels, self_labels
 
 SAMPLED_FRAMES = 12  # per example, for the losses that compare every partial with every other

@@ -1,7 +1,9 @@
 """Optimiser steps and checkpoints for any set of networks, on any number of devices."""
 
 import json
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -123,3 +125,10 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     if header.get("format_version") not in range(1, CHECKPOINT_VERSION + 1):
         raise ModelError(f"{path}: not a checkpoint that this version of Resine can read")
     return dict(header["progress"]), arrays
+
+
+def prefetched(make: Callable[[int], Any], steps: Iterable[int]) -> Iterator[Any]:
+    """`make` of each step. The next is made on a thread while the current one trains."""
+    with ThreadPoolExecutor(1) as pool:
+        futures = chain((pool.submit(make, step) for step in steps), [None])
+        yield from (current.result() for current, _ in pairwise(futures) if current)

@@ -1,34 +1,24 @@
-"""Every loss, by name, for real, synthetic and mixed batches. Audio is at an RMS of 1."""
+"""Every loss of the autoencoder, by name, and their learner. Audio has an RMS of 1."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import tensorflow as tf
 
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME, TimeGrid
 from resine.dsp.spectra import fft_size
+from resine.losses import harmonic, sinusoidal
 from resine.losses.basics import hz_to_midi, shares
 from resine.losses.expected_mismatch import expected_excess
-from resine.losses.harmonic import (
-    harmonic_consistency_loss,
-    harmonic_prior_loss,
-    noise_consistency_loss,
-)
 from resine.losses.pitch import IN_TUNE_CENTS, activation_loss, tuning_loss, voicing_loss
-from resine.losses.sinusoidal import (
-    false_partial_loss,
-    kernel_density_loss,
-    matched_amplitudes,
-    presence_loss,
-    wasserstein_loss,
-)
 from resine.losses.spectral import spectral_loss
 from resine.losses.two_way_mismatch import two_way_mismatch_loss
-from resine.models.autoencoder import Outputs, PitchOutputs, ScoredSinusoids
+from resine.models.autoencoder import Autoencoder, Outputs, PitchOutputs, ScoredSinusoids
 from resine.synth.harmonic import HarmonicControls, harmonic_frequencies_hz
 from resine.training.batches import TRUE_PARTIALS, Batch, Truth
+from resine.training.learner import Learner, Tensors
+from resine.training.switches import DEFAULT_WEIGHTS
 from resine.training.tracks import TrackBatch
-
-Losses = dict[str, tf.Tensor]
 
 _SPECTRAL_WINDOWS_S = (0.012, 0.03, 0.064)
 _OUTLIER_DENSITY = 1e-3
@@ -36,44 +26,40 @@ _OWN_CANDIDATES = 8
 _INAUDIBLE_NOISE = 2e-5  # as white noise, about 55 dB below the audio
 
 
-def total_loss(losses: Losses, weights: Mapping[str, float]) -> tf.Tensor:
-    terms = [
-        weights[name] * loss for name, loss in losses.items() if name != "total" and weights[name]
-    ]
+def total_loss(losses: Tensors, weights: Mapping[str, float]) -> tf.Tensor:
+    terms = [weights[name] * loss for name, loss in losses.items() if weights[name]]
     return tf.add_n([tf.constant(0.0), *terms])
 
 
-def compute_losses(batch: Batch, outputs: Outputs, grid: TimeGrid) -> Losses:
+def compute_losses(batch: Batch, outputs: Outputs, grid: TimeGrid) -> Tensors:
     """The unweighted losses that apply to this batch and this model."""
     sinusoids = _sample_sinusoids(outputs.sinusoids, batch)
     losses = _sinusoid_losses(batch, sinusoids) | _mismatch_loss(batch, outputs, sinusoids)
     if outputs.pitch:
         losses |= pitch_losses(batch, outputs.pitch)
     if outputs.refined:
-        error_cents = 100 * (
-            hz_to_midi(outputs.refined.f0_hz) - hz_to_midi(batch.truth.refiner_target_hz)
-        )
-        losses |= refiner_losses(error_cents, outputs.refined.voicing_logits, batch.truth)
-        losses["mismatch/voicing"] += voicing_loss(
-            outputs.refined.voicing_logits, batch.own.voiced, batch.own.voicing_weights
-        )
+        f0_hz, logits, _ = outputs.refined
+        error_cents = 100 * (hz_to_midi(f0_hz) - hz_to_midi(batch.truth.refiner_target_hz))
+        losses |= refiner_losses(error_cents, logits, batch.truth)
+        own = batch.own
+        losses["mismatch/voicing"] += voicing_loss(logits, own.voiced, own.voicing_weights)
     stages = {"sinusoidal": outputs.sinusoidal_sound, "harmonic": outputs.harmonic_sound}
     for stage, sound in stages.items():
         if sound and batch.sound:
             losses[f"spectral/{stage}"] = training_spectral_loss(
                 batch.sound.audio, sound.audio, grid
             )
-            losses[f"consistency/true_{stage}_noise"] = noise_consistency_loss(
+            losses[f"consistency/true_{stage}_noise"] = harmonic.noise_consistency_loss(
                 _noise_level(_sample(sound.noise_magnitudes, batch, frames_per_row=1)),
                 _noise_level(batch.truth.noise_magnitudes),
                 frame_weights=batch.truth.known[:, None],
             )
-    if outputs.harmonics:
-        losses |= _harmonic_losses(batch, outputs, outputs.harmonics)
+    if outputs.harmonic_sound:
+        losses |= _harmonic_losses(batch, outputs, HarmonicControls(*outputs.harmonic_sound.voice))
     return losses
 
 
-def pitch_losses(batch: Batch, pitch: PitchOutputs) -> Losses:
+def pitch_losses(batch: Batch, pitch: PitchOutputs) -> Tensors:
     """The pitch network against the labels, and against what the audio says of itself."""
     truth, own = batch.truth, batch.own
     return {
@@ -86,7 +72,7 @@ def pitch_losses(batch: Batch, pitch: PitchOutputs) -> Losses:
 
 def refiner_losses(
     error_cents: tf.Tensor, voicing_logits: tf.Tensor, truth: Truth | TrackBatch
-) -> Losses:
+) -> Tensors:
     """Its confidence is to be the chance that a frame is voiced and that its f0 is right."""
     right = tf.cast(tf.abs(error_cents) < IN_TUNE_CENTS, tf.float32)
     return {
@@ -132,14 +118,14 @@ def _audibility(amplitudes: tf.Tensor) -> tf.Tensor:
     return total / (total + 0.1)
 
 
-def _sinusoid_losses(batch: Batch, sinusoids: ScoredSinusoids) -> Losses:
+def _sinusoid_losses(batch: Batch, sinusoids: ScoredSinusoids) -> Tensors:
     hz, amplitudes, logits, peaks = sinusoids
     true_hz, true_amplitudes = batch.truth.partial_hz, batch.truth.partial_amplitudes
     known = batch.truth.known[:, None]
     sounding = known * _audibility(true_amplitudes) * _audibility(amplitudes)
-    matched = matched_amplitudes(tf.stop_gradient(hz), true_amplitudes, true_hz)
+    matched = sinusoidal.matched_amplitudes(tf.stop_gradient(hz), true_amplitudes, true_hz)
     return {
-        "consistency/true_density": kernel_density_loss(
+        "consistency/true_density": sinusoidal.kernel_density_loss(
             amplitudes,
             hz,
             true_amplitudes,
@@ -148,17 +134,17 @@ def _sinusoid_losses(batch: Batch, sinusoids: ScoredSinusoids) -> Losses:
             outlier_density=_OUTLIER_DENSITY,
             frame_weights=sounding,
         ),
-        "consistency/true_transport": wasserstein_loss(
+        "consistency/true_transport": sinusoidal.wasserstein_loss(
             shares(amplitudes), hz, shares(true_amplitudes), true_hz, frame_weights=sounding
         ),
-        "consistency/true_presence": presence_loss(logits, peaks, matched, known),
-        "consistency/true_absence": false_partial_loss(
+        "consistency/true_presence": sinusoidal.presence_loss(logits, peaks, matched, known),
+        "consistency/true_absence": sinusoidal.false_partial_loss(
             amplitudes, peaks, matched, known * (1 - _audibility(true_amplitudes)) ** 2
         ),
     }
 
 
-def _mismatch_loss(batch: Batch, outputs: Outputs, sinusoids: ScoredSinusoids) -> Losses:
+def _mismatch_loss(batch: Batch, outputs: Outputs, sinusoids: ScoredSinusoids) -> Tensors:
     """The one loss that trains both stages, so it reads the sinusoids ahead of the barrier."""
     weights = _audibility(sinusoids.amplitudes)
     if outputs.pitch:
@@ -173,7 +159,7 @@ def _mismatch_loss(batch: Batch, outputs: Outputs, sinusoids: ScoredSinusoids) -
     return {"mismatch/two_way": loss}
 
 
-def _harmonic_losses(batch: Batch, outputs: Outputs, harmonics: HarmonicControls) -> Losses:
+def _harmonic_losses(batch: Batch, outputs: Outputs, harmonics: HarmonicControls) -> Tensors:
     assert outputs.pitch is not None
     f0_hz = _sample(outputs.pitch.f0_hz, batch)
     amplitude = _sample(harmonics.amplitude, batch, frames_per_row=1)
@@ -183,7 +169,7 @@ def _harmonic_losses(batch: Batch, outputs: Outputs, harmonics: HarmonicControls
     amplitudes = amplitude[..., None] * distribution
     sinusoids = _sample_sinusoids(outputs.barred_sinusoids, batch)
     true_amplitudes = batch.truth.harmonic_amplitudes
-    against_truth = harmonic_consistency_loss(
+    against_truth = harmonic.harmonic_consistency_loss(
         amplitude,
         tf.reduce_sum(true_amplitudes, axis=-1),
         distribution,
@@ -194,7 +180,7 @@ def _harmonic_losses(batch: Batch, outputs: Outputs, harmonics: HarmonicControls
         frame_weights=batch.truth.known[:, None] * _sample(batch.truth.voicing_weights, batch),
     )
     return {
-        "consistency/between_stages": kernel_density_loss(
+        "consistency/between_stages": sinusoidal.kernel_density_loss(
             amplitudes,
             harmonic_frequencies_hz(f0_hz, distribution),
             sinusoids.amplitudes,
@@ -206,5 +192,36 @@ def _harmonic_losses(batch: Batch, outputs: Outputs, harmonics: HarmonicControls
         "consistency/true_amplitude": against_truth.amplitude,
         "consistency/true_distribution": against_truth.distribution,
         "consistency/true_f0": against_truth.f0,
-        "prior/harmonic": harmonic_prior_loss(distribution),
+        "prior/harmonic": harmonic.harmonic_prior_loss(distribution),
     }
+
+
+class Trainer(Learner):
+    """A learner whose kind of batch is the batch's `TimeGrid`, or None for a `TrackBatch`."""
+
+    def __init__(
+        self,
+        model: Autoencoder,
+        loss_weights: Mapping[str, float] = DEFAULT_WEIGHTS,
+        max_harmonics: int = 200,
+        **options: Any,
+    ) -> None:
+        super().__init__(model.networks, **options)
+        self.model, self.loss_weights, self.max_harmonics = model, loss_weights, max_harmonics
+
+    def losses(self, batch: Any, kind: TimeGrid | None, seed: tf.Tensor) -> Tensors:
+        terms = self.terms(batch, kind, seed) if kind else self._refiner_terms(batch)
+        return terms | {"total": total_loss(terms, self.loss_weights)}
+
+    def terms(self, batch: Any, grid: TimeGrid, seed: tf.Tensor) -> Tensors:
+        """The unweighted losses of a `Batch`."""
+        outputs = self.model.run(
+            batch.pitch, batch.sound, grid, seed=seed, max_harmonics=self.max_harmonics
+        )
+        return compute_losses(batch, outputs, grid)
+
+    def _refiner_terms(self, batch: TrackBatch) -> Tensors:
+        assert self.model.harmonic_encoder is not None
+        found = self.model.harmonic_encoder.refiner(batch.features, batch.readings_cents)
+        error_cents = found["shift_cents"] - batch.true_shift_cents
+        return refiner_losses(error_cents, batch.voicing_logits + found["voicing_shift"], batch)

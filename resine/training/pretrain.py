@@ -19,18 +19,22 @@ from resine.models.saving import save_model
 from resine.models.weights import adopt_weights, read_arrays, write_arrays
 from resine.pretrained.folder import WEIGHTS_FILE
 from resine.training import tracks
+from resine.training.batches import Batch, combined, make_batch
 from resine.training.data import sources
 from resine.training.data.corpus import Corpus
+from resine.training.data.mixing import pitch_example, sound_example
 from resine.training.data.soundfont import labelled_notes
 from resine.training.data.speech import labelled_speech
-from resine.training.feed import Feed, prefetched
-from resine.training.learner import OptimizerName, read_checkpoint
-from resine.training.pretrain_config import PretrainConfig
-from resine.training.trainer import Trainer
+from resine.training.learner import OptimizerName, prefetched, read_checkpoint
+from resine.training.objective import Trainer
+from resine.training.pretrain_config import PITCH, BatchKind, PretrainConfig
 
 _CHECKPOINT_STEPS = 120
 _SOAP_PACE = 2.0  # It does best at a higher learning rate than Adam.
 _COUNTERS = ("step", "refiner_step", "finishing_step")
+
+# Making audio costs as much as learning from it, so each part of a pitch batch serves three steps.
+_REPLAY_STEPS = (0, 24, 72)
 
 
 def pretrain(folder: Path, config: PretrainConfig, note: Callable[[str], None]) -> None:
@@ -185,3 +189,35 @@ class _Run:
         }
         self.trainer.save_checkpoint(self.checkpoint, progress)
         return cpu_s
+
+
+class Feed:
+    """Pretraining's batches. Each comes from the seed and its step number alone."""
+
+    def __init__(self, config: PretrainConfig, corpus: Corpus) -> None:
+        self.config, self.corpus = config, corpus
+        self._parts: dict[int, Batch] = {}
+
+    def batch(self, step: int) -> Batch:
+        kind = self.config.batch_kind(step)
+        if kind.slots is not None:
+            return self._draw(step, kind, kind.size)
+        self._parts = {number: part for number, part in self._parts.items() if number >= step}
+        numbers = [step + later for later in _REPLAY_STEPS]
+        for number in set(numbers) - self._parts.keys():
+            self._parts[number] = self._draw(number, kind, kind.size // len(numbers))
+        return combined(np.concatenate, [self._parts[number] for number in numbers])
+
+    def _draw(self, number: int, kind: BatchKind, size: int) -> Batch:
+        rng = np.random.default_rng([self.config.seed, number])
+        draw = pitch_example if kind.slots is None else sound_example
+        examples = [draw(rng, kind.grid, self.corpus) for _ in range(size)]
+        batch = make_batch(rng, examples, kind.grid, kind.slots)
+        # Each second of audio counts the same towards the pitch, however short its batch.
+        share = np.float32(kind.duration_s / PITCH.duration_s)
+
+        def scaled(labels: Any) -> Any:
+            names = [name for name in labels._fields if name.endswith("_weights")]
+            return labels._replace(**{name: share * getattr(labels, name) for name in names})
+
+        return batch._replace(truth=scaled(batch.truth), own=scaled(batch.own))

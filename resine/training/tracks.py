@@ -15,8 +15,8 @@ from resine.dsp.pitch.tracking import decode_track
 from resine.inference.model import Model
 from resine.inference.pitch import hear, search_pitch
 from resine.training.data.corpus import Corpus
+from resine.training.data.example import refiner_target_hz
 from resine.training.data.mixing import at_unit_level, long_example
-from resine.training.data.pitch_targets import refiner_target_hz
 
 _GRID = TimeGrid(PITCH_SAMPLE_RATE, 4 * PITCH_SAMPLE_RATE)
 _BATCH_SIZE = 24

@@ -86,7 +86,7 @@ def test_inference_equals_the_differentiable_pipeline(shipped, monkeypatch):
     )
     assert np.abs(harmonic.confidence[::2] - outputs.refined.confidence[0, :51]).max() < 1e-3
     assert error_db(resine.render(sinusoidal).samples, outputs.sinusoidal_sound.audio) < -60
-    assert np.abs(cents(harmonic.f0_hz, outputs.harmonics.f0_hz[0].numpy())).max() < 0.1
+    assert np.abs(cents(harmonic.f0_hz, outputs.harmonic_sound.voice.f0_hz[0].numpy())).max() < 0.1
     assert error_db(resine.render(harmonic).samples, outputs.harmonic_sound.audio) < -50
 
 

@@ -13,7 +13,7 @@ from resine.inference.pitch import hear, pitch_of
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import load_autoencoder
 from resine.models.weights import read_arrays
-from resine.training.trainer import Trainer
+from resine.training.objective import Trainer
 from tests.judging import skip_the_repairs
 from tests.signals import error_db, tone, white_noise
 

@@ -9,7 +9,7 @@ from resine.core.bands import noise_band_hz
 from resine.dsp.render.excitation import excitation
 from resine.dsp.render.noise_filter import design_filter_bank, noise_filter_bank
 from resine.dsp.sinusoids import noise_bands
-from resine.synth import spectra
+from resine.models import noise_head
 from resine.synth.filters import filter_grains
 from resine.synth.harmonic import HarmonicControls, harmonic_oscillator, normalize_distribution
 from resine.synth.reverbs import Reverb
@@ -142,7 +142,7 @@ def test_the_fast_renderer_equals_the_processor_group(kind, with_phases, rate, c
 def test_the_noise_proposals_equal_their_fast_twin(rate):
     grid = TimeGrid(rate, rate // 4)
     residual, tonal = (white_noise(0.25, rate, seed=seed) for seed in (0, 1))
-    powers = spectra.propose_noise(tf.constant(residual[None]), tf.constant(tonal[None]), grid)
+    powers = noise_head.propose_noise(tf.constant(residual[None]), tf.constant(tonal[None]), grid)
     assert error_db(powers[0] * 1e6, noise_bands.propose_noise(residual, tonal, grid) * 1e6) < -80
 
 

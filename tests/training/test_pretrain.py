@@ -16,21 +16,20 @@ from resine.dsp.harmonics.measure import measure_harmonics
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import load_autoencoder
 from resine.models.weights import adopt_weights, layer_weights
-from resine.training import feed, pretrain_config
 from resine.training import pretrain as pretraining
+from resine.training import pretrain_config
 from resine.training.data import glottis, rooms, scenes, synthetic
 from resine.training.data.clips import Clip, load_clips, save_clips
 from resine.training.data.corpus import Corpus
-from resine.training.data.example import Example
+from resine.training.data.example import Example, refiner_target_hz
 from resine.training.data.mixing import long_example, pitch_example, sound_example
-from resine.training.data.pitch_targets import refiner_target_hz
 from resine.training.data.soundfont import label_note
 from resine.training.data.speech import labelled_speech
 from resine.training.learner import Learner
+from resine.training.objective import Trainer
 from resine.training.pretrain_config import PretrainConfig
 from resine.training.self_labels import self_labels
 from resine.training.switches import Switches
-from resine.training.trainer import Trainer
 from tests.commands import run_command
 from tests.judging import praat_curve
 from tests.signals import cents, level_db, tone, white_noise
@@ -56,7 +55,7 @@ def test_a_resumed_run_ends_with_the_same_weights(tmp_path, monkeypatch):
         PretrainConfig, "batch_kind", lambda *_: pretrain_config.PITCH._replace(grid=GRID, size=3)
     )
     monkeypatch.setattr(pretraining, "ModelConfig", partial(ModelConfig, pitch_dilations=(1,)))
-    monkeypatch.setattr(feed, "_REPLAY_STEPS", (0, 1, 2))
+    monkeypatch.setattr(pretraining, "_REPLAY_STEPS", (0, 1, 2))
     monkeypatch.setattr(pretraining, "_CHECKPOINT_STEPS", 2)
     straight, resumed = tmp_path / "straight", tmp_path / "resumed"
     config = PretrainConfig(steps=4, refiner_steps=4, seed=1)

@@ -28,9 +28,8 @@ class Room(keras.layers.Layer):
         hz = np.maximum(np.fft.rfftfreq(count, 1 / sample_rate), 1.0)
         shares = [np.interp(np.log(hz), np.log(_BAND_HZ), row) for row in np.eye(len(_BAND_HZ))]
         white = np.fft.rfft(np.random.default_rng(0).standard_normal(count))
-        fades = np.clip(self._times_s / _ONSET_S - 1, 0, 1) * np.minimum(
-            5 - 5 * self._times_s / LENGTH_S, 1
-        )
+        fades = np.clip(self._times_s / _ONSET_S - 1, 0, 1)
+        fades *= np.minimum(5 - 5 * self._times_s / LENGTH_S, 1)
         self._noises = (np.fft.irfft(white * shares, count) * fades).astype(np.float32)
         self._sample_rate = sample_rate
         self.levels = self.add_weight(name="levels", shape=_BAND_HZ.shape, initializer="zeros")

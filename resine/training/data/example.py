@@ -6,7 +6,9 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from resine.core.analysis import Sinusoids
-from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME, TimeGrid
+from resine.dsp.pitch.periodicity import best_periods
+from resine.dsp.pitch.salience import PITCH_HOP, PITCH_SAMPLE_RATE, at_pitch_rate
 
 _VOICED_LEVEL_DB = -30.0  # below the loudest moment nearby
 _UNVOICED_LEVEL_DB = -42.0
@@ -14,6 +16,9 @@ _SPOKEN_LEVELS_DB = (-22.0, -28.0)
 _UNVOICED_WEIGHT = 2.0  # Unvoiced frames are rarer here than in recordings.
 _EDGE_FRAMES = 6
 _LEVEL_WINDOW_S = 0.02
+
+_HIGHEST_HZ = 1000.0  # Above this a period is too few samples to be read exactly.
+_READING_ERROR_CENTS = 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,3 +97,18 @@ def hold_through_gaps(f0_hz: np.ndarray, voiced: np.ndarray) -> np.ndarray:
         return f0_hz
     nearest = np.interp(np.arange(len(f0_hz)), known, np.arange(len(known)))
     return f0_hz[known[np.round(nearest).astype(np.int64)]]
+
+
+def refiner_target_hz(example: Example, grid: TimeGrid) -> np.ndarray:
+    """Every 10 ms. Speech goes cycle by cycle; a note has the period that holds over 64 ms.
+
+    These are the conventions of labelled speech and of labelled music. They part where a note
+    scoops, swells or gives way to the next.
+    """
+    f0_hz = example.f0_hz[::FRAMES_PER_PITCH_FRAME]
+    if example.spoken:
+        return f0_hz
+    narrow = at_pitch_rate(example.alone[None].astype(np.float32), grid.sample_rate)
+    steady_hz, correlation = best_periods(narrow, f0_hz, PITCH_HOP, PITCH_SAMPLE_RATE)[:, 0].T
+    cents = 1200 * np.log2(steady_hz / f0_hz) * (correlation > 0.3) * (f0_hz < _HIGHEST_HZ)
+    return f0_hz * 2 ** (cents**3 / (cents**2 + _READING_ERROR_CENTS**2) / 1200)

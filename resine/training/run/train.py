@@ -14,7 +14,6 @@ from resine.inference.model import load_model
 from resine.pretrained.folder import CONFIG_FILE, DEFAULT_MODEL, ModelFolder
 from resine.training.recordings.collection import INDEX_FILE, Collection
 from resine.training.recordings.gathering import check_enough, find_recordings, gather
-from resine.training.run.clock import Clock
 from resine.training.run.folder import (
     RECORDINGS_FOLDER,
     WORK_FOLDER,
@@ -22,7 +21,7 @@ from resine.training.run.folder import (
     claimed,
     recordings_fingerprint,
 )
-from resine.training.run.plan import Listener, Plan, Status
+from resine.training.run.plan import Clock, Listener, Plan, Status
 from resine.training.runtime import start_tensorflow
 
 if TYPE_CHECKING:
@@ -110,7 +109,7 @@ class Run:
             self._take_up(Ledger.load(self.work))
         if stages := self._open_stages():
             replicas = replicas or self._find_replicas()
-            from resine.training.run.schedule import train_stages
+            from resine.training.run.loop import train_stages
 
             train_stages(self, stages, replicas)
 

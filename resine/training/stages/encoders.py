@@ -24,12 +24,12 @@ from resine.training.data.example import Example
 from resine.training.data.mixing import made_harder, pitch_example, sound_example
 from resine.training.data.randomness import rms
 from resine.training.distribution import Replicas
-from resine.training.objective import Losses, pitch_losses, total_loss
+from resine.training.learner import Tensors
+from resine.training.objective import Trainer, pitch_losses
 from resine.training.pretrain_config import PITCH
 from resine.training.recordings.collection import SPAN_FRAMES, Collection
 from resine.training.stages.stage import Phase, Score, compare, frames_grid, in_a_row
 from resine.training.switches import Switches
-from resine.training.trainer import Trainer
 
 _SOUND_FRAMES, _SOUND_EXAMPLES = 100, 4
 _PITCH_FRAMES, _PITCH_EXAMPLES = 200, 4
@@ -49,14 +49,12 @@ class EncoderBatch(NamedTuple):
 
 
 class EncoderLearner(Trainer):
-    def losses(self, batch: EncoderBatch, kind: TimeGrid, seed: tf.Tensor) -> Losses:  # type: ignore[override]
+    def terms(self, batch: EncoderBatch, grid: TimeGrid, seed: tf.Tensor) -> Tensors:
         sound, pitch = batch
-        losses = super().losses(sound, kind, seed)
-        if pitch:
-            found = self.model.run(pitch.pitch, None, PITCH_GRID).pitch
-            assert found is not None
-            losses |= {name: losses[name] + x for name, x in pitch_losses(pitch, found).items()}
-        return losses | {"total": total_loss(losses, self.loss_weights)}
+        terms = super().terms(sound, grid, seed)
+        if pitch and (found := self.model.run(pitch.pitch, None, PITCH_GRID).pitch):
+            terms |= {name: terms[name] + x for name, x in pitch_losses(pitch, found).items()}
+        return terms
 
 
 class EncoderStage:
@@ -71,9 +69,8 @@ class EncoderStage:
         seed: int = 0,
     ) -> None:
         self.recordings, self.start, switches = recordings, start, switches or Switches()
-        self.model = Autoencoder(
-            switches.applied_to(start.config if start else ModelConfig()), seed
-        )
+        config = switches.applied_to(start.config if start else ModelConfig())
+        self.model = Autoencoder(config, seed)
         self.grid = frames_grid(_SOUND_FRAMES, recordings.sample_rate)
         if start:
             adopt_weights(self.model.networks, start.path / WEIGHTS_FILE)

@@ -9,9 +9,8 @@ import pytest
 import soundfile
 
 import resine
-from resine.training.run.clock import Clock
 from resine.training.run.folder import Ledger, claimed
-from resine.training.run.plan import Plan
+from resine.training.run.plan import Clock, Plan
 from resine.training.run.train import train
 from tests.batches import make_files, python, visible
 from tests.signals import white_noise

@@ -12,10 +12,9 @@ import tensorflow as tf
 import resine
 from resine.training.distribution import Replicas, find_replicas
 from resine.training.learner import Learner
-from resine.training.run.clock import Clock
 from resine.training.run.loop import Progress, StageLoop
-from resine.training.run.plan import Listener, Plan
-from resine.training.run.summary import describe_outcome
+from resine.training.run.plan import Clock, Listener, Plan
+from resine.training.run.reports import describe_outcome
 from resine.training.run.train import Run
 from resine.training.stages.stage import Phase, Score
 
