@@ -120,15 +120,9 @@ def to_viterbi_cents(salience: ArrayLike) -> np.ndarray:
 
 
 def _checked(salience: ArrayLike) -> np.ndarray:
-    activations = np.asarray(salience)
-    if (
-        activations.ndim not in (1, 2)
-        or activations.shape[-1] != CREPE_BIN_COUNT
-        or not activations.size
-    ):
-        raise OptionError(
-            f"salience must have shape [360] or [frames, 360], not {activations.shape}"
-        )
+    activations, shape = np.asarray(salience), np.shape(salience)
+    if len(shape) not in (1, 2) or shape[-1] != CREPE_BIN_COUNT or 0 in shape:
+        raise OptionError(f"salience must have shape [360] or [frames, 360], not {shape}")
     return activations
 
 

@@ -21,7 +21,7 @@ _LINKED = (1, 7, 12, 19, 24)
 
 class ChordNetwork(Network):
     def __init__(self, config: ChordConfig, seed: int = 0) -> None:
-        super().__init__(name=CHORD_NETWORK)
+        super().__init__(CHORD_NETWORK, grid=(None, None, CHANNELS, SEMITONES))
         self.config, rng, numbers = config, np.random.default_rng(seed), count()
         width, links = config.width, config.link_width
 
@@ -47,9 +47,6 @@ class ChordNetwork(Network):
         ]
         self.last, self.bias = matrix(2, width, 0.1), weight(np.array([[-3.0], [-5.0]]))
         self.create_weights()
-
-    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
-        return {"grid": (None, None, CHANNELS, SEMITONES)}
 
     def call(self, grid: tf.Tensor) -> dict[str, tf.Tensor]:
         """Logits of shape [batch, steps, KEY_COUNT]."""

@@ -20,12 +20,9 @@ class PartialHead(Network):
     """Scales each measured harmonic, and sharpens or smooths its course in time."""
 
     def __init__(self, width: int) -> None:
-        super().__init__(name="partials")
+        super().__init__("partials", features=(None, FEATURE_COUNT), confidence=(None,))
         self.first, self.second = hidden(width, "first"), hidden(width, "second")
         self.correction = correction(3)
-
-    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
-        return {"features": (None, FEATURE_COUNT), "confidence": (None,)}
 
     def call(self, features: tf.Tensor, confidence: tf.Tensor) -> dict[str, tf.Tensor]:
         """One row of `PartialProposals` each; a harmonic is its bases times these gains."""

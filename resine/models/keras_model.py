@@ -17,8 +17,7 @@ from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME, Ti
 from resine.core.limits import check_limits
 from resine.models import autoencoder
 from resine.models.inputs import pitch_inputs, sound_inputs
-from resine.models.saving import save_model
-from resine.models.weights import load_weights
+from resine.models.saving import load_weights, save_model
 from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
 from resine.shapes import conform
 from resine.synth.noise import checked_seed, fresh_seed

@@ -11,15 +11,17 @@ EXPORTING = ContextVar("exporting", default=False)
 
 
 class Network(keras.layers.Layer):
-    """A layer that takes float tensors and returns them by name."""
+    """A layer that takes float tensors and returns them by name.
 
-    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
-        """The arguments of `call`, in order; None is an axis of any length."""
-        raise NotImplementedError
+    `input_shapes` are those of `call`'s arguments, in order; None is an axis of any length.
+    """
+
+    def __init__(self, name: str, **input_shapes: tuple[int | None, ...]) -> None:
+        super().__init__(name=name)
+        self.signature = [tf.TensorSpec(s, tf.float32, key) for key, s in input_shapes.items()]
 
     def create_weights(self) -> None:
-        shapes = self.input_shapes().values()
-        self(*(tf.ones([size or 2 for size in shape]) for shape in shapes))
+        self(*(tf.ones([size or 2 for size in spec.shape]) for spec in self.signature))
 
     def build(self, *_: Any) -> None:
         """The inner layers build themselves on the first call."""

@@ -18,12 +18,9 @@ class NoiseHead(Network):
     """Blends and scales the two windows' powers, band by band, from ratios alone."""
 
     def __init__(self, width: int, name: str) -> None:
-        super().__init__(name=name)
+        super().__init__(name, powers=(None, None, None, 3))
         self.first, self.second = hidden(width, "first"), hidden(width, "second")
         self.correction = correction(2)
-
-    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
-        return {"powers": (None, None, None, 3)}
 
     def call(self, powers: tf.Tensor) -> dict[str, tf.Tensor]:
         """[batch, frames, bands, 3] from `propose_noise` to [batch, frames, bands] magnitudes."""

@@ -26,7 +26,8 @@ class PitchNetwork(Network):
     """Works in 20 ms steps, and gives logits over the pitch bins and for voicing every 10 ms."""
 
     def __init__(self, width: int, dilations: tuple[int, ...]) -> None:
-        super().__init__(name="pitch")
+        levels = (None, None, salience.LEVEL_FEATURE_COUNT)
+        super().__init__("pitch", grid=(None, None, GRID_CHANNELS, GRID_BINS), levels=levels)
         self.first = hidden(2 * width, "first")
         ratio_count = len(salience.TEMPLATE_RATIOS)
         self.between = self.add_weight((ratio_count, 2 * width), "zeros", name="between")
@@ -49,12 +50,6 @@ class PitchNetwork(Network):
             keras.layers.Conv1D(32, 9, padding="same", activation="relu", name="voicing_far"),
             keras.layers.Dense(_FRAMES_PER_STEP, name="voicing"),
         ]
-
-    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
-        return {
-            "grid": (None, None, GRID_CHANNELS, GRID_BINS),
-            "levels": (None, None, salience.LEVEL_FEATURE_COUNT),
-        }
 
     def call(self, grid: tf.Tensor, levels: tf.Tensor) -> dict[str, tf.Tensor]:
         """The salience grid and `level_context`, with a batch axis."""

@@ -14,7 +14,8 @@ class Refiner(Network):
     """Its f0 is a weighted mean of the readings, so it is as exact as the best of them."""
 
     def __init__(self, width: int) -> None:
-        super().__init__(name="refiner")
+        features, readings = (None, None, FEATURE_COUNT), (None, None, READING_COUNT)
+        super().__init__("refiner", features=features, readings_cents=readings)
         self.first = _layer("first", FEATURE_COUNT, width, 1, "he_normal")
         self.blocks = [
             (
@@ -24,12 +25,6 @@ class Refiner(Network):
             for index in range(len(REFINER_DILATIONS))
         ]
         self.correction = _layer("correction", width, READING_COUNT + 2, 1, "zeros")
-
-    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
-        return {
-            "features": (None, None, FEATURE_COUNT),
-            "readings_cents": (None, None, READING_COUNT),
-        }
 
     def call(self, features: tf.Tensor, readings_cents: tf.Tensor) -> dict[str, tf.Tensor]:
         """`TrackFeatures` with a batch axis, to what is added to f0 and to the voicing logits."""

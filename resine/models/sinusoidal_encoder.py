@@ -22,20 +22,14 @@ class SinusoidNetwork(Network):
     """Works on one proposal at a time, with a summary of its frame for context."""
 
     def __init__(self, width: int) -> None:
-        super().__init__(name="sinusoids")
+        features, peaks = (None, None, None, FEATURE_COUNT), (None, None, None, WINDOW_COUNT)
+        super().__init__("sinusoids", features=features, peak_hz=peaks, peak_amplitudes=peaks)
         self.prominence_db = CLASSICAL_PROMINENCE_DB
         self.first = hidden(width, "first")
         self.second = hidden(width, "second", activation=None)
         self.context = hidden(width, "context", activation=None)
         self.correction = correction(3 + 2 * WINDOW_COUNT)
         self.correction.build((None, width))
-
-    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
-        return {
-            "features": (None, None, None, FEATURE_COUNT),
-            "peak_hz": (None, None, None, WINDOW_COUNT),
-            "peak_amplitudes": (None, None, None, WINDOW_COUNT),
-        }
 
     def call(
         self, features: tf.Tensor, peak_hz: tf.Tensor, peak_amplitudes: tf.Tensor

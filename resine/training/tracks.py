@@ -58,9 +58,8 @@ def draw_batch(stock: TrackBatch, seed: int, step: int) -> TrackBatch:
     rng = np.random.default_rng([seed, step, 2])
     count, frames = stock.voiced.shape
     rows = rng.integers(count, size=(_BATCH_SIZE, 1))
-    columns = rng.integers(frames - _EXCERPT_FRAMES + 1, size=rows.shape) + np.arange(
-        _EXCERPT_FRAMES
-    )
+    starts = rng.integers(frames - _EXCERPT_FRAMES + 1, size=rows.shape)
+    columns = starts + np.arange(_EXCERPT_FRAMES)
     batch = TrackBatch(*(part[rows, columns].astype(np.float32) for part in stock))
     # Without jitter the refiner would learn to recognise each track by its levels.
     jitter = _FRAME_JITTER * rng.standard_normal(batch.features.shape, np.float32)

@@ -22,8 +22,7 @@ from resine.models.autoencoder import Autoencoder
 from resine.models.inputs import pitch_inputs, sound_inputs
 from resine.models.pitch_layers import decode_path
 from resine.models.pitch_network import PitchNetwork
-from resine.models.saving import load_autoencoder, save_model
-from resine.models.weights import layer_weights
+from resine.models.saving import layer_weights, load_autoencoder, save_model
 from resine.pretrained.folder import open_model_folder
 from tests.judging import skip_the_repairs
 from tests.signals import cents, error_db, level_db, tone, white_noise
@@ -39,7 +38,7 @@ def test_each_onnx_network_equals_its_keras_twin(shipped, name, length):
     rng = np.random.default_rng(0)
     inputs = {
         key: rng.random([size or length for size in (shape[0] or 2, *shape[1:])], np.float32) ** 4
-        for key, shape in network.input_shapes().items()
+        for key, shape in ((spec.name, spec.shape) for spec in network.signature)
     }
     expected = network(*map(tf.constant, inputs.values()))
     results = open_session(open_model_folder(), name).run(list(expected), inputs)
@@ -54,9 +53,7 @@ def test_the_pitch_kernel_equals_its_keras_twin(width, dilations, steps):
     network.create_weights()
     for weight in network.weights:
         weight.assign_add(rng.normal(0, 0.05, weight.shape))
-    grid, levels = (
-        rng.random((steps, *s[2:]), np.float32) for s in network.input_shapes().values()
-    )
+    grid, levels = (rng.random((steps, *s.shape[2:]), np.float32) for s in network.signature)
     grid[..., -1] = 0  # above Nyquist
     expected = network(tf.constant(grid[None]), tf.constant(levels[None]))
     arrays = {name: weight.numpy() for name, weight in layer_weights([network]).items()}

@@ -14,16 +14,15 @@ from resine.core.config import ModelConfig
 from resine.core.decoding import bin_cents, cents_to_hz
 from resine.dsp.harmonics.measure import measure_harmonics
 from resine.models.autoencoder import Autoencoder
-from resine.models.saving import load_autoencoder
-from resine.models.weights import adopt_weights, layer_weights
+from resine.models.saving import adopt_weights, layer_weights, load_autoencoder
 from resine.training import pretrain as pretraining
 from resine.training import pretrain_config
-from resine.training.data import glottis, rooms, scenes, synthetic
-from resine.training.data.clips import Clip, load_clips, save_clips
+from resine.training.data import glottis, scenes, synthetic
 from resine.training.data.corpus import Corpus
-from resine.training.data.example import Example, refiner_target_hz
+from resine.training.data.example import Clip, Example, refiner_target_hz
 from resine.training.data.mixing import long_example, pitch_example, sound_example
 from resine.training.data.soundfont import label_note
+from resine.training.data.sources import load_clips, save_clips
 from resine.training.data.speech import labelled_speech
 from resine.training.learner import Learner
 from resine.training.objective import Trainer
@@ -231,7 +230,7 @@ def test_in_a_room_the_labels_stay_with_the_direct_sound_and_the_echo_is_marked(
     samples = tone(220) * np.interp(np.arange(16000), GRID.centres(), level)
     note = Example(samples.astype(np.float32), 220 + 0 * level, level, 1 + 0 * level)
     for seed in range(6):
-        heard = rooms.real_room(np.random.default_rng(seed), note, GRID, corpus.rooms)
+        heard = scenes.real_room(np.random.default_rng(seed), note, GRID, corpus.rooms)
         start = np.argmax(np.abs(heard.samples) > 0.02 * np.abs(heard.samples).max())
         assert abs(start - 3200) < 80 and level_db(heard.samples[8200:9000]) > -50
         assert heard.other_tones[101:110].all() and not heard.other_tones[:40].any()

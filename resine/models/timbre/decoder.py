@@ -26,7 +26,12 @@ class TimbreDecoder(Network):
     """
 
     def __init__(self, config: TimbreConfig, seed: int = 0) -> None:
-        super().__init__(name="timbre")
+        super().__init__(
+            "timbre",
+            features=(None, None, FEATURE_COUNT),
+            harmonic_hz=(None, None, None),
+            band_widths_hz=(None, None, len(noise_band_hz(config.sample_rate))),
+        )
         keras.utils.set_random_seed(seed)
         self.config = config
         self.band_hz = noise_band_hz(config.sample_rate)
@@ -49,13 +54,6 @@ class TimbreDecoder(Network):
         self.envelope.bias.assign(log_envelope)
         self.numbers.bias.assign(log_numbers[:_OWN_HARMONICS])
         self.noise.bias.assign(log_noise)
-
-    def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
-        return {
-            "features": (None, None, FEATURE_COUNT),
-            "harmonic_hz": (None, None, None),
-            "band_widths_hz": (None, None, len(self.band_hz)),
-        }
 
     def call(
         self, features: tf.Tensor, harmonic_hz: tf.Tensor, band_widths_hz: tf.Tensor

@@ -13,8 +13,7 @@ from resine.core.semitones import hz_to_semitones, semitones_to_hz
 from resine.inference.model import Model
 from resine.inference.pitch_curve import track_pitch
 from resine.training.data import soundfont
-from resine.training.data.clips import Clip
-from resine.training.data.example import Example
+from resine.training.data.example import Clip, Example
 from resine.training.data.randomness import log_uniform
 from resine.training.data.sources import mono_recordings
 

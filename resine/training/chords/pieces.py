@@ -26,10 +26,8 @@ def compose(rng: np.random.Generator, instruments: list[Instrument], length_s: f
     def pick(struck: bool, key: float | None = None) -> Instrument:
         weights = np.array([each.weight * (1e-6 + (each.struck == struck)) for each in instruments])
         if key is not None:
-            weights *= [
-                1e-3 + (each.pitches.min() + 3 < key < each.pitches.max() - 3)
-                for each in instruments
-            ]
+            ranges = [(each.pitches.min(), each.pitches.max()) for each in instruments]
+            weights *= [1e-3 + (low + 3 < key < high - 3) for low, high in ranges]
         return instruments[rng.choice(len(instruments), p=weights / weights.sum())]
 
     harmony, kind = _Harmony(rng), rng.random()
@@ -52,9 +50,8 @@ class _Harmony:
     def __init__(self, rng: np.random.Generator) -> None:
         self.scale = (_MAJOR + rng.integers(12)) % 12
         self.beat_s = log_uniform(rng, 0.35, 1.1)
-        self.first_s = (
-            rng.uniform(0, 1) if rng.random() < 0.15 else -LEAD_IN_S * rng.uniform(0.5, 1)
-        )
+        starts_late = rng.random() < 0.15
+        self.first_s = rng.uniform(0, 1) if starts_late else -LEAD_IN_S * rng.uniform(0.5, 1)
         self.roots = np.repeat(rng.integers(7, size=64), rng.choice([1, 1, 2, 4]))
 
     def tones(self, time_s: float, chordal: bool) -> np.ndarray:
@@ -130,15 +127,12 @@ def _line(
         for index, share in enumerate(shares):
             aim = key + rng.normal(0, 2.5) + 0.25 * (centre - key)
             new = int(np.clip(harmony.near(rng, aim, time_s, index == 0), low, high))
-            start_s, step_s = (
-                time_s + rng.normal(0, loose_s * min(share, 1)),
-                share * harmony.beat_s,
-            )
+            start_s = time_s + rng.normal(0, loose_s * min(share, 1))
             slurred = sounding and new != key and rng.random() < slurring
             if sounding:
                 end_s = start_s - (0 if slurred else gap_s * rng.uniform(0.5, 1.5) * min(share, 1))
                 notes[-1] = notes[-1]._replace(end_s=max(end_s, notes[-1].start_s + 0.05))
-            time_s += step_s
+            time_s += share * harmony.beat_s
             if sounding := rng.random() > 0.06:
                 gain = level * decibels(rng, -4, 0)
                 notes.append(Played(start_s, time_s, new, gain, int(key) if slurred else None))

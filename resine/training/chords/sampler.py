@@ -9,9 +9,8 @@ from resine.core.chord_config import KEY_COUNT, LOWEST_KEY, STEP_RATE_HZ
 from resine.core.grid import TimeGrid
 from resine.training.chords.instruments import STORED_RATE, Instrument
 from resine.training.chords.pieces import Played, compose
-from resine.training.data import rooms, scenes
-from resine.training.data.clips import Clip
-from resine.training.data.example import Example
+from resine.training.data import scenes
+from resine.training.data.example import Clip, Example
 from resine.training.data.randomness import log_uniform
 
 _START_REACH_S = 0.035
@@ -41,9 +40,9 @@ def _recorded(
     rng: np.random.Generator, example: Example, measured: list[Clip], grid: TimeGrid
 ) -> Example:
     if (place := rng.random()) < 0.4:
-        example = rooms.real_room(rng, example, grid, measured)
+        example = scenes.real_room(rng, example, grid, measured)
     elif place < 0.75:
-        example = rooms.studio(rng, example, grid)
+        example = scenes.studio(rng, example, grid)
     if rng.random() < 0.8:
         example = scenes.equalise(rng, example, grid)
     if rng.random() < 0.9:
@@ -77,9 +76,8 @@ class _Player:
         held_s = min(note.end_s - note.start_s, len(source) / STORED_RATE / speed - 0.05)
         length_s = min(held_s + 6 * self.release_s, len(samples) / self.rate - note.start_s)
         skipped_s = max(-note.start_s, 0)
-        piece = source[
-            int(skipped_s * speed * STORED_RATE) : max(int(length_s * speed * STORED_RATE), 0)
-        ]
+        first, stop = (max(int(s * speed * STORED_RATE), 0) for s in (skipped_s, length_s))
+        piece = source[first:stop]
         if len(piece) < 64:
             return note.start_s + held_s
         sound = soxr.resample(piece.astype(np.float32), STORED_RATE * speed, self.rate, "LQ")

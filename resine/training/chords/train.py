@@ -27,7 +27,7 @@ from resine.training.chords.instruments import (
 )
 from resine.training.chords.sampler import play_piece
 from resine.training.data import sources
-from resine.training.data.clips import Clip
+from resine.training.data.example import Clip
 from resine.training.learner import Learner, Tensors
 
 _PIECE = TimeGrid(PITCH_SAMPLE_RATE, 3 * PITCH_SAMPLE_RATE)

@@ -9,10 +9,9 @@ import numpy as np
 
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
-from resine.training.data.clips import Clip
-from resine.training.data.example import Example
+from resine.training.data.example import Clip, Example
 from resine.training.data.randomness import decibels, log_uniform, rms, wander
-from resine.training.data.rooms import real_room
+from resine.training.data.scenes import real_room
 
 _DEEPEST_SPEAKER_HZ = 84.0
 _KEYBOARDS = 3  # The first instruments of a soundfont are its pianos.
@@ -79,9 +78,7 @@ class Corpus:
         excerpt = _random_excerpt(rng, clip, grid, speed)
         # Read prompts are evenly loud; people trail off.
         gain = np.exp(rng.uniform(0, 0.9) * wander(rng, grid.frame_count, 2)[:, 0])
-        samples = excerpt.samples * np.interp(grid.positions(), np.arange(len(gain)), gain)
-        level = excerpt.level * gain
-        return replace(excerpt, samples=samples.astype(np.float32), level=level, spoken=True)
+        return replace(excerpt.scaled(gain, grid), spoken=True)
 
     def texture(self, rng: np.random.Generator, grid: TimeGrid) -> Example:
         clip = self.textures[rng.integers(len(self.textures))]

@@ -1,8 +1,9 @@
-"""One piece of training audio, with whatever is known about it."""
+"""A piece of training audio with whatever is known about it, and clips to cut pieces from."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+import soxr
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from resine.core.analysis import Sinusoids
@@ -62,6 +63,11 @@ class Example:
     def alone(self) -> np.ndarray:
         return self.samples if self.dry is None else self.dry
 
+    def scaled(self, gains: np.ndarray, grid: TimeGrid) -> "Example":
+        """With one gain for each frame."""
+        samples = self.samples * np.interp(grid.positions(), np.arange(len(gains)), gains)
+        return replace(self, samples=samples.astype(np.float32), level=self.level * gains)
+
     def level_db(self) -> np.ndarray:
         """Against the loudest moment nearby."""
         nearby = maximum_filter1d(self.level, round(1.5 * FRAME_RATE_HZ)) + 1e-12
@@ -112,3 +118,34 @@ def refiner_target_hz(example: Example, grid: TimeGrid) -> np.ndarray:
     steady_hz, correlation = best_periods(narrow, f0_hz, PITCH_HOP, PITCH_SAMPLE_RATE)[:, 0].T
     cents = 1200 * np.log2(steady_hz / f0_hz) * (correlation > 0.3) * (f0_hz < _HIGHEST_HZ)
     return f0_hz * 2 ** (cents**3 / (cents**2 + _READING_ERROR_CENTS**2) / 1200)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """A mono recording, with labels, that can be replayed at other speeds."""
+
+    example: Example
+    sample_rate: int
+    source: int = 0  # Clips of one instrument share this number.
+
+    @property
+    def duration_s(self) -> float:
+        return len(self.example.samples) / self.sample_rate
+
+    def excerpt(self, grid: TimeGrid, start_s: float, speed: float) -> Example:
+        """Fill `grid` from `start_s` on, played `speed` times as fast; silence lies outside."""
+        first = round(start_s * self.sample_rate)
+        count = int(grid.duration_s * speed * self.sample_rate) + 64
+        piece = self.example.samples[max(first, 0) : max(first + count, 0)].astype(np.float32)
+        piece = np.pad(piece, (max(-first, 0), 0))
+        played = soxr.resample(piece, self.sample_rate * speed, grid.sample_rate, "MQ")
+        samples = np.pad(played[: grid.sample_count], (0, max(grid.sample_count - len(played), 0)))
+
+        frames = (start_s + grid.times_s() * speed) * FRAME_RATE_HZ
+        known = np.arange(len(self.example.f0_hz))
+        return Example(
+            samples,
+            speed * np.interp(frames, known, self.example.f0_hz),
+            np.interp(frames, known, self.example.level, left=0, right=0),
+            np.interp(frames, known, self.example.trust),
+        )

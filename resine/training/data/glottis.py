@@ -88,9 +88,8 @@ def _vocal_tract(
     """Moving formants, then a microphone's bass cut."""
     motion = 0.5 + 0.5 * np.tanh(wander(rng, grid.frame_count, rate_hz, len(timbres.FORMANTS_HZ)))
     for index, (low_hz, high_hz) in enumerate(timbres.FORMANTS_HZ):
-        centre_hz = np.minimum(
-            low_hz + (high_hz - low_hz) * motion[:, index], grid.sample_rate / 2.2
-        )
+        centre_hz = low_hz + (high_hz - low_hz) * motion[:, index]
+        centre_hz = np.minimum(centre_hz, grid.sample_rate / 2.2)
         radius = np.exp(-np.pi * rng.uniform(60, 170) * (1 + 0.5 * index) / grid.sample_rate)
         first = 2 * radius * np.cos(2 * np.pi * centre_hz.astype(np.float64) / grid.sample_rate)
         source = _resonate(source, first, np.full_like(first, -(radius**2)), grid.hop_samples)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from resine.core.grid import TimeGrid
-from resine.training.data import glottis, rooms, scenes, synthetic
+from resine.training.data import glottis, scenes, synthetic
 from resine.training.data.corpus import Corpus
 from resine.training.data.example import Example
 from resine.training.data.randomness import decibels, rms
@@ -19,12 +19,8 @@ _AT_HOME_SHARE = 0.42
 
 def pitch_example(rng: np.random.Generator, grid: TimeGrid, corpus: Corpus) -> Example:
     """One voice in hard surroundings: a real room, or noise down to -6 dB signal-to-noise ratio."""
-    voice = _draw(
-        rng,
-        grid,
-        (0.9, partial(_one_voice, corpus=corpus)),
-        (0.1 * bool(corpus.recordings), corpus.recording),
-    )
+    usual = partial(_one_voice, corpus=corpus)
+    voice = _draw(rng, grid, (0.9, usual), (0.1 * bool(corpus.recordings), corpus.recording))
     if rng.random() < _AT_HOME_SHARE:
         return _at_home(rng, voice, grid, corpus)
     return _disturb(rng, _record(rng, voice, grid), grid, corpus)
@@ -65,7 +61,7 @@ def long_example(rng: np.random.Generator, grid: TimeGrid, corpus: Corpus) -> Ex
 def made_harder(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example:
     """Now and then a made-up room, or noise. No other voice or note is added."""
     if rng.random() < 0.25:
-        example = rooms.real_room(rng, example, grid, [])
+        example = scenes.real_room(rng, example, grid, [])
     if rng.random() < 0.5:
         example = scenes.add_background(rng, example, grid, rng.uniform(-4, 20))
     return example
@@ -88,7 +84,7 @@ def _record(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Examp
     if example.controls is None and rng.random() < 0.8:
         example = scenes.equalise(rng, example, grid)
     if rng.random() < 0.2:
-        example = rooms.studio(rng, example, grid)
+        example = scenes.studio(rng, example, grid)
     if rng.random() < 0.04:
         example = scenes.overdrive(rng, example)
     return example
@@ -99,7 +95,7 @@ def _at_home(rng: np.random.Generator, example: Example, grid: TimeGrid, corpus:
     if rng.random() < 0.5:
         example = scenes.equalise(rng, example, grid)
     if rng.random() < 0.92:
-        example = rooms.real_room(rng, example, grid, corpus.rooms)
+        example = scenes.real_room(rng, example, grid, corpus.rooms)
     busy = example.level.any() and rng.random() < 0.6
     if busy and corpus.speech and rng.random() < 0.1:
         talker = corpus.utterance(rng, grid).samples
@@ -119,9 +115,8 @@ def _disturb(rng: np.random.Generator, example: Example, grid: TimeGrid, corpus:
         other = corpus.texture(rng, grid).samples
         example = scenes.add_distraction(example, other, decibels(rng, -35, -10))
     if rng.random() < 0.08:
-        example = scenes.add_distraction(
-            example, scenes.mains_hum(rng, grid), decibels(rng, -50, -22)
-        )
+        hum = scenes.mains_hum(rng, grid)
+        example = scenes.add_distraction(example, hum, decibels(rng, -50, -22))
     if rng.random() < 0.93:
         snr_db = rng.uniform(-6, 10) if rng.random() < 0.6 else rng.uniform(10, 60)
         example = scenes.add_background(rng, example, grid, snr_db)
@@ -143,7 +138,7 @@ def sound_example(rng: np.random.Generator, grid: TimeGrid, corpus: Corpus) -> E
         (0.07 * bool(corpus.textures), corpus.texture),
     )
     if example.controls is None and rng.random() < 0.4:
-        example = rooms.studio(rng, example, grid)
+        example = scenes.studio(rng, example, grid)
     return scenes.add_background(rng, example, grid, rng.uniform(20, 70))
 
 

@@ -1,16 +1,23 @@
-"""What microphones and surroundings do to a clean sound."""
+"""What microphones, rooms and surroundings do to a sound. The labels stay the direct sound's."""
 
 from dataclasses import replace
 
 import numpy as np
 import scipy.fft
 import scipy.signal
+import soxr
 
 from resine.core.grid import TimeGrid
 from resine.training.data import timbres
-from resine.training.data.example import Example
+from resine.training.data.example import Clip, Example
 from resine.training.data.randomness import colouring, decibels, log_uniform, rms, smooth, wander
 from resine.training.data.synthetic import add_noise
+
+LONGEST_RESPONSE_S = 1.3
+_MEASURED_SHARE = 0.75
+_DIRECT_SHARE_OF_PEAK = 0.6  # In a far room an echo may be louder than the direct sound.
+_EARLY_FRAMES = 3
+_AUDIBLE_ECHO = 0.02  # of the loudest moment
 
 
 def equalise(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example:
@@ -22,9 +29,8 @@ def equalise(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Exam
         gains /= 1 + (log_uniform(rng, 60, 400) / hz) ** 3
     if rng.random() < 0.15:
         gains /= 1 + (hz / max(log_uniform(rng, 2500, 7000), 1.5 * example.f0_hz.max())) ** 12
-    filtered = scipy.fft.irfft(
-        scipy.fft.rfft(example.samples, size) * gains.astype(np.float32), size
-    )
+    spectrum = scipy.fft.rfft(example.samples, size) * gains.astype(np.float32)
+    filtered = scipy.fft.irfft(spectrum, size)
     return replace(example, samples=filtered[: grid.sample_count], controls=None)
 
 
@@ -42,8 +48,7 @@ def add_background(
     """Coloured noise that is steady or swells."""
     swell = np.exp(rng.choice([0, 0, 0.4]) * wander(rng, grid.frame_count, 3))
     level = rms(example.samples) * 10 ** (-snr_db / 20)
-    masked_below = max(example.masked_below, _masking_level(example, snr_db))
-    example = replace(example, masked_below=masked_below, dry=example.alone)
+    example = replace(example, masked_below=_masking_level(example, snr_db), dry=example.alone)
     return add_noise(rng, example, level * swell * timbres.noise_shape(rng, grid.sample_rate), grid)
 
 
@@ -56,12 +61,11 @@ def add_distraction(example: Example, other: np.ndarray, gain: float) -> Example
 def add_surroundings(example: Example, other: np.ndarray, snr_db: float) -> Example:
     """Mix in a loud background, in which a pause of the voice is not without tones."""
     mixed = add_distraction(example, other, 10 ** (-snr_db / 20))
-    masked_below = max(example.masked_below, _masking_level(example, snr_db))
-    return replace(mixed, other_tones=True, masked_below=masked_below)
+    return replace(mixed, other_tones=True, masked_below=_masking_level(example, snr_db))
 
 
 def _masking_level(example: Example, snr_db: float) -> float:
-    return rms(example.level) * 10 ** ((-15 - snr_db) / 20)
+    return max(example.masked_below, rms(example.level) * 10 ** ((-15 - snr_db) / 20))
 
 
 def mains_hum(rng: np.random.Generator, grid: TimeGrid) -> np.ndarray:
@@ -101,10 +105,7 @@ def soften(rng: np.random.Generator, example: Example, grid: TimeGrid, gain: flo
     gains = np.ones(grid.frame_count)
     gains[first:stop] = gain
     gains = smooth(gains, int(rng.integers(1, 6)))
-    samples = example.samples * np.interp(grid.positions(), np.arange(len(gains)), gains)
-    return replace(
-        example, samples=samples.astype(np.float32), level=example.level * gains, controls=None
-    )
+    return replace(example.scaled(gains, grid), controls=None)
 
 
 def knock(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example:
@@ -119,3 +120,61 @@ def knock(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example
 def overdrive(rng: np.random.Generator, example: Example) -> Example:
     ceiling = np.abs(example.samples).max() * rng.uniform(0.2, 0.8)
     return replace(example, samples=np.clip(example.samples, -ceiling, ceiling), controls=None)
+
+
+def studio(rng: np.random.Generator, example: Example, grid: TimeGrid) -> Example:
+    """A close microphone: the direct sound is louder than the reverb."""
+    response = _decaying_noise(rng, log_uniform(rng, 0.15, 1.6), decibels(rng, -22, -1), grid)
+    return _reverberated(response, example, grid)
+
+
+def real_room(
+    rng: np.random.Generator, example: Example, grid: TimeGrid, measured: list[Clip]
+) -> Example:
+    """A microphone anywhere in the room."""
+    if measured and rng.random() < _MEASURED_SHARE:
+        response = _varied(rng, measured[rng.integers(len(measured))], grid)
+    else:
+        response = _decaying_noise(rng, log_uniform(rng, 0.25, 1.0), decibels(rng, -3, 11), grid)
+    return _reverberated(response, example, grid)
+
+
+def _decaying_noise(
+    rng: np.random.Generator, decay_s: float, wet: float, grid: TimeGrid
+) -> np.ndarray:
+    times_s = np.arange(int(0.7 * decay_s * grid.sample_rate)) / grid.sample_rate
+    tail = rng.standard_normal(len(times_s)) * 1000 ** (-times_s / decay_s)
+    tail[times_s < rng.uniform(0.003, 0.025)] = 0
+    response = (wet * tail / np.linalg.norm(tail)).astype(np.float32)
+    response[0] = 1
+    return response
+
+
+def _varied(rng: np.random.Generator, room: Clip, grid: TimeGrid) -> np.ndarray:
+    """The room made larger or smaller, and often damped, so that a few stand for many."""
+    stored_rate = room.sample_rate * log_uniform(rng, 0.75, 1.3)
+    response = soxr.resample(room.example.samples.astype("f4"), stored_rate, grid.sample_rate, "MQ")
+    if rng.random() < 0.5:
+        late_s = np.maximum(np.arange(len(response)) - _direct(response), 0) / grid.sample_rate
+        response *= 1000 ** (-late_s / log_uniform(rng, 0.7, 4))
+    return response
+
+
+def _direct(response: np.ndarray) -> int:
+    return int(np.argmax(np.abs(response) >= _DIRECT_SHARE_OF_PEAK * np.abs(response).max()))
+
+
+def _reverberated(response: np.ndarray, example: Example, grid: TimeGrid) -> Example:
+    lead = _direct(response)
+    samples = scipy.signal.fftconvolve(example.samples, response)[lead : lead + grid.sample_count]
+    frames = (np.arange(len(response) - lead) / grid.hop_samples).astype(np.int64)
+    echoes = np.bincount(frames, np.square(response[lead:])) / np.square(response).sum()
+    echoes[:_EARLY_FRAMES] = 0
+    echo_level = np.sqrt(np.convolve(np.square(example.level), echoes)[: grid.frame_count])
+    return replace(
+        example,
+        samples=samples * np.float32(rms(example.samples) / rms(samples)),
+        controls=None,
+        dry=example.alone,
+        other_tones=example.other_tones | (echo_level > _AUDIBLE_ECHO * example.level.max()),
+    )

@@ -15,8 +15,7 @@ from resine.core.grid import TimeGrid
 from resine.core.semitones import semitones_to_hz
 from resine.dsp.harmonics.measure import harmonic_counts, measure_harmonics, phase_advance_hz
 from resine.files.reading import load_audio
-from resine.training.data.clips import Clip
-from resine.training.data.example import Example
+from resine.training.data.example import Clip, Example
 from resine.training.data.randomness import smooth
 
 SAMPLE_RATE = 44100

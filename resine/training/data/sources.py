@@ -3,22 +3,24 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from resine.core.audio import Audio
 from resine.core.errors import AudioError, OptionError
 from resine.core.grid import TimeGrid
+from resine.files.atomic import replacing
 from resine.files.discovery import find_files
 from resine.files.reading import load_audio
-from resine.training.data.clips import Clip, load_clips, save_clips
-from resine.training.data.example import Example
-from resine.training.data.rooms import LONGEST_RESPONSE_S
+from resine.training.data.example import Clip, Example
+from resine.training.data.scenes import LONGEST_RESPONSE_S
 
 WORK_FOLDER = "training"
 
 _PER_FOLDER_S = 900.0
 _CLIP_S = 12.0
+_LABELS = ("f0_hz", "level", "trust")
 
 
 def work_folder(folder: Path, sources: Sequence[str]) -> Path:
@@ -38,6 +40,32 @@ def cached(work: Path, name: str, clips: Iterable[Clip]) -> list[Clip]:
     if not (path := work / f"{name}.npz").exists():
         save_clips(list(clips), path)
     return load_clips(path)
+
+
+def save_clips(clips: list[Clip], path: Path) -> None:
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(clip.example, name) for clip in clips] or [[]]).astype(kind)
+        for name, kind in [("samples", np.float16), *((label, np.float32) for label in _LABELS)]
+    }
+    index = [
+        (len(clip.example.samples), len(clip.example.f0_hz), clip.sample_rate, clip.source)
+        for clip in clips
+    ]
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, index=np.array(index, np.int64).reshape(-1, 4), **arrays)
+
+
+def load_clips(path: Path) -> list[Clip]:
+    with np.load(path) as stored:
+        index = stored["index"]
+        samples = np.split(stored["samples"], np.cumsum(index[:, 0])[:-1])
+        f0_hz, level, trust = [
+            np.split(stored[name], np.cumsum(index[:, 1])[:-1]) for name in _LABELS
+        ]
+    return [
+        Clip(Example(samples[i], f0_hz[i], level[i], trust[i]), int(rate), int(source))
+        for i, (_, _, rate, source) in enumerate(index)
+    ]
 
 
 def sounds(folders: Sequence[str], seed: int) -> Iterator[Clip]:
@@ -79,27 +107,24 @@ def mono_recordings(folder: Path, seed: int) -> Iterator[Audio]:
 def equal_shares(folders: Sequence[str], seed: int) -> Iterator[Audio]:
     """As much from each folder, in like pieces, so that a long file is drawn from more often."""
     for folder in folders:
-        for audio in _joined(mono_recordings(Path(folder), seed)):
-            pieces = np.array_split(audio.samples[0], max(int(audio.duration_s / _CLIP_S), 1))
-            yield from (Audio(piece, audio.sample_rate) for piece in pieces)
+        for group in _grouped(mono_recordings(Path(folder), seed)):
+            samples, rate = np.hstack([audio.samples[0] for audio in group]), group[0].sample_rate
+            pieces = np.array_split(samples, max(int(len(samples) / rate / _CLIP_S), 1))
+            yield from (Audio(piece, rate) for piece in pieces)
 
 
-def _joined(recordings: Iterator[Audio]) -> Iterator[Audio]:
-    """Short prompts end to end, until the folder has given its share."""
-    pending: list[Audio] = []
+def _grouped(recordings: Iterator[Audio]) -> Iterator[list[Audio]]:
+    """Short prompts that are to be joined end to end, until the folder has given its share."""
+    group: list[Audio] = []
     total_s = 0.0
     for audio in recordings:
-        full = sum(part.duration_s for part in pending) >= _CLIP_S
-        if pending and (full or audio.sample_rate != pending[0].sample_rate):
-            yield _join(pending)
-            pending = []
-        pending.append(audio)
+        full = sum(part.duration_s for part in group) >= _CLIP_S
+        if group and (full or audio.sample_rate != group[0].sample_rate):
+            yield group
+            group = []
+        group.append(audio)
         total_s += audio.duration_s
         if total_s >= _PER_FOLDER_S:
             break
-    if pending:
-        yield _join(pending)
-
-
-def _join(parts: list[Audio]) -> Audio:
-    return Audio(np.hstack([part.samples for part in parts]), parts[0].sample_rate)
+    if group:
+        yield group

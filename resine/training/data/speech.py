@@ -18,9 +18,8 @@ from resine.dsp.render.oscillators import render_harmonics
 from resine.dsp.sinusoids.noise_bands import SHORT_WINDOW_S, band_powers
 from resine.inference.model import load_model
 from resine.inference.pitch_curve import track_pitch
-from resine.training.data.clips import Clip
 from resine.training.data.contours import edge_bends
-from resine.training.data.example import Example, hold_through_gaps
+from resine.training.data.example import Clip, Example, hold_through_gaps
 from resine.training.data.randomness import wander
 
 _SAMPLE_RATE = 16000

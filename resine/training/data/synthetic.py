@@ -76,9 +76,8 @@ def plain_tone(rng: np.random.Generator, grid: TimeGrid) -> Example:
     level = np.ones(grid.frame_count)
     amplitudes = (level[:, None] / np.arange(1, count + 1)).astype(np.float32)
     phases = running_harmonic_phases(f0_hz, count, grid, rng.random())
-    return Example(
-        render_harmonics(f0_hz, to_phasors(amplitudes, phases), grid), f0_hz, level, level
-    )
+    samples = render_harmonics(f0_hz, to_phasors(amplitudes, phases), grid)
+    return Example(samples, f0_hz, level, level)
 
 
 def chord(rng: np.random.Generator, grid: TimeGrid) -> Example:

@@ -14,9 +14,8 @@ def instrument_spectrum(rng: np.random.Generator, hz: np.ndarray) -> np.ndarray:
     numbers = np.arange(1, hz.shape[1] + 1, dtype=np.float32)
     if rng.random() < 0.07:
         return np.broadcast_to(decibels(rng, -80, -25) ** (numbers - 1.0), hz.shape).copy()
-    gains = numbers ** -rng.uniform(0, 2.2) * np.exp(
-        rng.normal(0, rng.uniform(0.1, 1), len(numbers))
-    )
+    slope = numbers ** -rng.uniform(0, 2.2)
+    gains = slope * np.exp(rng.normal(0, rng.uniform(0.1, 1), len(numbers)))
     if rng.random() < 0.2:
         gains[1 : rng.choice([6, len(gains)]) : 2] *= decibels(rng, -45, -10)
     if rng.random() < 0.3 and len(gains) > 8:

@@ -52,10 +52,9 @@ class Ledger:
         raise OptionError(f"{path}: not a run that this version of Resine can carry on")
 
     def save(self, work: Path) -> None:
+        document = {"format_version": RUN_VERSION, **asdict(self)}
         with replacing(work / RUN_FILE) as partial:
-            partial.write_text(
-                json.dumps({"format_version": RUN_VERSION, **asdict(self)}, indent=2)
-            )
+            partial.write_text(json.dumps(document, indent=2))
 
 
 def recordings_fingerprint(paths: Sequence[Path]) -> str:

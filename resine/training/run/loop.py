@@ -154,9 +154,8 @@ class StageLoop:
         share = progress.phase_s / (progress.phase_s + left_s) if left_s > 0 else 1.0
         if self.plan.steps is not None:
             left = round(self.plan.steps * phase.steps_until) - progress.step
-            share = max(
-                share, progress.phase_steps / (progress.phase_steps + left) if left > 0 else 1
-            )
+            by_steps = progress.phase_steps / (progress.phase_steps + left) if left > 0 else 1
+            share = max(share, by_steps)
         return share
 
     def _agree(self, share: float) -> float:

@@ -116,9 +116,8 @@ class Run:
     def _take_up(self, ledger: Ledger) -> None:
         """If the shipped model has changed since the run began, its checkpoints fit the old one."""
         self.ledger = ledger
-        changed = (
-            self.model and ledger.identity["starting weights"] != self.model.folder.fingerprint
-        )
+        began_with = ledger.identity["starting weights"]
+        changed = self.model and began_with != self.model.folder.fingerprint
         if changed and (self.plan.output / CONFIG_FILE).exists():
             self.model = load_model(self.plan.output)
 

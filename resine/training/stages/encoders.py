@@ -15,8 +15,7 @@ from resine.core.config import ModelConfig
 from resine.core.grid import TimeGrid
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
 from resine.models.autoencoder import Autoencoder
-from resine.models.saving import copy_model, save_model
-from resine.models.weights import adopt_weights
+from resine.models.saving import adopt_weights, copy_model, save_model
 from resine.pretrained.folder import WEIGHTS_FILE, ModelFolder
 from resine.training.batches import Batch, make_batch
 from resine.training.data.corpus import Corpus
@@ -28,7 +27,7 @@ from resine.training.learner import Tensors
 from resine.training.objective import Trainer, pitch_losses
 from resine.training.pretrain_config import PITCH
 from resine.training.recordings.collection import SPAN_FRAMES, Collection
-from resine.training.stages.stage import Phase, Score, compare, frames_grid, in_a_row
+from resine.training.stages.stage import Phase, Score, Stage, compare, frames_grid, in_a_row
 from resine.training.switches import Switches
 
 _SOUND_FRAMES, _SOUND_EXAMPLES = 100, 4
@@ -57,7 +56,7 @@ class EncoderLearner(Trainer):
         return terms
 
 
-class EncoderStage:
+class EncoderStage(Stage):
     name = "encoders"
 
     def __init__(

@@ -38,12 +38,8 @@ class Score(NamedTuple):
 
 class Stage(Protocol):
     name: str
-
-    @property
-    def learner(self) -> Learner: ...
-
-    @property
-    def phases(self) -> Sequence[Phase]: ...
+    learner: Learner
+    phases: Sequence[Phase]
 
     def batch(self, phase: Phase, rng: np.random.Generator) -> Any: ...
 

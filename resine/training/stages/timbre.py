@@ -19,7 +19,7 @@ from resine.training.distribution import Replicas
 from resine.training.learner import Learner, Tensors
 from resine.training.objective import training_spectral_loss
 from resine.training.recordings.collection import SPAN_FRAMES, Collection
-from resine.training.stages.stage import Phase, Score, compare, frames_grid, in_a_row
+from resine.training.stages.stage import Phase, Score, Stage, compare, frames_grid, in_a_row
 from resine.training.stages.timbre_batches import (
     Excerpt,
     TimbreBatch,
@@ -78,26 +78,23 @@ class TimbreLearner(Learner):
     def _control_losses(self, batch: TimbreBatch) -> Tensors:
         amplitudes, magnitudes = self._decode(batch)
         count = tf.shape(amplitudes)[-1]
-        hz, wanted = (
-            batch.inputs.harmonic_hz[..., :count],
-            tf.exp(batch.log_amplitudes[..., :count]),
-        )
+        hz = batch.inputs.harmonic_hz[..., :count]
+        wanted = tf.exp(batch.log_amplitudes[..., :count])
         rms, frames = batch.rms[..., None], batch.frame_weights[..., None]
         pitched = frames * tf.square(batch.tone[..., None]) * tf.sign(hz)
         # Each harmonic counts by the stretch of the mel scale that it covers.
         mel_widths = hz[..., :1] / (hz + _MEL_CORNER_HZ)
         level_errors = _log_error(rms * amplitudes, rms * wanted, _FAINT_AMPLITUDE)
+        relative_errors = tf.abs(amplitudes - wanted) / (wanted + 1e-6)
         noise_errors = _log_error(rms * magnitudes, rms * tf.exp(batch.log_noise), _FAINT_NOISE)
         return {
             "harmonics": _mean(level_errors, pitched * mel_widths),
-            "strong_harmonics": _mean(
-                tf.abs(amplitudes - wanted) / (wanted + 1e-6), pitched * wanted
-            ),
+            "strong_harmonics": _mean(relative_errors, pitched * wanted),
             "noise": _mean(noise_errors, frames * tf.sign(batch.inputs.band_widths_hz)),
         }
 
 
-class TimbreStage:
+class TimbreStage(Stage):
     name = "timbre"
     phases = (
         Phase("controls", CONTROLS, 3e-3, 1000, compile_s=3, time_until=0.3, steps_until=0.8),
@@ -108,14 +105,11 @@ class TimbreStage:
         self, recordings: Collection, seed: int, replicas: Replicas, smoothing: float = 0.0
     ) -> None:
         self.recordings, self.smoothing = recordings, smoothing
+        ranges = recordings.tally.f0_hz, recordings.tally.loudness_db
         self.config = TimbreConfig(
-            recordings.sample_rate,
-            recordings.tally.f0_hz,
-            recordings.tally.loudness_db,
-            features=2,
-            expression=recordings.expression(),
+            recordings.sample_rate, *ranges, features=2, expression=recordings.expression()
         )
-        self.learner = TimbreLearner(self.config, seed, replicas)
+        self.learner: TimbreLearner = TimbreLearner(self.config, seed, replicas)
         self.learner.decoder.start_from(*average_spectrum(recordings))
         self._play = tf.function(self.learner.play, autograph=False)
 

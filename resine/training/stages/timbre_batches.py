@@ -76,11 +76,8 @@ def jittered(
 def _row(recordings: Collection, config: TimbreConfig, span: Span, shape: Excerpt) -> TimbreBatch:
     start, stop = span.start - shape.lead_frames, span.start + shape.frames + config.reach_frames
     frames = recordings.frames(span.take, start, stop)
-    f0_hz, loudness_db, tone = (
-        frames["f0_hz"],
-        frames["loudness_db"],
-        tone_gain(frames["confidence"]),
-    )
+    f0_hz, loudness_db = frames["f0_hz"], frames["loudness_db"]
+    tone = tone_gain(frames["confidence"])
     take = recordings.takes[span.take]
     heard_rate = min(take.sample_rate, 2 * take.bandwidth_hz)  # Nothing above it is judged.
     if take.bandwidth_hz >= _LEAST_CONTINUED_HZ and not shape.with_sound:
