@@ -20,6 +20,7 @@ from resine.models.inputs import pitch_inputs, sound_inputs
 from resine.models.saving import load_weights, save_model
 from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
 from resine.shapes import conform
+from resine.synth.harmonic import HarmonicControls
 from resine.synth.noise import checked_seed, fresh_seed
 from resine.synth.processor import check_backend, check_positive, serializable
 
@@ -193,7 +194,7 @@ def _at_frames(outputs: autoencoder.Outputs, grid: TimeGrid, harmonic_count: int
         names = "frequencies_hz", "amplitudes", "sinusoidal_phases_rad"
         found.update(zip(names, outputs.sinusoidal_sound.voice, strict=True))
     if outputs.harmonic_sound and outputs.refined:
-        f0_hz, amplitude, distribution, phases_rad = outputs.harmonic_sound.voice
+        f0_hz, amplitude, distribution, phases_rad = HarmonicControls(*outputs.harmonic_sound.voice)
         found |= {
             "f0_hz": f0_hz,
             "confidence": autoencoder.every_frame(outputs.refined.confidence, grid),

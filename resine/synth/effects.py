@@ -6,11 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from resine.core.errors import OptionError
-from resine.shapes import (
-    Curve,
-    Sound,
-    shapes_conformed,
-)
+from resine.shapes import Curve, Sound, shapes_conformed
 from resine.synth.processor import Controls, Effect, exp_sigmoid, serializable
 
 

@@ -11,11 +11,7 @@ from resine.core.bands import noise_band_hz
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.dsp.render.noise_filter import FILTER_S, NoiseFilterBank, design_filter_bank
-from resine.shapes import (
-    PerBand,
-    Sound,
-    shapes_conformed,
-)
+from resine.shapes import PerBand, Sound, shapes_conformed
 from resine.synth.hops import HopGrid
 from resine.synth.processor import (
     Controls,

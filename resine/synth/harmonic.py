@@ -6,11 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
-from resine.shapes import (
-    Curve,
-    PerHarmonic,
-    shapes_conformed,
-)
+from resine.shapes import Curve, PerHarmonic, shapes_conformed
 from resine.synth.hops import HopLayout, both_frames, to_radians
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
 

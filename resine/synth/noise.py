@@ -9,10 +9,7 @@ import tensorflow as tf
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.dsp.render.excitation import excitation
-from resine.shapes import (
-    PerBand,
-    shapes_conformed,
-)
+from resine.shapes import PerBand, shapes_conformed
 from resine.synth.filters import Banded, Spacing, filter_grains, window_sum
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
 

@@ -10,12 +10,7 @@ import tensorflow as tf
 
 from resine.core.errors import OptionError, ResineError
 from resine.core.grid import FRAME_RATE_HZ
-from resine.shapes import (
-    Curve,
-    ShapeError,
-    conform,
-    shapes_conformed,
-)
+from resine.shapes import Curve, ShapeError, conform, shapes_conformed
 from resine.synth.hops import HopGrid, HopLayout
 
 Controls = dict[str, Any]

@@ -9,11 +9,7 @@ import tensorflow as tf
 
 from resine.core.errors import OptionError
 from resine.dsp.spectra import fft_size
-from resine.shapes import (
-    PerBand,
-    Sound,
-    shapes_conformed,
-)
+from resine.shapes import PerBand, Sound, shapes_conformed
 from resine.synth.filters import Banded, Spacing
 from resine.synth.noise import UNIFORM_RMS, checked_seed, seeded_excitation
 from resine.synth.processor import Controls, Effect, check_positive, exp_sigmoid, serializable

@@ -6,9 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from resine.core.grid import TimeGrid
-from resine.shapes import (
-    shapes_conformed,
-)
+from resine.shapes import shapes_conformed
 from resine.synth.hops import Glide, HopLayout, both_frames
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
 

@@ -5,10 +5,7 @@ from typing import Annotated
 import numpy as np
 import tensorflow as tf
 
-from resine.shapes import (
-    Curve,
-    shapes_conformed,
-)
+from resine.shapes import Curve, shapes_conformed
 from resine.synth.hops import HopLayout
 from resine.synth.processor import Controls, Synthesizer, exp_sigmoid, serializable
 

@@ -9,14 +9,15 @@ from tests.judging import RATE, analysed, heard
 from tests.signals import tone, white_noise
 
 
-def test_the_distances_are_those_of_the_resynthesis_whole_or_in_chunks():
+def test_the_distances_are_those_of_the_resynthesis_whole_or_in_chunks(monkeypatch):
     samples = tone(220, 6) + white_noise(6, rms=0.01)
     blocks = [resine.Audio(piece, RATE) for piece in np.array_split(samples, 7)]
     pair = samples, heard(analysed(samples)), RATE
     wanted = {"mel_db": mel_distance_db(*pair), "detail_db": detail_db(*pair)}
     model = resine.load_model()
     assert score_recording(blocks, model) == pytest.approx(wanted)
-    assert score_recording(blocks, model, chunk_s=2) == pytest.approx(wanted, rel=0.05)
+    monkeypatch.setattr("resine.core.chunks.CHUNK_S", 2)
+    assert score_recording(blocks, model) == pytest.approx(wanted, rel=0.05)
 
 
 def test_each_melody_measure_counts_what_it_names():

@@ -1,18 +1,19 @@
 """`resine evaluate`"""
 
 import json
-import os
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import typer
 
+import resine
+from resine import training
 from resine.app.cli import options
 from resine.app.shell import printable
-from resine.core.errors import AudioError, OptionError, ResineError
+from resine.core.errors import OptionError, ResineError
 from resine.pretrained.folder import DEFAULT_MODEL
 
 Labels = Annotated[
@@ -32,12 +33,6 @@ _HEADINGS = {
 }
 
 
-class _Recording(NamedTuple):
-    path: Path
-    name: Path  # within its input folder
-    labels: Path | None
-
-
 def evaluate(
     inputs: options.Inputs,
     labels: Labels = None,
@@ -46,14 +41,9 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on recordings: the spectral distance, and with labels the pitch."""
-    from resine.files.pitch_import import load_pitch
-    from resine.files.reading import open_audio
-    from resine.inference.model import load_model
-    from resine.training.evaluation import mean_scores, score_recording
-
     if mode == options.ModeName.auto:
         raise OptionError("scores are of one mode; choose harmonic or sinusoidal")
-    recordings, loaded = _find_recordings(inputs, labels), load_model(model)
+    recordings, loaded = training.evaluation.find_labelled(inputs, labels), resine.load_model(model)
     width = max(len(f"mean of {recording.name}") for recording in recordings)
     columns = list(_HEADINGS)[: None if labels else 2]
     scored, failed = {}, {}
@@ -61,13 +51,7 @@ def evaluate(
         print(" " * width, *(f"{_HEADINGS[key]:>9}" for key in columns))
     for recording in recordings:
         try:
-            file = open_audio(recording.path)
-            scores = score_recording(
-                file.blocks(),
-                loaded,
-                mode="harmonic" if mode == options.ModeName.harmonic else "sinusoidal",
-                labels=load_pitch(recording.labels) if recording.labels else None,
-            )
+            scores = recording.score(loaded, "harmonic" if mode == "harmonic" else "sinusoidal")
         except ResineError as error:
             named = str(error).startswith((f"{recording.path}: ", f"{recording.labels}: "))
             failed[str(recording.path)] = str(error) if named else f"{recording.path}: {error}"
@@ -82,8 +66,8 @@ def evaluate(
     folders = defaultdict(list)
     for recording, scores in scored.items():
         folders[str(recording.name.parent)].append(scores)
-    means = {folder: mean_scores(rows) for folder, rows in folders.items()}
-    mean = mean_scores(list(scored.values()))
+    means = {folder: training.evaluation.mean_scores(rows) for folder, rows in folders.items()}
+    mean = training.evaluation.mean_scores(list(scored.values()))
     if as_json:
         files = {str(recording.path): scores for recording, scores in scored.items()}
         document = {"files": files, "folders": means, "mean": mean, "failed": failed}
@@ -94,29 +78,6 @@ def evaluate(
         _print_row("mean", mean, width, columns)
     if failed:
         raise typer.Exit(1)
-
-
-def _find_recordings(inputs: list[Path], labels: Path | None) -> list[_Recording]:
-    from resine.files.discovery import find_files
-
-    is_folder, is_file = os.path.isdir, os.path.isfile  # Path's own raise where access is denied.
-    if labels and not is_folder(labels):
-        raise OptionError(f"{labels}: --labels must be a folder of NAME.f0.csv files")
-    found = {}
-    for given in inputs:
-        for path in find_files(given) if is_folder(given) else [given]:
-            name = path.relative_to(given if path != given else given.parent)
-            # Labels may also lie all in one folder, or in sub-folders named as the inputs are.
-            places = (name.parent, Path(path.parent.name), Path()) if labels else ()
-            wanted = (Path(labels or "", place, f"{path.stem}.f0.csv") for place in places)
-            shown = name if len(inputs) == 1 else path
-            found[path] = _Recording(path, shown, next(filter(is_file, wanted), None))
-    if not found:
-        raise AudioError(f"{', '.join(map(str, inputs))}: no audio files found")
-    if labels and not any(recording.labels for recording in found.values()):
-        example = f"{next(iter(found)).stem}.f0.csv"
-        raise OptionError(f"{labels}: found no labels for these recordings, such as {example}")
-    return list(found.values())
 
 
 def _print_row(name: str, scores: Mapping[str, float], width: int, columns: list[str]) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from resine import training
 from resine.app.batch.processes import collect_garbage_rarely
 from resine.app.cli import options, switches
 from resine.app.shell import printable, quoted
@@ -65,10 +66,8 @@ def pretrain(
     """Train a base model, as the shipped one was. Run it again to carry on."""
     config = switches.from_options(PretrainConfig, context)
     _start(threads)
-    from resine.training.pretrain import pretrain as run
-
     _say(f"Training into {output}; each loss is logged in training/losses.jsonl there.")
-    run(output, config, _say)
+    training.pretrain.pretrain(output, config, _say)
     _say(f"Done. Use it with: --model {quoted(str(output))}")
 
 
@@ -86,10 +85,9 @@ def pretrain_chords(
     if not soundfont and not instrument:
         raise OptionError("give a --soundfont or an --instrument to learn from")
     _start(threads)
-    from resine.training.chords.train import ChordMaterial, train_chords
-
     fonts, instruments, responses = (tuple(paths or ()) for paths in (soundfont, instrument, rooms))
-    train_chords(output, ChordMaterial(fonts, instruments, responses, seed), model, steps, _say)
+    material = training.ChordMaterial(fonts, instruments, responses, seed)
+    training.train_chords(output, material, model, steps, _say)
     _say(f"Done. Use it with: resine notes --chord-model {quoted(str(output))}")
 
 

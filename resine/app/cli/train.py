@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from resine import training
 from resine.app.batch.processes import collect_garbage_rarely
 from resine.app.cli import options, switches
 from resine.app.shell import quoted
@@ -69,11 +70,10 @@ def train(
     collect_garbage_rarely()
     plan = switches.from_options(Plan, context, inputs=tuple(inputs), output=output)
     from resine.app.training_display import TrainingDisplay
-    from resine.training.run.train import train as run
 
     display = TrainingDisplay()
     with display.shown, _stopping_gently() as stop:
-        _say_what_next(display, output, run(plan, display, stop, started_at=started_at))
+        _say_what_next(display, output, training.train(plan, display, stop, started_at=started_at))
     if stop.is_set():
         raise typer.Exit(_INTERRUPTED_EXIT_CODE)
 

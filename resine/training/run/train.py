@@ -6,8 +6,8 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from resine import training
 from resine.core.errors import OptionError, ResineError
 from resine.files.atomic import os_reason
 from resine.inference.model import load_model
@@ -23,9 +23,6 @@ from resine.training.run.folder import (
 )
 from resine.training.run.plan import Clock, Listener, Plan, Status
 from resine.training.runtime import start_tensorflow
-
-if TYPE_CHECKING:
-    from resine.training.distribution import Replicas
 
 _READING_SHARE = 0.25  # of --minutes
 _ENOUGH_PITCHED_S = 30.0  # Until it has found this much, reading may take twice its share.
@@ -108,10 +105,7 @@ class Run:
         if not self.is_chief:
             self._take_up(Ledger.load(self.work))
         if stages := self._open_stages():
-            replicas = replicas or self._find_replicas()
-            from resine.training.run.loop import train_stages
-
-            train_stages(self, stages, replicas)
+            training.train_stages(self, stages, replicas or self._find_replicas())
 
     def _take_up(self, ledger: Ledger) -> None:
         """If the shipped model has changed since the run began, its checkpoints fit the old one."""
@@ -121,12 +115,10 @@ class Run:
         if changed and (self.plan.output / CONFIG_FILE).exists():
             self.model = load_model(self.plan.output)
 
-    def _find_replicas(self) -> "Replicas":
+    def _find_replicas(self) -> "training.distribution.Replicas":
         self.listener.progressed(Status("starting TensorFlow", 0.0))
         start_tensorflow(self.plan.threads)
-        from resine.training.distribution import find_replicas
-
-        replicas = find_replicas()
+        replicas = training.distribution.find_replicas()
         replicas.own_batches(self.plan.batches or replicas.count)
         self.is_chief = replicas.is_chief
         if not self.is_chief:
