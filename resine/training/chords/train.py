@@ -19,12 +19,8 @@ from resine.inference.model import Model, load_model
 from resine.inference.pitch import hear
 from resine.models.chord_network import ChordNetwork
 from resine.models.saving import save_networks
-from resine.training.chords.instruments import (
-    Instrument,
-    as_instruments,
-    single_notes,
-    synthesizers,
-)
+from resine.training.chords import instruments
+from resine.training.chords.instruments import Instrument
 from resine.training.chords.sampler import play_piece
 from resine.training.data import sources
 from resine.training.data.example import Clip
@@ -70,14 +66,14 @@ def train_chords(
         progress = learner.load_checkpoint(checkpoint)
     if progress["recipe"] != recipe:
         raise OptionError(f"{folder}: this run began with other material; choose another folder")
-    found = single_notes(material.soundfonts, material.instruments, model)
+    found = instruments.single_notes(material.soundfonts, material.instruments, model)
     notes = sources.cached(work, "notes", found)
     learner.save_checkpoint(checkpoint, progress)
-    instruments = as_instruments(notes)
-    if not instruments:
+    players = instruments.as_instruments(notes)
+    if not players:
         raise OptionError("no instrument has three notes with a clear pitch")
-    note(f"{len(instruments)} instruments, with {len(notes)} notes.")
-    instruments += synthesizers(material.seed)
+    note(f"{len(players)} instruments, with {len(notes)} notes.")
+    players += instruments.synthesizers(material.seed)
     rooms = sources.cached(work, "rooms", sources.rooms(material.rooms, material.seed))
 
     stock: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_STOCK)
@@ -85,7 +81,7 @@ def train_chords(
     for step in range(progress["step"], steps):
         rng = np.random.default_rng([material.seed, step])
         for _ in range(1 if len(stock) > _STOCK // 4 else _BATCH):
-            stock.append(_example(rng, instruments, rooms, model))
+            stock.append(_example(rng, players, rooms, model))
         drawn = [stock[-1], *(stock[i] for i in rng.integers(len(stock), size=_BATCH - 1))]
         batch = tuple(map(np.stack, zip(*(_excerpt(rng, *each) for each in drawn), strict=True)))
         rate = _LEARNING_RATE * min((step + 1) / _RISING_STEPS, 1, 1.6 * (1 - step / steps))
@@ -100,9 +96,9 @@ def train_chords(
 
 
 def _example(
-    rng: np.random.Generator, instruments: list[Instrument], rooms: list[Clip], model: Model
+    rng: np.random.Generator, players: list[Instrument], rooms: list[Clip], model: Model
 ) -> tuple[np.ndarray, np.ndarray]:
-    samples, labels = play_piece(rng, instruments, rooms, _PIECE)
+    samples, labels = play_piece(rng, players, rooms, _PIECE)
     narrow, proposals, _, heard = hear(samples[None], _PIECE.frame_count, model)
     grid = key_grid(narrow, proposals, heard)
     return grid[: labels.shape[1]].astype(np.float16), labels.astype(np.float16)

@@ -19,6 +19,7 @@ from resine.dsp.describe.timbre_frames import FRAME, HIGHEST_RATE, frame_traits
 from resine.files.atomic import replacing
 from resine.pretrained.timbres import pitch_range_text
 
+RECORDINGS_FOLDER = "recordings"  # in a run's work folder, until the run has finished
 SAMPLES_FILE, FRAMES_FILE, INDEX_FILE = "samples.bin", "frames.bin", "index.json"
 SPAN_FRAMES = 2 * FRAME_RATE_HZ
 _LOWEST_RATE = 16000

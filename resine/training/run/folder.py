@@ -13,9 +13,9 @@ from filelock import AcquireReturnProxy, FileLock, SoftFileLease, Timeout
 from resine.core.errors import OptionError
 from resine.files.atomic import replacing
 from resine.pretrained.folder import checksum
+from resine.training.recordings.collection import RECORDINGS_FOLDER
 
 WORK_FOLDER = "checkpoints"
-RECORDINGS_FOLDER = "recordings"  # in the work folder, until the run has finished
 RUN_FILE = "run.json"
 RUN_VERSION = 1
 _LOCK_FILE, _LEASE_FILE = ".lock", ".lock.lease"

@@ -11,22 +11,15 @@ from typing import Any
 import numpy as np
 from tensorboard.summary import Writer
 
-from resine.files.atomic import replacing
+from resine.core.audio import Audio
+from resine.files.writing import save_audio
 from resine.models.saving import copy_model
 from resine.pretrained.folder import CONFIG_FILE
-from resine.pretrained.timbres import CARD_FILE
 from resine.training.distribution import Replicas
 from resine.training.learner import prefetched
-from resine.training.recordings.collection import Collection
-from resine.training.run.folder import RECORDINGS_FOLDER
+from resine.training.recordings.collection import RECORDINGS_FOLDER, Collection
+from resine.training.run import reports
 from resine.training.run.plan import Status
-from resine.training.run.reports import (
-    card,
-    describe_expression,
-    describe_outcome,
-    write_plot,
-    write_preview,
-)
 from resine.training.run.train import Run
 from resine.training.stages.encoders import EncoderStage
 from resine.training.stages.stage import Phase, Score, Stage
@@ -91,7 +84,7 @@ class StageLoop:
         if self._log:
             self.listener.progressed(Status(f"{self.stage.name}: saving", 1.0))
             self.stage.save(self.plan.output, improved=self.progress.best_step > 0)
-            write_preview(self.stage.score().copy, self.plan.output, self.stage.name, "after")
+            self._preview(self.stage.score().copy, "after")
             self._log.close()
         return self.progress
 
@@ -104,8 +97,8 @@ class StageLoop:
             self.listener.noted(f"{self.stage.name}: carrying on from step {self.progress.step}.")
         elif self._log:
             score = self.stage.score()
-            write_preview(score.original, self.plan.output, self.stage.name, "original")
-            write_preview(score.copy, self.plan.output, self.stage.name, "before")
+            self._preview(score.original, "original")
+            self._preview(score.copy, "before")
             self.progress.first_db = self.progress.best_db = score.distance_db
             self._record(self.stage.phases[0], score)
             self.stage.learner.save_checkpoint(self._best, asdict(self.progress))
@@ -202,6 +195,9 @@ class StageLoop:
         self._run.save_ledger()
         self._saved_at = time.monotonic()
 
+    def _preview(self, audio: Audio, name: str) -> None:
+        save_audio(audio, self.plan.output / "previews" / f"{self.stage.name}-{name}.wav")
+
     def _go_back_to_best(self) -> None:
         self._agree(0.0)  # The chief may still be writing the file.
         best = self.stage.learner.load_checkpoint(self._best)
@@ -239,14 +235,13 @@ def train_stages(run: Run, stages: list[str], replicas: Replicas) -> None:
             run.listener.progressed(Status(f"{name}: preparing", 0.0))
             stage: Stage
             if name == "timbre":
-                stage = TimbreStage(
-                    recordings.without_chords(), plan.seed, replicas, plan.smoothing
-                )
-                run.listener.noted(describe_expression(stage.config.expression or {}))
+                solos = recordings.without_chords()
+                stage = TimbreStage(solos, plan.seed, replicas, plan.smoothing)
+                run.listener.noted(reports.describe_expression(stage.config.expression or {}))
             else:
                 stage = EncoderStage(recordings, start, replicas, plan.switches, plan.seed)
             ledger.results[name] = asdict(StageLoop(stage, run, replicas, began_s).run(allowance_s))
-            run.listener.noted(describe_outcome(name, ledger.results[name]))
+            run.listener.noted(reports.describe_outcome(name, ledger.results[name]))
         else:
             run.listener.noted(
                 "encoders: too little time to adapt them, so the starting weights are kept; "
@@ -255,17 +250,11 @@ def train_stages(run: Run, stages: list[str], replicas: Replicas) -> None:
         if run.is_chief:
             if not run.stop.is_set():
                 ledger.finished[name] = plan.limits
-            _write_reports(run, recordings)
+            run.save_ledger()
+            if ledger.learned:
+                reports.write_plot_and_card(recordings, ledger, plan.output)
         if replicas.total(run.stop.is_set())[0]:
             run.stop.set()
             return
     if run.is_chief and plan.stages[0] in ledger.learned:  # Else the next try needs them.
         shutil.rmtree(recordings.folder)
-
-
-def _write_reports(run: Run, recordings: Collection) -> None:
-    run.save_ledger()
-    if run.ledger.learned:
-        write_plot(run.ledger.results, run.plan.output)
-        with replacing(run.plan.output / CARD_FILE) as partial:
-            partial.write_text(card(recordings, run.ledger), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""What a run leaves for people to look at: previews, a loss plot, its outcome and a card."""
+"""What a run leaves for people to look at: each stage's outcome, a loss plot and a card."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,21 +7,17 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from resine import __version__
-from resine.core.audio import Audio
 from resine.core.expression import Expression
 from resine.files.atomic import replacing
-from resine.files.writing import save_audio
+from resine.models.saving import write_files
+from resine.pretrained.timbres import CARD_FILE
 from resine.training.recordings.collection import Collection
 from resine.training.run.folder import Ledger
 
-PREVIEW_FOLDER, PLOT_FILE = "previews", "loss.png"
+PLOT_FILE = "loss.png"
 
 
-def write_preview(audio: Audio, folder: Path, stage: str, name: str) -> None:
-    save_audio(audio, folder / PREVIEW_FOLDER / f"{stage}-{name}.wav")
-
-
-def write_plot(results: Mapping[str, Mapping[str, Any]], folder: Path) -> None:
+def _write_plot(results: Mapping[str, Mapping[str, Any]], folder: Path) -> None:
     """Training loss above held-out distance, with a column for each stage's `Progress`."""
     figure = Figure(figsize=(5.5 * len(results), 6), layout="constrained")
     columns = figure.subplots(2, len(results), sharex="col", squeeze=False).T
@@ -52,12 +48,10 @@ def describe_outcome(stage: str, result: Mapping[str, Any]) -> str:
             f"{result['best_db']:.3f} dB; kept step {result['best_step']} of {result['step']}"
         )
     else:
-        cause = (
-            result["fault"] or f"it is no better on held-out audio ({result['first_db']:.3f} dB)"
-        )
-        cause = f"after {steps} {cause}" if result["step"] else "no step was taken"
+        no_better = f"it is no better on held-out audio ({result['first_db']:.3f} dB)"
+        cause = f"after {steps} {result['fault'] or no_better}"
         kept = "the starting weights are kept" if stage == "encoders" else "no timbre is saved"
-        outcome = f"{cause}, so {kept}"
+        outcome = f"{cause if result['step'] else 'no step was taken'}, so {kept}"
     if result["skipped_steps"]:
         outcome += f". Skipped {result['skipped_steps']} of {steps} for NaN or infinite values"
     return f"{stage}: {outcome}."
@@ -72,29 +66,26 @@ def describe_expression(expression: Expression) -> str:
     }
     learned = ", ".join(words for trait, words in shown.items() if trait in expression)
     lacking = ", ".join(words for trait, words in shown.items() if trait not in expression)
-    return (
-        f"expression: learned {learned or 'nothing'}{f'; defaults for {lacking}' * bool(lacking)}."
-    )
+    defaults = f"; defaults for {lacking}" if lacking else ""
+    return f"expression: learned {learned or 'nothing'}{defaults}."
 
 
-def card(recordings: Collection, ledger: Ledger) -> str:
+def write_plot_and_card(recordings: Collection, ledger: Ledger, folder: Path) -> None:
+    _write_plot(ledger.results, folder)
     minutes = sum(ledger.elapsed_s.values()) / 60
     uses = {"timbre": "--timbre", "encoders": "--model"}
-    outcomes = [
+    outcomes = "\n".join(
         f"- {describe_outcome(stage, result)}"
         + f" Use it with `{uses[stage]}` and this folder's path." * (stage in ledger.learned)
         for stage, result in ledger.results.items()
-    ]
-    return "\n".join(
-        [
-            "# Trained with `resine train`",
-            "",
-            f"- Recordings: {recordings.description}, at {recordings.sample_rate} Hz.",
-            f"- Training: {minutes:.1f} minutes with Resine {__version__}.",
-            *outcomes,
-            "",
-            "`previews/` holds excerpts of the recordings. Neither it, `logs/` nor `checkpoints/`",
-            "is needed to use the result. This file is rewritten whenever the run is carried on.",
-            "",
-        ]
     )
+    card = f"""# Trained with `resine train`
+
+- Recordings: {recordings.description}, at {recordings.sample_rate} Hz.
+- Training: {minutes:.1f} minutes with Resine {__version__}.
+{outcomes}
+
+`previews/` holds excerpts of the recordings. Neither it, `logs/` nor `checkpoints/`
+is needed to use the result. This file is rewritten whenever the run is carried on.
+"""
+    write_files({CARD_FILE: card.encode()}, folder)

@@ -12,15 +12,9 @@ from resine.core.errors import OptionError, ResineError
 from resine.files.atomic import os_reason
 from resine.inference.model import load_model
 from resine.pretrained.folder import CONFIG_FILE, DEFAULT_MODEL, ModelFolder
-from resine.training.recordings.collection import INDEX_FILE, Collection
+from resine.training.recordings.collection import INDEX_FILE, RECORDINGS_FOLDER, Collection
 from resine.training.recordings.gathering import check_enough, find_recordings, gather
-from resine.training.run.folder import (
-    RECORDINGS_FOLDER,
-    WORK_FOLDER,
-    Ledger,
-    claimed,
-    recordings_fingerprint,
-)
+from resine.training.run.folder import WORK_FOLDER, Ledger, claimed, recordings_fingerprint
 from resine.training.run.plan import Clock, Listener, Plan, Status
 from resine.training.runtime import start_tensorflow
 
