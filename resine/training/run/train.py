@@ -99,7 +99,8 @@ class Run:
         if not self.is_chief:
             self._take_up(Ledger.load(self.work))
         if stages := self._open_stages():
-            training.train_stages(self, stages, replicas or self._find_replicas())
+            replicas = replicas or self._find_replicas()  # before the next line loads TensorFlow
+            training.train_stages(self, stages, replicas)
 
     def _take_up(self, ledger: Ledger) -> None:
         """If the shipped model has changed since the run began, its checkpoints fit the old one."""
