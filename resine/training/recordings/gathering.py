@@ -22,7 +22,7 @@ from resine.files.discovery import find_files
 from resine.files.mixdown import mixed_down
 from resine.files.reading import open_audio
 from resine.inference.analyze import analyze_chunks
-from resine.inference.model import Model
+from resine.inference.model import Model, load_model
 from resine.inference.survey import survey
 from resine.training.data.example import Example
 from resine.training.recordings.collection import SPAN_FRAMES, Collection, Span
@@ -135,6 +135,9 @@ def _add_piece(found: Collection, window: Window, model: Model | None) -> bool:
 
 def _analysed(audio: Audio, model: Model) -> tuple[np.ndarray, bool]:
     pitch, texture = survey([audio], model, (MIN_F0_HZ, MAX_F0_HZ))
+    if texture == "chords" and model.folder.fingerprint != load_model().folder.fingerprint:
+        # To a model that tracks the pitch badly, a solo's harmonics are stray tones too.
+        texture = survey([audio], load_model(), (MIN_F0_HZ, MAX_F0_HZ)).texture
     chunks = analyze_chunks([audio], pitch, "harmonic", model, "synth")
     return to_frames(concatenate(list(chunks))), texture == "chords"
 
