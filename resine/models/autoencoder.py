@@ -75,8 +75,7 @@ class Autoencoder(keras.layers.Layer):
     @property
     def networks(self) -> tuple[Network, ...]:
         first, second = self.sinusoidal_encoder, self.harmonic_encoder
-        later = (second.pitch, second.refiner, second.partials, second.noise) if second else ()
-        return first.sinusoids, first.noise, *later
+        return first.sinusoids, first.noise, *(second.networks if second else ())
 
     def run(
         self,

@@ -43,3 +43,8 @@ class HarmonicEncoder(keras.layers.Layer):
         self.partials = PartialHead(config.head_width)
         self.noise = NoiseHead(config.head_width, "harmonic_noise")
         self.built = True
+
+    @property
+    def networks(self) -> tuple[Network, ...]:
+        """Stored `.keras` files hold the weights under this name."""
+        return self.pitch, self.refiner, self.partials, self.noise

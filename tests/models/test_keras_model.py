@@ -1,5 +1,6 @@
 """The public autoencoder."""
 
+import h5py
 import keras
 import numpy as np
 import pytest
@@ -84,6 +85,14 @@ def test_a_random_first_stage_is_fitted_and_saved_as_a_keras_file(tmp_path):
     model.save(tmp_path / "model.keras")
     twin = keras.saving.load_model(tmp_path / "model.keras", compile=False)
     np.testing.assert_array_equal(twin(AUDIO)["sinusoidal_audio"], model(AUDIO)["sinusoidal_audio"])
+
+
+def test_weights_lie_where_stored_keras_files_have_them(shipped, tmp_path):
+    shipped.save_weights(tmp_path / "model.weights.h5")
+    with h5py.File(tmp_path / "model.weights.h5") as file:
+        stages = file["layers/autoencoder"]
+        assert "pitch_network" in stages["harmonic_encoder/networks"]
+        assert "sinusoid_network" in stages["networks"]
 
 
 @pytest.mark.parametrize("audio", [0 * AUDIO[:2], AUDIO[:2, :7]], ids=["silence", "seven samples"])
