@@ -17,12 +17,12 @@ from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME, Ti
 from resine.core.limits import check_limits
 from resine.models import autoencoder
 from resine.models.inputs import pitch_inputs, sound_inputs
-from resine.models.saving import save_model
-from resine.models.weights import load_weights
+from resine.models.saving import load_weights, save_model
 from resine.pretrained.folder import DEFAULT_MODEL, open_model_folder
+from resine.shapes import conform
+from resine.synth.harmonic import HarmonicControls
 from resine.synth.noise import checked_seed, fresh_seed
 from resine.synth.processor import check_backend, check_positive, serializable
-from resine.synth.shapes import conform
 
 Inputs = TypeVar("Inputs", bound=tuple)
 Tensors = dict[str, tf.Tensor]
@@ -193,12 +193,11 @@ def _at_frames(outputs: autoencoder.Outputs, grid: TimeGrid, harmonic_count: int
     if outputs.sinusoidal_sound:
         names = "frequencies_hz", "amplitudes", "sinusoidal_phases_rad"
         found.update(zip(names, outputs.sinusoidal_sound.voice, strict=True))
-    if outputs.harmonics and outputs.refined:
-        f0_hz, amplitude, distribution, phases_rad = outputs.harmonics
-        halves = tf.repeat(outputs.refined.confidence, FRAMES_PER_PITCH_FRAME, axis=1) / 2
+    if outputs.harmonic_sound and outputs.refined:
+        f0_hz, amplitude, distribution, phases_rad = HarmonicControls(*outputs.harmonic_sound.voice)
         found |= {
             "f0_hz": f0_hz,
-            "confidence": (halves[:, :-1] + halves[:, 1:])[:, : grid.frame_count],
+            "confidence": autoencoder.every_frame(outputs.refined.confidence, grid),
             "amplitude": amplitude,
             "distribution": _widened(distribution, harmonic_count),
             "harmonic_phases_rad": _widened(phases_rad, harmonic_count),

@@ -11,6 +11,8 @@ from resine.core.bands import noise_band_hz
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
 from resine.dsp.render.noise_filter import FILTER_S, NoiseFilterBank, design_filter_bank
+from resine.shapes import PerBand, Sound, shapes_conformed
+from resine.synth.hops import HopGrid
 from resine.synth.processor import (
     Controls,
     Effect,
@@ -19,11 +21,8 @@ from resine.synth.processor import (
     exp_sigmoid,
     serializable,
 )
-from resine.synth.shapes import conform
-from resine.synth.spectra import frame_spectra
 
 Spacing = Literal["mel", "linear"]
-BAND_AXES = "batch frames bands"
 
 
 class Banded(Processor):
@@ -43,10 +42,10 @@ class Banded(Processor):
         """For unit-variance noise and magnitudes in RMS per root hertz."""
         return _design(grid.sample_rate, grid.hop_samples, self.spacing, band_count, self.taps)
 
-    def _filter(self, audio: tf.Tensor, gains: tf.Tensor, grid: TimeGrid) -> tf.Tensor:
+    def _filter(self, audio: tf.Tensor, gains: tf.Tensor, grid: HopGrid) -> tf.Tensor:
         """Filter by plain gains, so that 1 in every band changes nothing."""
         bank = self._bank(grid, gains.shape[-1])
-        magnitudes = gains / float(np.sqrt(grid.sample_rate / 2))
+        magnitudes = grid.filled(gains)[0] / float(np.sqrt(grid.sample_rate / 2))
         return filter_grains(audio / window_sum(bank, grid), magnitudes, grid, bank)
 
 
@@ -65,24 +64,38 @@ class FIRFilter(Banded, Effect):
         True
     """
 
-    def get_controls(self, magnitudes: tf.Tensor) -> Controls:
+    @shapes_conformed
+    def get_controls(self, magnitudes: PerBand) -> Controls:
         """The `magnitudes` of `get_signal`.
 
         Args:
             magnitudes: [batch, frames, bands], any values; scaled by `exp_sigmoid`.
         """
-        (magnitudes,) = conform(magnitudes=(magnitudes, BAND_AXES))
         return {"magnitudes": exp_sigmoid(magnitudes)}
 
-    def get_signal(self, audio: tf.Tensor, magnitudes: tf.Tensor) -> tf.Tensor:
+    @shapes_conformed
+    def get_signal(self, audio: Sound, magnitudes: PerBand) -> tf.Tensor:
         """The filtered audio.
 
         Args:
             audio: [batch, samples].
             magnitudes: [batch, frames, bands], linear gains from 0 up.
         """
-        grid, (audio, magnitudes) = self._beside(audio, magnitudes=(magnitudes, BAND_AXES))
-        return self._filter(audio, magnitudes, grid)
+        return self._filter(audio, magnitudes, self._grid("magnitudes", magnitudes, audio.shape[1]))
+
+
+def frame_spectra(audio: tf.Tensor, grid: TimeGrid, window: np.ndarray, size: int) -> tf.Tensor:
+    """[batch, frames, bins] spectra of windows centred on the frames, zero-padded at the end."""
+    half = len(window) // 2
+    centres = grid.nearest_samples()
+    after = max(int(centres[-1]) + half + 1 - grid.sample_count, 0)
+    padded = tf.pad(audio, [[0, 0], [half - int(centres[0]), after]])
+    if grid.hop_samples.is_integer():
+        frames = tf.signal.frame(padded, len(window) + 1, int(grid.hop_samples), pad_end=True)
+        frames = frames[:, : len(centres), :-1]
+    else:
+        frames = tf.gather(padded, (centres - centres[0])[:, None] + np.arange(len(window)), axis=1)
+    return tf.signal.rfft(frames * window, [size])
 
 
 def filter_grains(

@@ -15,8 +15,8 @@ from resine.dsp.pitch.tracking import decode_track
 from resine.inference.model import Model
 from resine.inference.pitch import hear, search_pitch
 from resine.training.data.corpus import Corpus
+from resine.training.data.example import refiner_target_hz
 from resine.training.data.mixing import at_unit_level, long_example
-from resine.training.data.pitch_targets import refiner_target_hz
 
 _GRID = TimeGrid(PITCH_SAMPLE_RATE, 4 * PITCH_SAMPLE_RATE)
 _BATCH_SIZE = 24
@@ -58,9 +58,8 @@ def draw_batch(stock: TrackBatch, seed: int, step: int) -> TrackBatch:
     rng = np.random.default_rng([seed, step, 2])
     count, frames = stock.voiced.shape
     rows = rng.integers(count, size=(_BATCH_SIZE, 1))
-    columns = rng.integers(frames - _EXCERPT_FRAMES + 1, size=rows.shape) + np.arange(
-        _EXCERPT_FRAMES
-    )
+    starts = rng.integers(frames - _EXCERPT_FRAMES + 1, size=rows.shape)
+    columns = starts + np.arange(_EXCERPT_FRAMES)
     batch = TrackBatch(*(part[rows, columns].astype(np.float32) for part in stock))
     # Without jitter the refiner would learn to recognise each track by its levels.
     jitter = _FRAME_JITTER * rng.standard_normal(batch.features.shape, np.float32)

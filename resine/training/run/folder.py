@@ -13,9 +13,9 @@ from filelock import AcquireReturnProxy, FileLock, SoftFileLease, Timeout
 from resine.core.errors import OptionError
 from resine.files.atomic import replacing
 from resine.pretrained.folder import checksum
+from resine.training.recordings.collection import RECORDINGS_FOLDER
 
 WORK_FOLDER = "checkpoints"
-RECORDINGS_FOLDER = "recordings"  # in the work folder, until the run has finished
 RUN_FILE = "run.json"
 RUN_VERSION = 1
 _LOCK_FILE, _LEASE_FILE = ".lock", ".lock.lease"
@@ -52,10 +52,9 @@ class Ledger:
         raise OptionError(f"{path}: not a run that this version of Resine can carry on")
 
     def save(self, work: Path) -> None:
+        document = {"format_version": RUN_VERSION, **asdict(self)}
         with replacing(work / RUN_FILE) as partial:
-            partial.write_text(
-                json.dumps({"format_version": RUN_VERSION, **asdict(self)}, indent=2)
-            )
+            partial.write_text(json.dumps(document, indent=2))
 
 
 def recordings_fingerprint(paths: Sequence[Path]) -> str:

@@ -1,6 +1,7 @@
-"""Training one stage: steps, held-out scores, checkpoints, and keeping the best."""
+"""Each stage in turn: steps, held-out scores, checkpoints, and keeping the best."""
 
 import math
+import shutil
 import time
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -10,12 +11,19 @@ from typing import Any
 import numpy as np
 from tensorboard.summary import Writer
 
+from resine.core.audio import Audio
+from resine.files.writing import save_audio
+from resine.models.saving import copy_model
+from resine.pretrained.folder import CONFIG_FILE
 from resine.training.distribution import Replicas
-from resine.training.feed import prefetched
+from resine.training.learner import prefetched
+from resine.training.recordings.collection import RECORDINGS_FOLDER, Collection
+from resine.training.run import reports
 from resine.training.run.plan import Status
-from resine.training.run.reports import write_preview
 from resine.training.run.train import Run
+from resine.training.stages.encoders import EncoderStage
 from resine.training.stages.stage import Phase, Score, Stage
+from resine.training.stages.timbre import TimbreStage
 
 CHECKPOINT_S = 10.0
 _SCORES_PER_PHASE = 6
@@ -76,7 +84,7 @@ class StageLoop:
         if self._log:
             self.listener.progressed(Status(f"{self.stage.name}: saving", 1.0))
             self.stage.save(self.plan.output, improved=self.progress.best_step > 0)
-            write_preview(self.stage.score().copy, self.plan.output, self.stage.name, "after")
+            self._preview(self.stage.score().copy, "after")
             self._log.close()
         return self.progress
 
@@ -89,8 +97,8 @@ class StageLoop:
             self.listener.noted(f"{self.stage.name}: carrying on from step {self.progress.step}.")
         elif self._log:
             score = self.stage.score()
-            write_preview(score.original, self.plan.output, self.stage.name, "original")
-            write_preview(score.copy, self.plan.output, self.stage.name, "before")
+            self._preview(score.original, "original")
+            self._preview(score.copy, "before")
             self.progress.first_db = self.progress.best_db = score.distance_db
             self._record(self.stage.phases[0], score)
             self.stage.learner.save_checkpoint(self._best, asdict(self.progress))
@@ -139,9 +147,8 @@ class StageLoop:
         share = progress.phase_s / (progress.phase_s + left_s) if left_s > 0 else 1.0
         if self.plan.steps is not None:
             left = round(self.plan.steps * phase.steps_until) - progress.step
-            share = max(
-                share, progress.phase_steps / (progress.phase_steps + left) if left > 0 else 1
-            )
+            by_steps = progress.phase_steps / (progress.phase_steps + left) if left > 0 else 1
+            share = max(share, by_steps)
         return share
 
     def _agree(self, share: float) -> float:
@@ -188,6 +195,9 @@ class StageLoop:
         self._run.save_ledger()
         self._saved_at = time.monotonic()
 
+    def _preview(self, audio: Audio, name: str) -> None:
+        save_audio(audio, self.plan.output / "previews" / f"{self.stage.name}-{name}.wav")
+
     def _go_back_to_best(self) -> None:
         self._agree(0.0)  # The chief may still be writing the file.
         best = self.stage.learner.load_checkpoint(self._best)
@@ -205,3 +215,46 @@ class StageLoop:
             detail += f", {progress.skipped_steps} skipped"
         activity = f"{self.stage.name}: {phase.name}"
         self.listener.progressed(Status(activity, min(share, 1), left_s, detail, is_milestone))
+
+
+def train_stages(run: Run, stages: list[str], replicas: Replicas) -> None:
+    plan, ledger, start = run.plan, run.ledger, run.model.folder if run.model else None
+    recordings = Collection.load(run.work / RECORDINGS_FOLDER)
+    unsaved = "encoders" in stages and not (plan.output / CONFIG_FILE).exists()
+    # Saving a model of another kind would leave some of a copy's files behind.
+    as_it_is = start and plan.switches.applied_to(start.config) == start.config
+    if run.is_chief and start and as_it_is and unsaved:
+        copy_model(start, plan.output)  # so that --model works come what may
+    for index, name in enumerate(stages):
+        allowance_s = run.clock.allowance_s(stages[index:], ledger.stage_s)
+        # Encoders that were begun still have their best weights to save.
+        needed = allowance_s > 0 or name == "timbre" or (run.work / f"{name}.npz").exists()
+        if replicas.from_chief(needed or not as_it_is)[0]:
+            began_s = run.clock.elapsed_s - ledger.stage_s.get(name, 0.0)
+            ledger.finished.pop(name, None)
+            run.listener.progressed(Status(f"{name}: preparing", 0.0))
+            stage: Stage
+            if name == "timbre":
+                solos = recordings.without_chords()
+                stage = TimbreStage(solos, plan.seed, replicas, plan.smoothing)
+                run.listener.noted(reports.describe_expression(stage.config.expression or {}))
+            else:
+                stage = EncoderStage(recordings, start, replicas, plan.switches, plan.seed)
+            ledger.results[name] = asdict(StageLoop(stage, run, replicas, began_s).run(allowance_s))
+            run.listener.noted(reports.describe_outcome(name, ledger.results[name]))
+        else:
+            run.listener.noted(
+                "encoders: too little time to adapt them, so the starting weights are kept; "
+                "allow more --minutes."
+            )
+        if run.is_chief:
+            if not run.stop.is_set():
+                ledger.finished[name] = plan.limits
+            run.save_ledger()
+            if ledger.learned:
+                reports.write_plot_and_card(recordings, ledger, plan.output)
+        if replicas.total(run.stop.is_set())[0]:
+            run.stop.set()
+            return
+    if run.is_chief and plan.stages[0] in ledger.learned:  # Else the next try needs them.
+        shutil.rmtree(recordings.folder)

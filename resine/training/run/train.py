@@ -6,32 +6,22 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from resine import training
 from resine.core.errors import OptionError, ResineError
 from resine.files.atomic import os_reason
 from resine.inference.model import load_model
 from resine.pretrained.folder import CONFIG_FILE, DEFAULT_MODEL, ModelFolder
-from resine.training.recordings.collection import INDEX_FILE, Collection
-from resine.training.recordings.gathering import find_recordings, gather
-from resine.training.run.clock import Clock
-from resine.training.run.folder import (
-    RECORDINGS_FOLDER,
-    WORK_FOLDER,
-    Ledger,
-    claimed,
-    recordings_fingerprint,
-)
-from resine.training.run.plan import Listener, Plan, Status
-from resine.training.run.summary import describe_recordings
+from resine.training.recordings.collection import INDEX_FILE, RECORDINGS_FOLDER, Collection
+from resine.training.recordings.gathering import check_enough, find_recordings, gather
+from resine.training.run.folder import WORK_FOLDER, Ledger, claimed, recordings_fingerprint
+from resine.training.run.plan import Clock, Listener, Plan, Status
 from resine.training.runtime import start_tensorflow
-
-if TYPE_CHECKING:
-    from resine.training.distribution import Replicas
 
 _READING_SHARE = 0.25  # of --minutes
 _ENOUGH_PITCHED_S = 30.0  # Until it has found this much, reading may take twice its share.
 _LEAST_READING_S = 30.0  # The first run of all spends much of this compiling the kernels.
+_CHORDS = "its chords cannot teach a timbre, only the encoders"
 
 
 class _StoppedReading(Exception):
@@ -109,26 +99,21 @@ class Run:
         if not self.is_chief:
             self._take_up(Ledger.load(self.work))
         if stages := self._open_stages():
-            replicas = replicas or self._find_replicas()
-            from resine.training.run.schedule import train_stages
-
-            train_stages(self, stages, replicas)
+            replicas = replicas or self._find_replicas()  # before the next line loads TensorFlow
+            training.train_stages(self, stages, replicas)
 
     def _take_up(self, ledger: Ledger) -> None:
         """If the shipped model has changed since the run began, its checkpoints fit the old one."""
         self.ledger = ledger
-        changed = (
-            self.model and ledger.identity["starting weights"] != self.model.folder.fingerprint
-        )
+        began_with = ledger.identity["starting weights"]
+        changed = self.model and began_with != self.model.folder.fingerprint
         if changed and (self.plan.output / CONFIG_FILE).exists():
             self.model = load_model(self.plan.output)
 
-    def _find_replicas(self) -> "Replicas":
+    def _find_replicas(self) -> "training.distribution.Replicas":
         self.listener.progressed(Status("starting TensorFlow", 0.0))
         start_tensorflow(self.plan.threads)
-        from resine.training.distribution import find_replicas
-
-        replicas = find_replicas()
+        replicas = training.distribution.find_replicas()
         replicas.own_batches(self.plan.batches or replicas.count)
         self.is_chief = replicas.is_chief
         if not self.is_chief:
@@ -160,9 +145,13 @@ class Run:
             self.listener.noted("This run has finished; raise --minutes or --steps to go further.")
             return
         recordings = self._recordings(paths)
-        self.listener.noted(f"Found {describe_recordings(recordings)}.")
-        for reason in recordings.skipped:
-            self.listener.noted(f"Skipped {reason}")
+        remarks = [f"Skipped {reason}" for reason in recordings.skipped]
+        if "timbre" in self._open_stages():
+            chords = [f"{path}: {_CHORDS}" for path in recordings.chord_files]
+            check_enough(recordings.without_chords(), chords + recordings.skipped)
+            remarks += chords
+        for line in (f"Found {recordings.description}.", *remarks):
+            self.listener.noted(line)
         self.ledger.pieces_read = recordings.pieces_read
         self.save_ledger()
 
