@@ -6,7 +6,7 @@ from resine.dsp.notes.chord_features import key_grid, tuning_phasor
 from resine.dsp.notes.chords import Roll, measure_keys
 from resine.dsp.pitch.tracking import chance
 from resine.inference.model import Model, run_network
-from resine.inference.pitch import Hearing
+from resine.inference.pitch import EncodedWindow
 from resine.pretrained.chords import CHORD_NETWORK
 
 
@@ -17,8 +17,8 @@ class ChordListener:
         self._chord_model = chord_model
         self._phasor, self._tuning_semitones = 0j, 0.0
 
-    def roll(self, hearing: Hearing) -> Roll:
-        narrow, proposals, _, heard = hearing
+    def roll(self, encoded: EncodedWindow) -> Roll:
+        narrow, proposals, _, heard = encoded
         self._phasor += tuning_phasor(heard)
         # The nearest turn to the last, or else a quarter tone could flip every key at a seam.
         change = np.angle(self._phasor) / (2 * np.pi) - self._tuning_semitones

@@ -21,7 +21,7 @@ from resine.files.reading import AudioSource, blocks_of
 from resine.files.spooling import Spool
 from resine.inference.chords import ChordListener
 from resine.inference.model import Model, ModelSource, load_chord_model, load_model
-from resine.inference.pitch import RangeHz, heard_windows, pitch_of
+from resine.inference.pitch import RangeHz, encoded_windows, pitch_of
 from resine.pretrained.chords import DEFAULT_CHORD_MODEL
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -112,8 +112,8 @@ def _listen(
     pitch: Pitch | None,
 ) -> Iterator[list[np.ndarray]]:
     """Each window's own part of the roll, of the line, and of where it is plainly chords."""
-    for window, hearing in heard_windows(blocks, model):
-        roll, count = listener.roll(hearing), window.grid.frame_count
+    for window, encoded in encoded_windows(blocks, model):
+        roll, count = listener.roll(encoded), window.grid.frame_count
         is_plain = is_plainly_chords(roll)
         f0_hz, confidence = np.ones(count), np.zeros(count)
         if pitch is not None:
@@ -122,8 +122,8 @@ def _listen(
                 x.take(frames, mode="clip") for x in (pitch.f0_hz, pitch.confidence)
             )
         elif model.folder.config.harmonic_encoder and not is_plain:
-            f0_hz, confidence = pitch_of(hearing, model, range_hz).on_frames(count)
-        power = frame_power(hearing.narrow, PITCH_SAMPLE_RATE, count)
+            f0_hz, confidence = pitch_of(encoded, model, range_hz).on_frames(count)
+        power = frame_power(encoded.narrow, PITCH_SAMPLE_RATE, count)
         curves = (
             hz_to_semitones(f0_hz),
             confidence >= VOICED_CONFIDENCE,

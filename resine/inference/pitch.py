@@ -37,7 +37,7 @@ _ECHO_ROWS = 150
 RangeHz = tuple[float, float]  # the lowest and the highest pitch to look for
 
 
-class Hearing(NamedTuple):
+class EncodedWindow(NamedTuple):
     """A window's sinusoids every 20 ms, which the pitch network and the chord network share."""
 
     narrow: np.ndarray  # [channels, samples] at 16 kHz
@@ -64,28 +64,32 @@ class FoundPitch(NamedTuple):
         return to_control_frames(self.f0_hz, self.confidence, frame_count)
 
 
-def heard_windows(blocks: Iterable[Audio], model: Model) -> Iterator[tuple[Window, Hearing]]:
-    """Every command hears a recording through these windows, so all find the same pitch."""
+def encoded_windows(
+    blocks: Iterable[Audio], model: Model
+) -> Iterator[tuple[Window, EncodedWindow]]:
+    """Every command takes a recording in these windows, so all find the same pitch."""
     for window in offset_free_windows(blocks):
         narrow = at_pitch_rate(window.samples, window.grid.sample_rate)
-        yield window, hear(narrow, window.grid.frame_count, model)
+        yield window, encode_window(narrow, window.grid.frame_count, model)
 
 
-def hear(narrow: np.ndarray, frame_count: int, model: Model) -> Hearing:
+def encode_window(narrow: np.ndarray, frame_count: int, model: Model) -> EncodedWindow:
     proposals, between = propose_for_pitch(narrow, frame_count)
     hz, amplitudes, presence_logits = score_sinusoids(
         model, proposals, ["frequencies_hz", "amplitudes", "presence_logits"]
     )
-    return Hearing(narrow, proposals, between, Heard(hz, amplitudes, chance(presence_logits)))
+    return EncodedWindow(narrow, proposals, between, Heard(hz, amplitudes, chance(presence_logits)))
 
 
-def pitch_of(hearing: Hearing, model: Model, range_hz: RangeHz) -> FoundPitch:
+def pitch_of(encoded: EncodedWindow, model: Model, range_hz: RangeHz) -> FoundPitch:
     """A window's pitch. Each soft, tonal passage without one is tracked again by itself."""
-    found = _tracked(hearing, model, *range_hz)
+    found = _tracked(encoded, model, *range_hz)
     unvoiced = found.confidence < VOICED_CONFIDENCE
-    for rows, passage in soft_passages(hearing.narrow, unvoiced):
+    for rows, passage in soft_passages(encoded.narrow, unvoiced):
         count, louder = rows.stop - rows.start, passage * (0.5 / np.abs(passage).max())
-        alone = _tracked(hear(louder, count * FRAMES_PER_PITCH_FRAME, model), model, *range_hz)
+        alone = _tracked(
+            encode_window(louder, count * FRAMES_PER_PITCH_FRAME, model), model, *range_hz
+        )
         confidence = alone.confidence[:count]
         sure_hz = alone.f0_hz[:count][unvoiced[rows] & (confidence > _SURE_CONFIDENCE)]
         if len(sure_hz) > SHORTEST_ROWS // 2 and not is_mains_hum(np.median(sure_hz)):
@@ -100,9 +104,9 @@ def pitch_of(hearing: Hearing, model: Model, range_hz: RangeHz) -> FoundPitch:
     return found
 
 
-def _tracked(hearing: Hearing, model: Model, fmin_hz: float, fmax_hz: float) -> FoundPitch:
+def _tracked(encoded: EncodedWindow, model: Model, fmin_hz: float, fmax_hz: float) -> FoundPitch:
     model.check_finds_pitch()
-    logits, voicing_logits = search_pitch(hearing, model)
+    logits, voicing_logits = search_pitch(encoded, model)
     track = decode_track(logits, voicing_logits, fmin_hz, fmax_hz, model.folder.config.decoding)
     shift_cents, voicing_shift = run_network(
         model,
@@ -110,7 +114,7 @@ def _tracked(hearing: Hearing, model: Model, fmin_hz: float, fmax_hz: float) -> 
         ["shift_cents", "voicing_shift"],
         block=1000,
         context=sum(REFINER_DILATIONS),
-        **describe_track(hearing.narrow, track)._asdict(),
+        **describe_track(encoded.narrow, track)._asdict(),
     )
     f0_hz = np.clip(track.f0_hz * 2 ** (shift_cents / 1200), *search_range(fmin_hz, fmax_hz))
     faint = np.minimum(chance(voicing_logits), HARMONIC_FADE_CONFIDENCE[1])
@@ -118,9 +122,9 @@ def _tracked(hearing: Hearing, model: Model, fmin_hz: float, fmax_hz: float) -> 
     return FoundPitch(f0_hz.astype(np.float32), heights * track.in_range, logits, heights)
 
 
-def search_pitch(hearing: Hearing, model: Model) -> tuple[np.ndarray, np.ndarray]:
+def search_pitch(encoded: EncodedWindow, model: Model) -> tuple[np.ndarray, np.ndarray]:
     """The pitch network's logits for the bins and for voicing."""
-    _, proposals, between, heard = hearing
+    _, proposals, between, heard = encoded
     reference, levels = level_context(proposals.peak_amplitudes)
     salience = peak_salience(proposals, between, reference)
     add_sinusoid_salience(salience, *heard, reference)

@@ -18,7 +18,7 @@ from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
 from resine.dsp.interpolation import curve_at, rows_at
 from resine.files.reading import AudioSource, blocks_of
 from resine.inference.model import Model, ModelSource, load_model
-from resine.inference.pitch import RangeHz, heard_windows, pitch_of
+from resine.inference.pitch import RangeHz, encoded_windows, pitch_of
 from resine.pretrained.folder import DEFAULT_MODEL
 
 _FRAME_MS = 1000 // FRAME_RATE_HZ
@@ -70,8 +70,8 @@ def pitch_steps(
     if not 1 <= step_ms < np.inf:
         raise OptionError(f"the step size must be at least 1 ms, not {step_ms}")
     late_ms, done = 0 if centred else _HALF_WINDOW_MS, 0
-    for window, hearing in heard_windows(blocks, model):
-        grid, found = window.grid, pitch_of(hearing, model, range_hz)
+    for window, encoded in encoded_windows(blocks, model):
+        grid, found = window.grid, pitch_of(encoded, model, range_hz)
         if window.stop_frame is None:
             end_ms = 1000 * (grid.start_sample + grid.sample_count) / grid.sample_rate
             stop = max(int((end_ms - 2 * late_ms) // step_ms) + 1, done, 1)

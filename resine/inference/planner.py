@@ -1,6 +1,6 @@
 """Every decision of a conversion: the mode, the residual, the key, and the order of the edits."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,7 @@ _MODES = {
 _REBUILT = Remark(
     "rebuilt", "the sound from its partials and noise alone (resynthesis), as no edit was asked for"
 )
+_FOR_THE_EDITS = Remark("chose", "harmonic mode, since the edits need one pitch")
 _ONLY_ONE_NOTE = "this sounds like several notes at once, and harmonic mode follows only one"
 
 
@@ -37,11 +38,11 @@ _ONLY_ONE_NOTE = "this sounds like several notes at once, and harmonic mode foll
 class Plan:
     """First single notes are changed in the samples. The result is analysed, and then edited."""
 
-    note_steps: tuple[NoteStep, ...]
+    note_steps: Sequence[NoteStep]
     mode: Mode
     residual: Residual
-    steps: tuple[Step, ...]
-    remarks: tuple[Remark, ...]
+    steps: Sequence[Step]
+    remarks: Sequence[Remark]
     with_noise: bool  # whether it has to be measured, which takes a tenth of the time
     keeps_samples: bool  # Away from changed notes, the output is the input itself.
 
@@ -76,10 +77,36 @@ def make_plan(
     if recipe.tune and mode == "sinusoidal":
         note_steps.append(partial(steps.tune_chords, key=key, strength=recipe.tune))
         recipe = recipe.updated(tune=None)
-    found = tuple(_steps(recipe, source, mode, residual, key, timbre, curve, bool(note_steps)))
+
+    stages, found = stages_of(recipe), list(_shaping_steps(recipe))
+    is_changed = bool(note_steps or found)
+    # These work on the partials alone, so none may be left in the residual.
+    if (mode, residual) == ("sinusoidal", "keep") and (
+        stages & {"freeze", "gains"} or recipe.harmony
+    ):
+        found.insert(0, partial(steps.analyze_in_full, model=source.model))
+    gains = [partial(edit.change_gains, recipe=recipe)] * ("gains" in stages)
+    if residual == "keep":  # before a later step hands any partial to the residual
+        found += gains
+    if _has_timbre(recipe):
+        # The instrument plays the edited melody. Formants and harmonies are made from its sound.
+        found += _melody_steps(
+            recipe.only("melody", "time", "none"), source, key, curve, is_changed
+        )
+        timbre = timbre or inference.load_timbre(str(recipe.timbre))
+        found.append(partial(inference.transfer_chunks, timbre=timbre, recipe=recipe))
+        key = key.after(recipe.tune, recipe.transpose)
+        found += _melody_steps(recipe.only("voices"), source, key, None, is_changed=True)
+    else:
+        found += _melody_steps(recipe, source, key, curve, is_changed)
+    if residual == "synth":
+        found += gains
+    if recipe.brightness:
+        found.append(partial(edit.brighten_chunks, gain_db=recipe.brightness))
+
     keeps_samples = not found and (residual == "keep" or (bool(note_steps) and not recipe.residual))
-    with_noise = residual == "synth" or bool(stages_of(recipe) & {"notes", "freeze", "morph"})
-    return Plan(tuple(note_steps), mode, residual, found, tuple(remarks), with_noise, keeps_samples)
+    with_noise = residual == "synth" or bool(stages & {"notes", "freeze", "morph"})
+    return Plan(note_steps, mode, residual, found, remarks, with_noise, keeps_samples)
 
 
 def choose_mode(recipe: Recipe, source: Source) -> tuple[Mode, list[Remark]]:
@@ -104,10 +131,7 @@ def choose_mode(recipe: Recipe, source: Source) -> tuple[Mode, list[Remark]]:
     if recipe.mode == "sinusoidal":
         return "sinusoidal", []
     if needing and texture != "solo":
-        return "harmonic", [
-            Remark("chose", "harmonic mode, since the edits need one pitch"),
-            *several,
-        ]
+        return "harmonic", [_FOR_THE_EDITS, *several]
     return source.survey.fitting_mode, [Remark("chose", _MODES[texture])]
 
 
@@ -120,62 +144,31 @@ def choose_residual(recipe: Recipe, source: Source) -> Residual:
     return recipe.residual or ("keep" if recipe.is_edit and source.has_residual else "synth")
 
 
-def _steps(
-    recipe: Recipe,
-    source: Source,
-    mode: Mode,
-    residual: Residual,
-    key: Key,
-    timbre: "inference.Timbre | None",
-    curve: Pitch | None,
-    is_changed: bool,
-) -> Iterator[Step]:
-    stages = stages_of(recipe)
-    # These work on the partials alone, so none may be left in the residual.
-    needs_every_partial = stages & {"freeze", "gains"} or recipe.harmony
-    if (mode, residual) == ("sinusoidal", "keep") and needs_every_partial:
-        yield partial(steps.analyze_in_full, model=source.model)
+def _shaping_steps(recipe: Recipe) -> Iterator[Step]:
+    """These make a new sound, which the other edits then see."""
     if recipe.freeze is not None:
-        length_s, is_changed = recipe.freeze_length / recipe.stretch, True
+        length_s = recipe.freeze_length / recipe.stretch
         yield partial(edit.freeze_chunks, at_s=recipe.freeze, length_s=length_s)
     if recipe.morph is not None and recipe.morph_amount != 0:
-        target, amount, is_changed = (
-            inference.load_target(Path(recipe.morph)),
-            recipe.morph_amount,
-            True,
-        )
-        yield partial(
-            edit.morph_chunks, target=target, amount=amount, with_pitch=recipe.morph_pitch
-        )
-    if "gains" in stages and residual == "keep":  # before any partial is handed to the residual
-        yield partial(edit.change_gains, recipe=recipe)
-
-    # An instrument plays the edited melody. Formants and added voices are then made from its sound.
-    before = recipe.only("melody", "time", "none") if _has_timbre(recipe) else recipe
-    if stages_of(before) & {"melody", "voices"}:
-        yield _pitch_step(before, source, key, curve, is_changed)
-    if "time" in stages:
-        yield partial(edit.stretch_chunks, factor=recipe.stretch, hurried=recipe.keep_vibrato)
-    if _has_timbre(recipe):
-        timbre = timbre or inference.load_timbre(str(recipe.timbre))
-        yield partial(inference.transfer_chunks, timbre=timbre, recipe=recipe)
-        if "voices" in stages:
-            key = key.after(recipe.tune, recipe.transpose)
-            yield _pitch_step(recipe.only("voices"), source, key, None, is_changed=True)
-    if "gains" in stages and residual == "synth":
-        yield partial(edit.change_gains, recipe=recipe)
-    if recipe.brightness:
-        yield partial(edit.brighten_chunks, gain_db=recipe.brightness)
+        target = inference.load_target(Path(recipe.morph))
+        amount, with_pitch = recipe.morph_amount, recipe.morph_pitch
+        yield partial(edit.morph_chunks, target=target, amount=amount, with_pitch=with_pitch)
 
 
-def _pitch_step(
+def _melody_steps(
     recipe: Recipe, source: Source, key: Key, curve: Pitch | None, is_changed: bool
-) -> Step:
-    """The source's notes serve, unless an earlier step has changed the sound."""
-    step = partial(edit.change_pitch_chunks, recipe=recipe, key=key, curve=curve)
-    if needs_notes(recipe) and is_changed:
-        return partial(steps.with_own_notes, step=step, curve=curve, model=source.model)
-    return partial(step, notes=source.transcript.line_notes(curve) if needs_notes(recipe) else [])
+) -> Iterator[Step]:
+    """Pitch, then time. The source's notes serve, unless an earlier step has changed the sound."""
+    if stages_of(recipe) & {"melody", "voices"}:
+        step = partial(edit.change_pitch_chunks, recipe=recipe, key=key, curve=curve)
+        if not needs_notes(recipe):
+            yield step
+        elif is_changed:
+            yield partial(steps.with_own_notes, step=step, curve=curve, model=source.model)
+        else:
+            yield partial(step, notes=source.transcript.line_notes(curve))
+    if recipe.stretch != 1:
+        yield partial(edit.stretch_chunks, factor=recipe.stretch, hurried=recipe.keep_vibrato)
 
 
 def _has_timbre(recipe: Recipe) -> bool:

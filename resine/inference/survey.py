@@ -21,7 +21,7 @@ from resine.dsp.describe.texture import (
 from resine.dsp.notes.chords import key_counts
 from resine.inference.chords import ChordListener
 from resine.inference.model import Model, load_chord_model
-from resine.inference.pitch import Hearing, RangeHz, heard_windows, pitch_of
+from resine.inference.pitch import EncodedWindow, RangeHz, encoded_windows, pitch_of
 
 
 class Survey(NamedTuple):
@@ -36,11 +36,11 @@ class Survey(NamedTuple):
 def survey(blocks: Iterable[Audio], model: Model, range_hz: RangeHz) -> Survey:
     """To a model that finds no pitch, everything is chords."""
     tracks, passages = [], list[tuple[Texture, float]]()
-    for window, hearing in heard_windows(blocks, model):
+    for window, encoded in encoded_windows(blocks, model):
         frame_count = window.grid.frame_count
         if model.folder.config.harmonic_encoder:
-            track = pitch_of(hearing, model, range_hz).on_frames(frame_count)
-            passages += _passages(hearing, track, window.own_rows(FRAMES_PER_SEARCH_FRAME))
+            track = pitch_of(encoded, model, range_hz).on_frames(frame_count)
+            passages += _passages(encoded, track, window.own_rows(FRAMES_PER_SEARCH_FRAME))
         else:
             track = np.full(frame_count, MIN_F0_HZ, np.float32), np.zeros(frame_count, np.float32)
             passages.append(("chords", 1.0))
@@ -51,15 +51,15 @@ def survey(blocks: Iterable[Audio], model: Model, range_hz: RangeHz) -> Survey:
 
 
 def _passages(
-    hearing: Hearing, track: tuple[np.ndarray, np.ndarray], own: slice
+    encoded: EncodedWindow, track: tuple[np.ndarray, np.ndarray], own: slice
 ) -> list[tuple[Texture, float]]:
-    frames = FRAMES_PER_SEARCH_FRAME * np.arange(len(hearing.heard.hz))
+    frames = FRAMES_PER_SEARCH_FRAME * np.arange(len(encoded.heard.hz))
     pitch = Pitch(frames / FRAME_RATE_HZ, *(curve.take(frames, mode="clip") for curve in track))
-    powers = measure_powers(hearing.proposals, pitch.f0_hz, pitch.voiced)
+    powers = measure_powers(encoded.proposals, pitch.f0_hz, pitch.voiced)
 
     @cache
     def counts() -> np.ndarray:
-        return key_counts(ChordListener(load_chord_model()).roll(hearing))
+        return key_counts(ChordListener(load_chord_model()).roll(encoded))
 
     steps, found = np.arange(len(frames))[own], []
     for rows in np.array_split(steps, max(round(len(steps) / PASSAGE_STEPS), 1)):

@@ -13,7 +13,7 @@ from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
 from resine.dsp.pitch.track_features import CENTS_FEATURE_COUNT, describe_track
 from resine.dsp.pitch.tracking import decode_track
 from resine.inference.model import Model
-from resine.inference.pitch import hear, search_pitch
+from resine.inference.pitch import encode_window, search_pitch
 from resine.training.data.corpus import Corpus
 from resine.training.data.example import refiner_target_hz
 from resine.training.data.mixing import at_unit_level, long_example
@@ -45,7 +45,7 @@ def find_tracks(model: Model, corpus: Corpus, count: int, seed: int) -> TrackBat
 def _find_track(model: Model, corpus: Corpus, rng: np.random.Generator) -> list[np.ndarray]:
     example = long_example(rng, _GRID, corpus)
     narrow = at_unit_level(example).samples[None]
-    found = search_pitch(hear(narrow, _GRID.frame_count, model), model)
+    found = search_pitch(encode_window(narrow, _GRID.frame_count, model), model)
     track = decode_track(*found, decoding=model.folder.config.decoding)
     f0_hz = refiner_target_hz(example, _GRID)
     labels = (label[::FRAMES_PER_PITCH_FRAME] for label in example.refiner_voicing())

@@ -142,13 +142,13 @@ def test_a_given_default_beats_a_preset_and_is_stored(tmp_path, convert):
 
 def test_a_long_solo_is_heard_and_tracked_once(monkeypatch, convert):
     monkeypatch.setattr("resine.core.chunks.CHUNK_S", 2)
-    heard_s, real = [], pitch.hear
+    heard_s, real = [], pitch.encode_window
 
-    def hear(narrow, *others):
+    def encode_window(narrow, *others):
         heard_s.append(narrow.shape[1] / RATE)
         return real(narrow, *others)
 
-    monkeypatch.setattr(pitch, "hear", hear)
+    monkeypatch.setattr(pitch, "encode_window", encode_window)
     resine.track_pitch(resine.Audio(long := np.tile(SUNG, 2), RATE))
     once = heard_s[:]
     convert(long, transpose=2)

@@ -9,7 +9,7 @@ import numpy as np
 import resine
 from resine.files.npz import add_array
 from resine.inference.controls import find_harmonics
-from resine.inference.pitch import hear, pitch_of
+from resine.inference.pitch import encode_window, pitch_of
 from resine.models.autoencoder import Autoencoder
 from resine.models.saving import load_autoencoder, read_arrays
 from resine.training.objective import Trainer
@@ -24,7 +24,7 @@ def results():
     samples = (tone(220, 0.1) + white_noise(0.1, rms=0.02))[None]
     steady = np.ones(grid.frame_count, np.float32)
     voice, noise, *_ = find_harmonics(samples, 220 * steady, steady, grid, model)
-    pitch = pitch_of(hear(samples, grid.frame_count, model), model, (27.5, 4186))
+    pitch = pitch_of(encode_window(samples, grid.frame_count, model), model, (27.5, 4186))
     return {
         "activations": pitch.activations,
         "f0_hz": pitch.f0_hz,

@@ -6,16 +6,16 @@ from typing import Annotated
 import typer
 
 from resine import __version__
-from resine.app.cli.analyze import analyze
-from resine.app.cli.app import app as browser_app
-from resine.app.cli.convert import convert
-from resine.app.cli.evaluate import evaluate
-from resine.app.cli.models import models
-from resine.app.cli.notes import notes
-from resine.app.cli.pitch import pitch
-from resine.app.cli.play import play, sample
-from resine.app.cli.pretrain import pretrain, pretrain_chords
-from resine.app.cli.train import train
+from resine.app.cli.analyze_command import analyze
+from resine.app.cli.app_command import app as browser_app
+from resine.app.cli.convert_command import convert
+from resine.app.cli.evaluate_command import evaluate
+from resine.app.cli.models_command import models
+from resine.app.cli.notes_command import notes
+from resine.app.cli.pitch_command import pitch
+from resine.app.cli.play_command import play, sample
+from resine.app.cli.pretrain_command import pretrain, pretrain_chords
+from resine.app.cli.train_command import train
 from resine.app.shell import expanded, printable
 from resine.core.errors import ResineError, lacking
 

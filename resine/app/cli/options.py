@@ -1,30 +1,12 @@
 """Arguments that several commands share."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
+from resine.core import analysis
 from resine.files.atomic import NO_STANDARD_OUTPUT
-
-
-class ModeName(StrEnum):
-    harmonic = "harmonic"
-    sinusoidal = "sinusoidal"
-    auto = "auto"
-
-
-class ResidualName(StrEnum):
-    synth = "synth"
-    keep = "keep"
-
-
-class FormatName(StrEnum):
-    wav = "wav"
-    flac = "flac"
-    mp3 = "mp3"
-    ogg = "ogg"
 
 
 def output_name(typed: str) -> str:
@@ -69,14 +51,14 @@ OutputOrBeside = Annotated[
     ),
 ]
 Mode = Annotated[
-    ModeName,
+    analysis.ModeChoice,
     typer.Option(
         help="harmonic for one note at a time; sinusoidal for chords and bells; "
         "auto chooses for each file."
     ),
 ]
 Residual = Annotated[
-    ResidualName,
+    analysis.Residual,
     typer.Option(
         help="keep also stores what the partials leave, so that edits of the saved file sound best."
     ),
@@ -89,7 +71,7 @@ Mono = Annotated[
     bool, typer.Option("--mono", help="Mix down to one channel.", rich_help_panel=_WRITING)
 ]
 Format = Annotated[
-    FormatName | None,
+    Literal["wav", "flac", "mp3", "ogg"] | None,
     typer.Option(
         "--format",
         case_sensitive=False,
@@ -101,7 +83,7 @@ BitDepth = Annotated[
     int | None,
     typer.Option(
         metavar="BITS",
-        help="16, 24 or 32 (float). By default 32 for WAV and 24 for FLAC.",
+        help="16, 24 or 32 (float). Naming 32 also keeps peaks over full scale.",
         rich_help_panel=_WRITING,
     ),
 ]

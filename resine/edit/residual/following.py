@@ -212,7 +212,7 @@ def _chord_shares(residual: Audio, centres: np.ndarray, size: int) -> np.ndarray
     bins = _FINER * min(round(_CHORDS_HZ * size / rate), size // 2)
     at = centres[min(_CHORD_STEPS, len(centres)) // 2 :: _CHORD_STEPS]
     spectra = (short_time_spectra(row, at, window, _FINER * size) for row in residual.samples)
-    powers = sum(power(each[:, :bins]) for each in spectra)
+    powers = np.sum([power(each[:, :bins]) for each in spectra], axis=0)
     everywhere = np.full(bins, _EVERYWHERE, np.float32)
     tones = powers * ringing_shares(powers, _no_partials(len(at)), 1.0, everywhere)
     tonal, total = gaussian_filter1d([tones, powers], _FINER)[..., ::_FINER]

@@ -16,7 +16,7 @@ from resine.core.grid import TimeGrid
 from resine.dsp.notes.chord_features import key_grid
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
 from resine.inference.model import Model, load_model
-from resine.inference.pitch import hear
+from resine.inference.pitch import encode_window
 from resine.models.chord_network import ChordNetwork
 from resine.models.saving import save_networks
 from resine.training.chords import instruments
@@ -99,7 +99,7 @@ def _example(
     rng: np.random.Generator, players: list[Instrument], rooms: list[Clip], model: Model
 ) -> tuple[np.ndarray, np.ndarray]:
     samples, labels = play_piece(rng, players, rooms, _PIECE)
-    narrow, proposals, _, heard = hear(samples[None], _PIECE.frame_count, model)
+    narrow, proposals, _, heard = encode_window(samples[None], _PIECE.frame_count, model)
     grid = key_grid(narrow, proposals, heard)
     return grid[: labels.shape[1]].astype(np.float16), labels.astype(np.float16)
 

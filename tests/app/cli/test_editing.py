@@ -13,7 +13,7 @@ import soundfile
 
 import resine
 from resine import crepe
-from resine.app.cli.convert import convert
+from resine.app.cli.convert_command import convert
 from resine.edit.presets import load_preset
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.files.analysis_file import load_analysis

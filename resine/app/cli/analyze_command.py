@@ -31,11 +31,11 @@ def analyze(
     inputs: options.Inputs,
     output: options.OutputOrBeside = None,
     export: Exports = None,
-    mode: options.Mode = options.ModeName.auto,
+    mode: options.Mode = "auto",
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
-    residual: options.Residual = options.ResidualName.synth,
+    residual: options.Residual = "synth",
     mono: options.Mono = False,
 ) -> Work:
     """Save each recording's analysis as NAME.resine, and export it for other programs."""
@@ -45,7 +45,7 @@ def analyze(
         )
     task = AnalyzeTask(
         model=ModelChoice.find(model),
-        recipe=Recipe(mode=mode.value, fmin=fmin, fmax=fmax, mono=mono, residual=residual.value),
+        recipe=Recipe(mode=mode, fmin=fmin, fmax=fmax, mono=mono, residual=residual),
         exports=export_names(export or []),
     )
     return Work(task, inputs, output)

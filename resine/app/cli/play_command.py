@@ -75,9 +75,7 @@ def play(
             reverb=reverb,
             sample_rate=sample_rate,
         ),
-        encoding=Encoding(
-            output_format(songs, output, format_name and format_name.value), bit_depth
-        ),
+        encoding=Encoding(output_format(songs, output, format_name), bit_depth),
     )
     return Work(task, songs, output)
 

@@ -36,12 +36,12 @@ _HEADINGS = {
 def evaluate(
     inputs: options.Inputs,
     labels: Labels = None,
-    mode: options.Mode = options.ModeName.harmonic,
+    mode: options.Mode = "harmonic",
     model: options.Model = DEFAULT_MODEL,
     as_json: AsJson = False,
 ) -> None:
     """Score a model on recordings: the spectral distance, and with labels the pitch."""
-    if mode == options.ModeName.auto:
+    if mode == "auto":
         raise OptionError("scores are of one mode; choose harmonic or sinusoidal")
     recordings, loaded = training.evaluation.find_labelled(inputs, labels), resine.load_model(model)
     width = max(len(f"mean of {recording.name}") for recording in recordings)

@@ -3,6 +3,7 @@
 import signal
 import sys
 import time
+import webbrowser
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Annotated
@@ -12,6 +13,7 @@ import typer
 from resine.app.shell import printable
 from resine.app.web.address import LOOPBACK, Address
 from resine.app.web.limits import Limits
+from resine.app.web.menus import Menus
 from resine.core.errors import ResineError, lacking
 
 
@@ -44,10 +46,6 @@ def app(
     ] = Limits.minutes,
 ) -> None:
     """Open the browser app: drop in a sound, see its parts, change them and hear it."""
-    import webbrowser
-
-    from resine.app.web.menus import Menus
-
     if not find_spec("gradio"):
         raise ResineError(lacking("the app", "Gradio"))
     address, limits = Address(host, port, auth), Limits(max_megabytes, max_minutes)

@@ -36,9 +36,7 @@ def convert(
     if pitch is not None:
         raise OptionError(f"there is no --pitch; to move the pitch, use --transpose {pitch}")
     recipe = edit_options.read_recipe(preset, **edits)
-    encoding = Encoding(
-        output_format(inputs, output, format_name and format_name.value), bit_depth, sample_rate
-    )
+    encoding = Encoding(output_format(inputs, output, format_name), bit_depth, sample_rate)
     task = ConvertTask(model=ModelChoice.find(model), recipe=recipe, encoding=encoding, stems=stems)
     if save_preset is None:
         return Work(task, inputs, output, [preset] if preset else [])

@@ -1,7 +1,6 @@
 """`resine pitch`, which also takes the flags of the `crepe` command."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -12,14 +11,6 @@ from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.edit.recipe import Recipe
 from resine.inference.fingerprints import ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
-
-
-class Capacity(StrEnum):
-    tiny = "tiny"
-    small = "small"
-    medium = "medium"
-    large = "large"
-    full = "full"
 
 
 def _crepe(flag: str, letter: str, help: str, **details: Any) -> Any:
@@ -40,7 +31,7 @@ PlotVoicing = Annotated[bool, _crepe("--plot-voicing", "-v", "Add the voicing to
 Quiet = Annotated[bool, _crepe("--quiet", "-q", "Print only errors and warnings.")]
 Viterbi = Annotated[bool, _crepe("--viterbi", "-V", "No effect: the path is always smoothed.")]
 ModelCapacity = Annotated[
-    Capacity,
+    Literal["tiny", "small", "medium", "large", "full"],
     _crepe(
         "--model-capacity",
         "-c",
@@ -65,7 +56,7 @@ def pitch(
     plot_voicing: PlotVoicing = False,
     quiet: Quiet = False,
     viterbi: Viterbi = False,
-    model_capacity: ModelCapacity = Capacity.full,
+    model_capacity: ModelCapacity = "full",
 ) -> Work:
     """Write each recording's pitch to NAME.f0.csv."""
     task = PitchTask(
