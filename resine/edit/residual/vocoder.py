@@ -57,24 +57,29 @@ def vocode(
     power, edges = np.zeros(bins, np.float32), np.zeros(bins + 1, np.int64)
     running, tied = np.zeros(bins, np.complex64), np.zeros(bins, np.complex64)
     fresh, logs, peaks = np.zeros(bins, np.float32), np.zeros_like(edges), np.zeros_like(edges)
+    own = np.zeros(bins, np.float32)  # the power without the partials'
     for frame in range(frames):
         for k in range(bins):
-            power[k] = running[k] = tied[k] = fresh[k] = 0
+            own[k] = running[k] = tied[k] = fresh[k] = 0
         for channel in range(channels):
             for k in range(bins):
                 now, before = spectra[channel, frame, k], earlier[channel, frame, k]
-                power[k] += _power(now)
+                own[k] += _power(now)
                 fresh[k] += _power(now) - np.float32(_FRESH_RISE) * _power(before)
                 running[k] += carried[channel, k] * np.conj(before)
+        for k in range(bins):
+            power[k] = own[k]
         _add_partials(partials.bins[frame], partials.turns[frame], power, tied)
         if steps.noise_gains[frame] > 1:
             _sum_logs(power, logs)
         for region in range(_find_regions(power, edges, peaks)):
             low, high = edges[region], edges[region + 1]
             peak, run_on, pull, rise = peaks[region], np.complex64(0), np.complex64(0), 0.0
+            is_silent = True
             for k in range(low, high):
                 run_on, pull, rise = run_on + running[k], pull + tied[k], rise + fresh[k]
-            if power[peak] == 0:
+                is_silent &= own[k] == 0
+            if is_silent:
                 for channel in range(channels):
                     for k in range(low, high):
                         carried[channel, k] = 0
@@ -152,9 +157,10 @@ def _add_partials(
         place, turn = places[index], turns[index]
         if turn != 0 and 0 < place < len(power) - 1:
             tied[int(place + 0.5)] += np.float32(_LOBE_ENERGY) * turn
-            size = abs(turn)
+            size = np.sqrt(float(turn.real) ** 2 + float(turn.imag) ** 2)
             for k in range(max(int(place) - 1, 0), min(int(place) + 3, len(power))):
-                power[k] += size * (1 - ((k - place) / _LOBE_BINS) ** 2) ** 6
+                lobe = 1 - ((k - place) / _LOBE_BINS) ** 2
+                power[k] += size * (lobe * lobe * lobe) ** 2
 
 
 @subroutine
