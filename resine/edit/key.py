@@ -21,7 +21,8 @@ class Key(NamedTuple):
     scale: str = CHROMATIC
     heard: float = 0.0
     reference: float = 0.0
-    leeway: float | None = None  # Within this of any semitone, a note may stay outside the scale.
+    # Within this of any semitone, a note may stay outside the scale.
+    leeway: float | np.ndarray | None = None
     found: Tonality | None = None  # if the scale was not stated
 
     def tuned(self, semitones: np.ndarray, steps: int = 0) -> np.ndarray:
@@ -33,6 +34,10 @@ class Key(NamedTuple):
             is_between = (np.abs(played - nearest) > self.leeway) & (np.abs(played - wanted) < 1)
             wanted = np.where(is_between, wanted, nearest)
         return wanted + self.reference
+
+    def for_slides(self, is_slide: np.ndarray) -> "Key":
+        """A note that never settles has no sure pitch, so it gets half the leeway."""
+        return self if self.leeway is None else self._replace(leeway=self.leeway / (1 + is_slide))
 
     def after(self, tune: float, transpose: float) -> "Key":
         """The key of a melody that has been tuned by that strength, and transposed."""

@@ -19,6 +19,7 @@ _GLIDE_FRAMES = 2.0
 _TREND_FRAMES = 20.0  # passes under 5% of a vibrato at 4 Hz
 _VIBRATO_RAMP_FRAMES = 8
 _PULL_LEAD_FRAMES, _FURTHEST_PULL_SEMITONES = 4, 4.0
+_BRIEF_S, _SLIDE_SEMITONES = 0.2, 0.3
 _SHARED_SEMITONES = 0.2  # A harmony voice is out of tune with the lead by this much at most.
 
 
@@ -33,9 +34,10 @@ def notes_within(notes: Sequence[Note], grid: TimeGrid) -> list[Note]:
     ]
 
 
-def note_centres(semitones: np.ndarray, notes: Sequence[Note]) -> np.ndarray:
-    """The pitch of the note in or near each frame; NaN far from any."""
+def note_centres(semitones: np.ndarray, notes: Sequence[Note]) -> tuple[np.ndarray, np.ndarray]:
+    """The pitch of the note in or near each frame, NaN far from any; and if it is a brief slide."""
     centres, last_stop = np.full(len(semitones), np.nan), -2 * _HOLD_FRAMES
+    is_slide = np.zeros(len(semitones), bool)
     for note in notes:
         own = note_frames(note)
         weights = note_weights(own.stop - own.start)
@@ -47,7 +49,10 @@ def note_centres(semitones: np.ndarray, notes: Sequence[Note]) -> np.ndarray:
         first = max(own.start - _HOLD_FRAMES, (last_stop + own.start) // 2, 0)
         frames = np.arange(first, min(own.stop + _HOLD_FRAMES, len(centres)))
         centres[frames], last_stop = drifting.take(frames - own.start, mode="clip"), own.stop
-    return centres
+        is_slide[frames] = (
+            note.duration_s < _BRIEF_S and np.std(semitones[own]) > _SLIDE_SEMITONES
+        )
+    return centres, is_slide
 
 
 def tuning_shift(centres: np.ndarray, key: Key) -> np.ndarray:

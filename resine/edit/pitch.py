@@ -146,7 +146,8 @@ def _shifts(padded: Padded, recipe: Recipe, melody: _Melody) -> np.ndarray:
             wanted = keeper.hurried(vibrato, paces, own)
         lead = lead + recipe.vibrato * wanted - vibrato
     if recipe.tune or recipe.harmony_steps:
-        centres, voiced = note_centres(semitones, notes), analysis.pitch.voiced
+        centres, is_slide = note_centres(semitones, notes)
+        key, voiced = key.for_slides(is_slide), analysis.pitch.voiced
         if recipe.retune is None:
             lead += recipe.tune * tuning_shift(centres, key)
         else:

@@ -11,6 +11,8 @@ import soundfile
 import resine
 from resine import Recipe
 from resine.dsp.notes.tonality import find_tonality
+from resine.edit.key import choose_key
+from resine.edit.melody import note_centres
 from resine.inference import pitch, survey
 from resine.inference.planner import make_plan
 from resine.inference.source import Source
@@ -171,6 +173,15 @@ def test_without_a_scale_the_key_decides_a_note_between_two_semitones(flat, conv
     sung = melody(np.array([*scale, 62.6 if not flat else 62, 60]) - flat, 0.4)
     tuned = resine.find_notes(resine.Audio(convert(sung, tune=1), RATE))
     assert [note.pitch for note in tuned] == pytest.approx([*scale, 62, 60], abs=0.05)
+
+
+def test_a_brief_slide_past_a_semitone_outside_the_key_goes_to_the_key():
+    held = resine.Note(0, 0.5, 66.22, curve=np.full(100, 66.22))
+    slide = resine.Note(1, 1.15, 66.22, curve=np.linspace(65.5, 66.94, 30))
+    semitones = np.concatenate([held.curve, np.full(100, 66), slide.curve])
+    centres, is_slide = note_centres(semitones, [held, slide])
+    key = choose_key(Recipe(tune=1), [resine.Note(0, 1, x) for x in (60, 62, 64, 65, 67, 71)])
+    assert key.for_slides(is_slide).tuned(centres)[[50, 215]].tolist() == [66, 67]
 
 
 def test_a_clear_note_outside_the_key_stays_and_chromatic_asks_no_key(convert):
