@@ -10,7 +10,7 @@ Each cell is the mean over the seeds, and half their range.
 import argparse
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -70,7 +70,9 @@ def synthetic_batches(seed: int, count: int) -> Iterator[encoders.EncoderBatch]:
     """With the labels, and with what the audio says of itself when they are taken away."""
     rng = np.random.default_rng(seed)
 
-    def batch(draw: mixing.Maker, size: int, grid: resine.TimeGrid, slots: int | None) -> Batch:
+    def batch(
+        draw: Callable[..., Example], size: int, grid: resine.TimeGrid, slots: int | None
+    ) -> Batch:
         examples = [draw(rng, grid, Corpus()) for _ in range(size)]
         bare = [
             replace(Example.recorded(x.alone, grid), samples=x.samples, dry=x.alone)

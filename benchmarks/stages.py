@@ -63,7 +63,9 @@ def shared_noise_db(clips: list[resine.Audio], model: Model) -> float:
     distances = []
     for audio in clips:
         noise = resine.analyze(audio, mode="sinusoidal", model=model).noise
-        copy = resine.render(replace(resine.analyze(audio, model=model), noise=noise))
+        copy = resine.render(
+            replace(resine.analyze(audio, mode="harmonic", model=model), noise=noise)
+        )
         distances.append(mel_distance_db(audio.samples[0], copy.samples[0], audio.sample_rate))
     return float(np.mean(distances))
 

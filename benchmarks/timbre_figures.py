@@ -22,13 +22,14 @@ from pathlib import Path
 import numpy as np
 
 import resine
+from resine import transfer
 from resine.core.analysis import pad_partials
 from resine.core.bands import noise_band_hz
 from resine.dsp.describe.distance import mel_distance_db
 from resine.dsp.describe.timbre_features import band_widths_hz, channel_powers, tone_gain
 from resine.files.discovery import find_files
 from resine.inference.timbre.loading import load_timbre
-from resine.inference.timbre.transfer import find_register, matching_octave, transfer
+from resine.inference.timbre.transfer import find_register, matching_octave
 from resine.pretrained.timbres import SHIPPED_TIMBRES, shipped_timbre_path
 
 HARMONICS = 128
@@ -36,7 +37,7 @@ HARMONICS = 128
 
 def likeness(piece: Path, timbre: str, trained_on: Path, keep: Path | None) -> None:
     audio = resine.load_audio(piece)
-    analysis = resine.analyze(audio)
+    analysis = resine.analyze(audio, mode="harmonic")
     versions = {
         "trained": transfer(analysis, timbre, octave=0),
         "trained, no reverb": transfer(analysis, timbre, octave=0, reverb=False),
@@ -59,7 +60,7 @@ def fixed_spectra(analysis: resine.Analysis, folder: Path) -> dict[str, resine.A
     band_hz, numbers = noise_band_hz(rate), np.arange(1, HARMONICS + 1)
     by_number, by_frequency, noises = [], [], []
     for path in find_files(folder):
-        known = resine.analyze(resine.load_audio(path))
+        known = resine.analyze(resine.load_audio(path), mode="harmonic")
         rms = np.sqrt(channel_powers(known)[0])
         for frame in np.flatnonzero(known.pitch.voiced)[::5]:
             amplitudes = pad_partials(known.voices[0].amplitudes[0, frame, :HARMONICS], HARMONICS)
@@ -89,7 +90,7 @@ def fixed_spectra(analysis: resine.Analysis, folder: Path) -> dict[str, resine.A
 def melody(folder: Path, timbres: list[str]) -> None:
     hits: dict[str, list[np.ndarray]] = {name: [] for name in timbres}
     for path in find_files(folder):
-        analysis = resine.analyze(resine.load_audio(path))
+        analysis = resine.analyze(resine.load_audio(path), mode="harmonic")
         times_s, label_hz = np.loadtxt(path.with_suffix(".f0.csv"), delimiter=",", skiprows=1).T
         times_s, label_hz = times_s[label_hz > 0], label_hz[label_hz > 0]
         for name in timbres:
