@@ -72,7 +72,8 @@ def there_and_back(tool: Tool, clip: Audio) -> list[float]:
 def print_folder(folder: Path, tools: list[Tool]) -> None:
     """The tools take turns on each clip, so that both meet the same machine."""
     clips = [resine.load_audio(path) for path in find_files(folder)]
-    there_and_back(ours, clips[0])  # Loading and compiling are not timed.
+    for clip in clips:  # Loading is not timed, and only some clips load the chord model.
+        ours(clip, *THERE_AND_BACK[0])
     own, peer = np.swapaxes(
         [[there_and_back(tool, clip) for tool in tools] for clip in clips], 0, 1
     )
