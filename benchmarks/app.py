@@ -149,10 +149,8 @@ def crowd_errors_cents(visitors: list[Visitor], folder: Path, seconds: float) ->
         visitor.type("transpose", number + 1)
     errors = []
     for number, visitor in enumerate(visitors):
-        command = (
-            f"resine convert take.wav -o take.resynth.wav --mode auto --transpose {number + 1}"
-        )
-        expect(visitor.command).to_have_value(f"{command} --residual keep")
+        command = f"resine convert take.wav -o take.resynth.wav --transpose {number + 1}"
+        expect(visitor.command).to_have_value(command)
         samples, rate = soundfile.read(io.BytesIO(visitor.played("result")))
         found_hz = np.median(resine.track_pitch(resine.Audio(samples, rate)).f0_hz)
         errors.append(float(cents(found_hz, tones_hz[number])) - 100 * (number + 1))
