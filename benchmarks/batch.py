@@ -37,7 +37,7 @@ def measure(*arguments: object) -> Cost:
 
 
 def convert(source: Path, output: Path, *options: object) -> Cost:
-    return measure("-m", "resine", "convert", source, "-o", output, "--quiet", *options)
+    return measure("-m", "resine", "convert", source, "-o", output, *options)
 
 
 def write_tone(path: Path, seconds: int, f0_hz: int, channels: int = 1) -> np.ndarray:
