@@ -49,9 +49,7 @@ def note_centres(semitones: np.ndarray, notes: Sequence[Note]) -> tuple[np.ndarr
         first = max(own.start - _HOLD_FRAMES, (last_stop + own.start) // 2, 0)
         frames = np.arange(first, min(own.stop + _HOLD_FRAMES, len(centres)))
         centres[frames], last_stop = drifting.take(frames - own.start, mode="clip"), own.stop
-        is_slide[frames] = (
-            note.duration_s < _BRIEF_S and np.std(semitones[own]) > _SLIDE_SEMITONES
-        )
+        is_slide[frames] = note.duration_s < _BRIEF_S and np.std(semitones[own]) > _SLIDE_SEMITONES
     return centres, is_slide
 
 
