@@ -12,6 +12,7 @@ import resine
 from resine.core.decoding import CENTS_PER_BIN
 from resine.pretrained.folder import open_model_folder
 from resine.training.learner import Learner
+from tests.batches import ROOT
 from tests.signals import cents, tone
 
 FIXTURES = Path(__file__).parent
@@ -42,9 +43,10 @@ def test_the_model_decodes_with_ten_bins(tmp_path):
     assert np.median(above) == pytest.approx(CENTS_PER_BIN / 2, abs=2)
 
 
-def test_the_checkpoint_carries_on_as_if_it_had_never_stopped():
+@pytest.mark.parametrize("folder", [FIXTURES / "version_3", ROOT / "tests/release/3f34468"])
+def test_the_checkpoint_carries_on_as_if_it_had_never_stopped(folder):
     straight, resumed = Line(), Line()
     straight.train(range(15))
-    assert resumed.load_checkpoint(FIXTURES / "version_3/checkpoint.npz") == {"step": 12}
+    assert resumed.load_checkpoint(folder / "checkpoint.npz") == {"step": 12}
     resumed.train(range(12, 15))
     np.testing.assert_allclose(resumed.networks[0].kernel, straight.networks[0].kernel, atol=0.01)

@@ -4,7 +4,6 @@ import json
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from resine.core.timbre_config import TimbreConfig
@@ -49,13 +48,3 @@ def test_encoders_that_began_with_another_shipped_model_carry_on(release, run, t
     """The small model that the run began with stands for that release's shipped one."""
     train(Plan((record(tmp_path / "in"),), Path("run"), "encoders", steps=3))
     assert_carried_on("encoders")
-
-
-def test_a_checkpoint_of_version_2_carries_on_as_if_it_had_never_stopped():
-    from tests.pretrained.test_version_3 import Line
-
-    straight, resumed = Line(), Line()
-    straight.train(range(15))
-    assert resumed.load_checkpoint(ROOT / "tests/release/3f34468/checkpoint.npz") == {"step": 12}
-    resumed.train(range(12, 15))
-    np.testing.assert_allclose(resumed.networks[0].kernel, straight.networks[0].kernel, atol=0.01)
