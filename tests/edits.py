@@ -11,7 +11,7 @@ EDITS = [
     {"transpose": 0},
     {"transpose": 3, "keep_formants": True},
     {"transpose": -2, "residual": "synth"},
-    {"formant": 2},
+    {"formant": 2, "part": "all"},
     {"stretch": 1.25},
     {"stretch": 1.5, "keep_vibrato": True},
     {"tune": 1},

@@ -8,6 +8,7 @@ from resine.core.analysis import ModeChoice, Residual
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.errors import OptionError
 from resine.core.limits import MAX_DURATION_S
+from resine.core.parts import Part
 from resine.edit.setting import MOST_HARMONY_VOICES, STEPS, Setting, Stage
 
 COMMON, TUNING, TONE, INSTRUMENT = "", "Tuning and harmony", "Tone and noise", "Instrument options"
@@ -157,6 +158,11 @@ class Recipe:
         4.0, "freeze", SHAPING, "Freeze for",
         "How long the frozen moment is held.",
         unit="s", metavar="SECONDS", low=0.25, high=600, step=0.25, needs=("freeze",))
+    part: Part | None = _edit(
+        None, "none", COMMON, "Part of a song",
+        "What the edits change in a song. By default, those that need one pitch go to the lead, "
+        "and the others change everything.",
+        kind="choice", choices=get_args(Part))
     mode: ModeChoice = _edit(
         "auto", "analysis", COMMON, "The sound is",
         "harmonic is for one note at a time, and sinusoidal for chords; auto chooses.",

@@ -2,6 +2,7 @@
 
 import pickle
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
@@ -18,11 +19,14 @@ class Spool(Generic[Item]):
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._offsets = []
+        self._lock = threading.Lock()  # Readers share the file's position.
         for item in items:
             self._offsets.append(self._file.tell())
             pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
 
     def __iter__(self) -> Iterator[Item]:
         for offset in self._offsets:
-            self._file.seek(offset)
-            yield pickle.load(self._file)
+            with self._lock:
+                self._file.seek(offset)
+                item = pickle.load(self._file)
+            yield item

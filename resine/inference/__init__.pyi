@@ -1,8 +1,10 @@
+from . import lead as lead
 from . import warm_up as warm_up
 from .conversion import write_conversion as write_conversion
 from .exports import write_exports as write_exports
 from .model import Model as Model
 from .model import load_chord_model as load_chord_model
+from .model import load_lead_model as load_lead_model
 from .model import load_model as load_model
 from .morph_target import load_target as load_target
 from .note_edits import with_note_edits as with_note_edits

@@ -14,6 +14,8 @@ from resine.core.audio import Audio
 from resine.core.chunks import fitting_frames, recut
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
+from resine.core.parts import Part
+from resine.core.streams import difference
 from resine.edit.recipe import Recipe
 from resine.files.analysis_file import is_analysis, open_analysis
 from resine.files.exports.streams import outline
@@ -28,7 +30,11 @@ from resine.inference.pitch import RangeHz
 from resine.inference.render import render_blocks
 from resine.inference.survey import Survey, survey
 
-_SURVEYED, _TRANSCRIBED = 0.35, 0.55  # how far a job has come after each of these passes
+# How far a job has come after each of these passes.
+_SURVEYED, _FOLLOWED, _TRANSCRIBED, _SEPARATED = 0.35, 0.45, 0.55, 0.6
+
+_NO_LEAD = "no lead was found in this sound: no singer or soloist stands out; leave out --part lead"
+_NO_BACKING = "this sounds like a solo, which has no backing; leave out --part backing"
 
 Found = TypeVar("Found")
 
@@ -42,6 +48,7 @@ class Source:
 
     read: Callable[[OnProgress], Iterable[Any]]  # its blocks, from the start at each call
     model: Model
+    lead_model: Model | None = None  # by default the shipped one, which is loaded only for a mix
     range_hz: RangeHz = (MIN_F0_HZ, MAX_F0_HZ)
     channel_count: int = 1
     metadata: Metadata = field(default_factory=Metadata)
@@ -80,6 +87,38 @@ class Source:
 
         return self._once("transcript", transcribe)
 
+    @property
+    def is_solo(self) -> bool:
+        return self.mode == "harmonic" or self.survey.texture == "solo"
+
+    @property
+    def lead_pitch(self) -> Pitch:
+        """Unvoiced in the lead's rests. Nothing is separated for it."""
+        if self.is_solo:
+            return self.pitch
+        return self._once(
+            "lead pitch",
+            lambda: inference.lead.follow_lead(
+                self.blocks(_FOLLOWED), self._lead_model(), self.range_hz
+            ),
+        )
+
+    @property
+    def is_song(self) -> bool:
+        """Whether it is a mix with a lead, and so has two parts."""
+        return not self.is_solo and inference.lead.has_lead(self.lead_pitch)
+
+    def part(self, name: Part) -> "Source":
+        """A solo is its own lead, and a recording without a lead is its own backing."""
+        if name == "all":
+            return self
+        if self.is_song:
+            return self._once(name, self._lead if name == "lead" else self._backing)
+        is_all_lead = self.is_solo and bool(self.pitch.voiced.any())
+        if is_all_lead != (name == "lead"):
+            raise OptionError(_NO_BACKING if is_all_lead else _NO_LEAD)
+        return self
+
     def chunks(self, mode: Mode, residual: Residual, with_noise: bool = True) -> Iterable[Analysis]:
         analyze = partial(
             analyze_chunks, pitch=self.survey.pitch, mode=mode, model=self.model, residual=residual
@@ -91,7 +130,43 @@ class Source:
     def with_sound(self, blocks: Iterable[Audio]) -> "Source":
         """This source once its samples have been changed."""
         spool = Spool(blocks)
-        return Source(read=lambda progress: spool, model=self.model, range_hz=self.range_hz)
+        return Source(
+            read=lambda progress: spool,
+            model=self.model,
+            lead_model=self.lead_model,
+            range_hz=self.range_hz,
+        )
+
+    def _lead_model(self) -> Model:
+        return self.lead_model or inference.load_lead_model()
+
+    def _lead_blocks(self) -> Iterable[Audio]:
+        """The separation runs once, when the samples are first read, and then waits on disk."""
+
+        def separate() -> Spool[Audio]:
+            pitch, model = self.lead_pitch, self._lead_model()
+            return Spool(inference.lead.take_lead(self.blocks(_SEPARATED), pitch, model))
+
+        return self._once("lead blocks", separate)
+
+    def _lead(self) -> "Source":
+        lead = self._reading(self._lead_blocks)
+        lead._found["survey"] = Survey(self.lead_pitch, "solo")
+        return lead
+
+    def _backing(self) -> "Source":
+        return self._reading(lambda: difference(self.blocks(0), self._lead_blocks()))
+
+    def _reading(self, blocks: Callable[[], Iterable[Audio]]) -> "Source":
+        return Source(
+            read=lambda progress: blocks(),
+            model=self.model,
+            range_hz=self.range_hz,
+            channel_count=self.channel_count,
+            metadata=self.metadata,
+            warnings=self.warnings,
+            keeps_chunks=self.keeps_chunks,
+        )
 
     def _once(self, key: Hashable, find: Callable[[], Found]) -> Found:
         with self._locks[key]:

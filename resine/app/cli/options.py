@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from resine.core import analysis
+from resine.core import analysis, parts
 from resine.files.atomic import NO_STANDARD_OUTPUT
 
 
@@ -56,6 +56,10 @@ Mode = Annotated[
         help="harmonic for one note at a time; sinusoidal for chords and bells; "
         "auto chooses for each file."
     ),
+]
+Part = Annotated[
+    parts.Part | None,
+    typer.Option(help="Of a song: the singer or soloist, everything else, or the whole mix."),
 ]
 Residual = Annotated[
     analysis.Residual,

@@ -145,7 +145,8 @@ def _upload(name: str, value: Any) -> Upload:
 
 
 def _edit(name: str, value: Any) -> Any:
-    if (name, value) in (("octave", AUTOMATIC), ("residual", AUTOMATIC), ("scale", NO_SCALE)):
+    is_automatic = name in ("octave", "residual", "part") and value == AUTOMATIC
+    if is_automatic or (name, value) == ("scale", NO_SCALE):
         return None
     if isinstance(value, list) and SETTINGS[name].kind == "intervals":
         value = ",".join(map(str, value))
