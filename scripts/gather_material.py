@@ -80,6 +80,37 @@ SOURCES = (
         "702ad0c525bd73844858c7ee7eddfb5a646e2c52",
         r"app/public/instruments/(LICENSE\.md|(piano|acoustic-guitar|french-horn)/.*)",
     ),
+    Source(  # The pieces that are left out are covers.
+        "music",
+        "tannerhelland/free-music",
+        "f6bfe16f49feab2181075ab86b13b24740592aa6",
+        r"LICENSE\.md|(?!.*(arrangement|Castlevania|Christmas|Fantasy|DragonFyre|Tiberian))"
+        r"(midi/.*|mp3/(Faith \(|Fate|Find|Ha|Hi|Ho|Le|Lo|Ma|N|O|P|Rei|Rem|Su|The [HJ]|U|Wi).*)",
+    ),
+    Source(
+        "scores",
+        "m-malandro/CC0-midis",
+        "846665068b3d1d82cd88ddcb5b6e6ddc2a3c6ba4",
+        r"LICENSE|midis/.*\.mid",
+    ),
+    Source(
+        "nitech",
+        "nnsvs/nnsvs",
+        "4415519486422e01df875f2a8afd69aed76286dc",
+        r"tests/data/.*(_00[47]\.wav|COPYING)",
+    ),
+    Source(
+        "vocobox",
+        "vocobox/human-voice-dataset",
+        "77248fc69fd93c40a69d49c0cade4144c5d7a9f4",
+        r"LICENSE|data/voices/martin/.*/exports/mono/.*\.wav",
+    ),
+    Source(
+        "vocalset",
+        "BrendanJamesLynskey/Vocal_Synthesis",
+        "84b280287c98f67420bea5fc56898a6fd453f5de",
+        r"README\.md|voices/.*\.wav",
+    ),
 )
 
 

@@ -79,6 +79,10 @@ def _shipped_chord_model() -> Model:
     return Model(open_chord_folder(DEFAULT_CHORD_MODEL))
 
 
+def load_lead_model(name_or_path: str | os.PathLike[str] = "lead") -> Model:
+    return load_model(DEFAULT_MODEL if name_or_path == "lead" else name_or_path)
+
+
 def open_session(folder: Folder[Any], network: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # The networks are too small to gain from threads; batches run a process per core instead.

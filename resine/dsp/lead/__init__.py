@@ -1,0 +1,1 @@
+"""Following the lead through a mix, and taking it out."""
