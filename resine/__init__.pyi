@@ -26,7 +26,6 @@ from .files.note_table import load_notes as load_notes
 from .files.pitch_import import load_pitch as load_pitch
 from .files.reading import load_audio as load_audio
 from .files.writing import save_audio as save_audio
-from .inference.analyze import analyze as analyze
 from .inference.edits import balance as balance
 from .inference.edits import brighten as brighten
 from .inference.edits import harmonize as harmonize
@@ -47,5 +46,6 @@ from .inference.runner import apply_recipe as apply_recipe
 from .inference.timbre.loading import load_timbre as load_timbre
 from .inference.timbre.player import play as play
 from .inference.timbre.sampling import save_sfz as save_sfz
+from .inference.whole_analysis import analyze as analyze
 
 __version__: str

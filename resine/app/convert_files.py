@@ -30,6 +30,7 @@ def convert(
     model: ModelSource = DEFAULT_MODEL,
     mono: bool | None = None,
     stems: bool = False,
+    harmony_stems: bool = False,
     format: str | None = None,
     bit_depth: int | None = None,
     sample_rate: int | None = None,
@@ -52,7 +53,9 @@ def convert(
         fmax_hz: The highest pitch to look for, in hertz.
         model: A model, or its folder.
         mono: Mix down to one channel.
-        stems: Also write NAME.tonal and NAME.noise, which sum to the output.
+        stems: Also write NAME.tonal and NAME.noise, which sum to the output. With `part="lead"`
+            or `"backing"`, they are NAME.lead and NAME.backing.
+        harmony_stems: Also write each added voice, as NAME.harmony1 and so on.
         format: For a folder: "wav" (the default), "flac", "mp3" or "ogg".
         bit_depth: 16, 24 or 32 (float); by default the most that the format has.
         sample_rate: Of the output, in hertz; by default the input's.
@@ -80,6 +83,7 @@ def convert(
         recipe=(recipe or Recipe()).updated(**edits),
         encoding=Encoding(output_format(inputs, destination, format), bit_depth, sample_rate),
         stems=stems,
+        harmony_stems=harmony_stems,
     )
     jobs = plan_jobs(task, inputs, destination)
     # In this process: others would run the caller's script again as they start.

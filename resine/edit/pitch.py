@@ -56,7 +56,7 @@ def change_pitch_chunks(
     curve: Pitch | None = None,
 ) -> Iterator[Analysis]:
     """Follow `curve`, and then tune, transpose and harmonize. `notes` are the whole line's."""
-    added = len(recipe.harmony) + len(recipe.harmony_steps)
+    added = recipe.harmony_count
     if added and any(recipe.harmony_pan):
         chunks = map(in_stereo, chunks)
     melody = _Melody(notes, key or Key(), curve, VibratoKeeper())

@@ -163,6 +163,10 @@ class Recipe:
         "What the edits change in a song. By default, those that need one pitch go to the lead, "
         "and the others change everything.",
         kind="choice", choices=get_args(Part))
+    lead_from: str | None = _edit(
+        None, "analysis", ANALYSIS, "The lead from a stem of this song",
+        "Take a song's lead from this stem, such as a separator's vocals. Its gain and its offset "
+        "are found.", kind="path")
     mode: ModeChoice = _edit(
         "auto", "analysis", COMMON, "The sound is",
         "harmonic is for one note at a time, and sinusoidal for chords; auto chooses.",
@@ -189,7 +193,7 @@ class Recipe:
             named &= self._given | self.changes().keys()
         object.__setattr__(self, "_given", frozenset(named))
         check_range(self.fmin, self.fmax)
-        if (count := len(self.harmony) + len(self.harmony_steps)) > MOST_HARMONY_VOICES:
+        if (count := self.harmony_count) > MOST_HARMONY_VOICES:
             raise OptionError(f"a harmony has at most {MOST_HARMONY_VOICES} voices, not {count}")
 
     def given(self) -> dict[str, Any]:
@@ -213,6 +217,11 @@ class Recipe:
         """Whether it asks for an edit, even for one that changes nothing."""
         settings = [SETTINGS[name] for name in self.given()]
         return any(each.stage not in ("analysis", "none") and not each.needs for each in settings)
+
+    @property
+    def harmony_count(self) -> int:
+        """How many voices it adds."""
+        return len(self.harmony) + len(self.harmony_steps)
 
     def updated(self, **settings: Any) -> "Recipe":
         """With these settings given too. None takes a setting out."""

@@ -1,4 +1,3 @@
-from . import lead as lead
 from . import warm_up as warm_up
 from .conversion import write_conversion as write_conversion
 from .exports import write_exports as write_exports

@@ -8,58 +8,16 @@ import numpy as np
 from resine.core.analysis import (
     Analysis,
     Mode,
-    ModeChoice,
     Pitch,
     Residual,
-    check_mode,
-    check_residual,
 )
 from resine.core.audio import Audio
-from resine.core.chunks import ANALYSIS_MARGIN_S, concatenate, section, windows
-from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
+from resine.core.chunks import ANALYSIS_MARGIN_S, section, windows
 from resine.dsp.attacks import find_attacks
 from resine.dsp.dc_offset import remove_offset
 from resine.dsp.ends import continued, steadied
-from resine.files.reading import AudioSource, blocks_of
 from resine.inference.controls import find_harmonics, find_sinusoids
-from resine.inference.model import Model, ModelSource, load_model
-from resine.inference.survey import survey
-from resine.pretrained.folder import DEFAULT_MODEL
-
-
-def analyze(
-    audio: AudioSource,
-    *,
-    mode: ModeChoice = "auto",
-    fmin_hz: float = MIN_F0_HZ,
-    fmax_hz: float = MAX_F0_HZ,
-    model: ModelSource = DEFAULT_MODEL,
-    residual: Residual = "synth",
-) -> Analysis:
-    """Take a recording apart into voices and noise.
-
-    Args:
-        audio: An `Audio`, or the path of a file.
-        mode: "auto" chooses "harmonic" for a solo and "sinusoidal" for anything else. The
-            result's `mode` says which.
-        fmin_hz: The lowest pitch to look for, in hertz.
-        fmax_hz: The highest pitch to look for, in hertz.
-        model: A model, or its folder.
-        residual: "keep" also keeps what the voices leave as a waveform, as `convert` does for
-            edits. They carry it along, and `render` plays it in place of the noise.
-
-    Example:
-        >>> analysis = resine.analyze("take.wav")
-        >>> analysis.mode, round(float(np.median(analysis.f0_hz)))
-        ('harmonic', 220)
-    """
-    check_mode(mode)
-    check_residual(residual)
-    check_range(fmin_hz, fmax_hz)
-    loaded, blocks = load_model(model), list(blocks_of(audio))
-    found = survey(blocks, loaded, (fmin_hz, fmax_hz))
-    chosen = found.fitting_mode if mode == "auto" else mode
-    return concatenate(list(analyze_chunks(blocks, found.pitch, chosen, loaded, residual)))
+from resine.inference.model import Model
 
 
 def analyze_chunks(

@@ -1,13 +1,12 @@
 """Writing a converted sound, with the metadata to match."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from resine.core.analysis import Analysis
-from resine.core.audio import Audio
 from resine.core.remarks import Remark, as_warnings
 from resine.core.semitones import hz_to_semitones
 from resine.edit.recipe import Recipe
@@ -16,37 +15,34 @@ from resine.files.metadata.values import Metadata
 from resine.files.writing import write_audio
 from resine.inference.fingerprints import RecipeFiles
 from resine.inference.planner import make_plan
-from resine.inference.render import render_chunks
-from resine.inference.runner import edited_chunks, with_changed_notes
+from resine.inference.runner import edited_pieces
 from resine.inference.source import Source
 
 
 def write_conversion(
-    source: Source, recipe: Recipe, files: RecipeFiles, targets: Sequence[Path], encoding: Encoding
+    source: Source,
+    recipe: Recipe,
+    files: RecipeFiles,
+    targets: Sequence[Path],
+    encoding: Encoding,
+    stems: Sequence[str],
 ) -> list[Remark]:
-    """Write the result to the first target, and its tonal and noise stems to any others."""
-    plan = make_plan(
-        files.located(recipe), source, stems=bool(targets[1:]), timbre=files.load_timbre()
-    )
+    """Write the result to the first target, and the named stems to the others."""
+    plan = make_plan(files.located(recipe), source, stems=stems, timbre=files.load_timbre())
     voiced_hz: list[np.ndarray] = []
 
     def noting_pitch(chunk: Analysis) -> Analysis:
         voiced_hz.append(chunk.f0_hz[chunk.pitch.voiced])
         return chunk
 
-    def pieces() -> Iterator[list[Audio]]:
-        if plan.keeps_samples and not targets[1:]:
-            yield from ([block] for block in with_changed_notes(plan, source).blocks())
-            return
-        for stems in render_chunks(map(noting_pitch, edited_chunks(plan, source))):
-            yield [stems.mix(), *stems][: len(targets)]
-
     def metadata() -> Metadata:
-        return _edited_metadata(source, recipe, np.concatenate([[], *voiced_hz]))
+        # While one part stays where it was, the song keeps its key.
+        whole = recipe.updated(transpose=None) if plan.parts and recipe.part else recipe
+        return _edited_metadata(source, whole, np.concatenate([[], *voiced_hz]))
 
-    untouched = plan.keeps_samples
+    pieces, untouched = edited_pieces(plan, source, stems, noting_pitch), plan.keeps_samples
     written = write_audio(
-        pieces(), targets, encoding, metadata, keeps_level=untouched, mends_loops=not untouched
+        pieces, targets, encoding, metadata, keeps_level=untouched, mends_loops=not untouched
     )
     misfit = files.misfit(source.pitch.times_s[-1]) if recipe.pitch_from else []
     return [*as_warnings(source.warnings), *plan.remarks, *as_warnings([*misfit, *written])]

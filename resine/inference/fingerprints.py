@@ -127,6 +127,10 @@ class RecipeFiles:
             inference.load_target(path := Path(recipe.morph).absolute())
             locations["morph"], fingerprints["morph"] = str(path), _sound_fingerprint(path)
             paths.append(path)
+        if recipe.lead_from is not None:
+            fingerprints["lead_from"] = _sound_fingerprint(path := Path(recipe.lead_from))
+            locations["lead_from"] = str(path.absolute())
+            paths.append(path)
         if recipe.timbre is not None:
             timbre = TimbreChoice.find(recipe.timbre)
             locations["timbre"], fingerprints["timbre"] = timbre.location, timbre.fingerprint

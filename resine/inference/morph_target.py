@@ -8,7 +8,7 @@ from resine.dsp.describe.timbre_frames import HIGHEST_RATE
 from resine.edit.morph import Target
 from resine.files.mixdown import mono_opening
 from resine.files.reading import open_audio
-from resine.inference.analyze import analyze
+from resine.inference.whole_analysis import analyze
 
 LONGEST_TARGET_S = 300  # It is held in memory whole.
 

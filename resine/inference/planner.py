@@ -1,7 +1,7 @@
-"""Every decision of a conversion: the mode, the residual, the key, and the order of the edits."""
+"""Every decision of a conversion: the part, mode, residual and key, and the order of the edits."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,9 +9,12 @@ from resine import edit, inference
 from resine.core.analysis import Analysis, Mode, Pitch, Residual
 from resine.core.audio import Audio
 from resine.core.errors import OptionError
-from resine.core.remarks import Remark
+from resine.core.notes import Note
+from resine.core.parts import Part
+from resine.core.remarks import Remark, as_warnings
 from resine.edit.amounts import WAVEFORM_AMOUNT, least_amount
 from resine.edit.key import Key, choose_key, needs_key
+from resine.edit.parts import one_pitch_edits, split_recipe
 from resine.edit.recipe import Recipe, needing_pitch, needs_notes, stages_of
 from resine.files.note_table import load_notes
 from resine.files.pitch_import import load_pitch
@@ -27,16 +30,18 @@ _MODES = {
     "chords": "sinusoidal mode, for several notes at once",
     "unpitched": "sinusoidal mode, for a sound without a pitch",
 }
-_REBUILT = Remark(
-    "rebuilt", "the sound from its partials and noise alone (resynthesis), as no edit was asked for"
-)
+_REBUILT = "from its partials and noise alone (resynthesis), as no edit was asked for"
+_UNUSED_STEM = "--lead-from has no effect on these edits of the whole mix; add --part lead"
 _FOR_THE_EDITS = Remark("chose", "harmonic mode, since the edits need one pitch")
 _ONLY_ONE_NOTE = "this sounds like several notes at once, and harmonic mode follows only one"
 
 
 @dataclass(frozen=True)
 class Plan:
-    """First single notes are changed in the samples. The result is analysed, and then edited."""
+    """First single notes, or a song's parts, are changed in the samples.
+
+    The result is analysed, and then edited.
+    """
 
     note_steps: Sequence[NoteStep]
     mode: Mode
@@ -44,20 +49,78 @@ class Plan:
     steps: Sequence[Step]
     remarks: Sequence[Remark]
     with_noise: bool  # whether it has to be measured, which takes a tenth of the time
-    keeps_samples: bool  # Away from changed notes, the output is the input itself.
+    keeps_samples: bool  # Away from changed notes or a changed lead, the output is the input.
+    part: Part = "all"  # which the sound is, and so which stem it goes to
+    parts: Sequence["Plan"] = ()  # of a song: the lead's plan and the backing's
+    keeps_rests: bool = False  # Where the sound was silent, it stays so.
+    harmony_count: int = 0
 
 
 def make_plan(
     recipe: Recipe,
     source: Source,
     *,
-    stems: bool = False,
+    stems: Sequence[str] = (),
     timbre: "inference.Timbre | None" = None,
     curve: Pitch | None = None,
 ) -> Plan:
     """`timbre` and `curve` stand in for the files that the recipe names."""
+    if "lead" in stems and not recipe.is_edit and not recipe.residual and source.has_residual:
+        recipe = recipe.updated(residual="keep")  # The parts are wanted as they were recorded.
+    notes = load_notes(recipe.notes) if recipe.notes else []
+    plan_of = partial(_sound_plan, stems=stems, timbre=timbre, curve=curve)
+    if not goes_by_part(recipe, source, stems):
+        plan = plan_of(recipe, source, recipe.part or "all", notes)
+        is_unused = bool(recipe.lead_from) and not any(x.part and x.is_changed for x in notes)
+        return replace(plan, remarks=[*plan.remarks, *as_warnings([_UNUSED_STEM] * is_unused)])
+
+    choose_residual(recipe, source)  # for its error
+    lead, backing = (
+        plan_of(own, source.part(part), part, _notes_of(part, notes))
+        for part, own in split_recipe(recipe).items()
+    )
+    # Under a change of time the rests move, and the backing has no samples to keep.
+    lead = replace(lead, keeps_rests=not stages_of(recipe) & {"time", "freeze"})
+    remarks = [*_part_remarks(recipe), *lead.remarks, *backing.remarks]
+    mode = source.mode or "sinusoidal"
+    return Plan([], mode, "keep", [], remarks, False, backing.keeps_samples, parts=(lead, backing))
+
+
+def goes_by_part(recipe: Recipe, source: Source, stems: Sequence[str] = ()) -> bool:
+    """Whether the lead and the backing are edited apart. Naming a mode treats a mix as one."""
+    if recipe.part:
+        return source.part(recipe.part) is not source
+    is_wanted = "lead" in stems or (recipe.mode == "auto" and bool(one_pitch_edits(recipe)))
+    return is_wanted and source.is_song
+
+
+def _notes_of(part: Part, notes: Sequence[Note]) -> list[Note]:
+    """A note that names no part is changed wherever it sounds."""
+    own = [replace(note, part=None) for note in notes if note.part in (part, None)]
+    return own if any(note.is_changed for note in own) else []
+
+
+def _part_remarks(recipe: Recipe) -> list[Remark]:
+    if recipe.part or not (keys := one_pitch_edits(recipe)):
+        return []
+    keys += ["harmony"] * bool(recipe.harmony)
+    return [Remark("chose", f"the lead of this song for {' and '.join(keys)}")]
+
+
+def _sound_plan(
+    recipe: Recipe,
+    source: Source,
+    part: Part,
+    notes: Sequence[Note],
+    *,
+    stems: Sequence[str],
+    timbre: "inference.Timbre | None",
+    curve: Pitch | None,
+) -> Plan:
+    """For a recording that is edited as one sound, or for one part of a song."""
     residual = choose_residual(recipe, source)
-    if residual == "keep" and stages_of(recipe) <= {"notes", "analysis", "none"} and not stems:
+    is_unchanged = stages_of(recipe) <= {"notes", "analysis", "none"}
+    if residual == "keep" and is_unchanged and "tonal" not in stems:
         mode, remarks = source.mode or "harmonic", list[Remark]()  # Nothing will be analysed.
     else:
         mode, remarks = choose_mode(recipe, source)
@@ -69,11 +132,11 @@ def make_plan(
         key = choose_key(recipe, transcript.line_notes(curve) if curve else transcript.notes)
         remarks += [Remark("chose", f"the key of {key.found}")] * bool(key.found)
     if not recipe.is_edit and recipe.residual is None:
-        remarks.append(_REBUILT)
+        remarks.append(Remark("rebuilt", f"the {'sound' if part == 'all' else part} {_REBUILT}"))
 
     note_steps: list[NoteStep] = []
-    if recipe.notes:
-        note_steps.append(partial(steps.change_notes, notes=load_notes(recipe.notes)))
+    if notes:
+        note_steps.append(partial(steps.change_notes, notes=notes))
     if recipe.tune and mode == "sinusoidal":
         note_steps.append(partial(steps.tune_chords, key=key, strength=recipe.tune))
         recipe = recipe.updated(tune=None)
@@ -106,12 +169,15 @@ def make_plan(
 
     keeps_samples = not found and (residual == "keep" or (bool(note_steps) and not recipe.residual))
     with_noise = residual == "synth" or bool(stages & {"notes", "freeze", "morph"})
-    return Plan(note_steps, mode, residual, found, remarks, with_noise, keeps_samples)
+    plan = Plan(note_steps, mode, residual, found, remarks, with_noise, keeps_samples)
+    return replace(plan, part=part, harmony_count=recipe.harmony_count)
 
 
 def choose_mode(recipe: Recipe, source: Source) -> tuple[Mode, list[Remark]]:
     """An analysis keeps its mode if the edits can work in it."""
     recipe.check_mode()
+    if goes_by_part(recipe, source):
+        return source.mode or "sinusoidal", []
     needing = needing_pitch(recipe) + ["timbre"] * _has_timbre(recipe)
     if source.mode == "harmonic" and recipe.mode != "sinusoidal":
         return source.mode, []

@@ -1,14 +1,18 @@
 """Carrying out a plan, a chunk at a time. The command, Python and the app all come here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 from resine import inference
 from resine.core.analysis import Analysis, Pitch
 from resine.core.chunks import concatenate
+from resine.core.streams import Piece
 from resine.edit.recipe import Recipe
+from resine.edit.rests import frame_powers, gate, gated
 from resine.inference.model import load_model
 from resine.inference.planner import Plan, make_plan
 from resine.inference.source import AnalysedSource, Source
+from resine.inference.stems import mixed_pieces, plain_pieces, rendered_pieces
 
 
 def apply_recipe(analysis: Analysis, recipe: Recipe) -> Analysis:
@@ -18,7 +22,8 @@ def apply_recipe(analysis: Analysis, recipe: Recipe) -> Analysis:
         analysis: The sound to change; it is left as it is. Make it with `residual="keep"` for the
             sound that `convert` gives.
         recipe: The edits. Those of pitch are made in one pass, which blurs less than a chain of
-            functions. For edits of notes, the sound is rendered, changed and analysed again.
+            functions. For edits of notes, or of a song's parts, the sound is rendered, changed and
+            analysed again.
 
     Example:
         >>> choir = resine.apply_recipe(analysis, resine.Recipe(tune=1, harmony=(3, 7)))
@@ -39,19 +44,43 @@ def edit_analysis(
     if not recipe.is_edit and not recipe.residual:
         return analysis
     source = AnalysedSource.of([analysis], load_model())
+    source.lead_stem = Path(recipe.lead_from) if recipe.lead_from else None
     plan = make_plan(recipe, source, timbre=timbre, curve=curve)
     return concatenate(list(edited_chunks(plan, source)))
 
 
-def with_changed_notes(plan: Plan, source: Source) -> Source:
+def edited_pieces(
+    plan: Plan,
+    source: Source,
+    stems: Sequence[str] = (),
+    watch: Callable[[Analysis], Analysis] = lambda chunk: chunk,
+) -> Iterable[Piece]:
+    """The edited sound with the named stems. `watch` sees the chunks, except those of parts."""
+    if plan.parts:
+        return mixed_pieces(*(edited_pieces(x, source.part(x.part), stems) for x in plan.parts))
+    source = _with_changed_samples(plan, source)
+    if plan.keeps_samples and "tonal" not in stems:
+        return plain_pieces(source.blocks(), stems, plan.part)
+    chunks = map(watch, _through_steps(plan, source))
+    pieces = rendered_pieces(chunks, stems, plan.part, plan.harmony_count)
+    return gated(pieces, gate(frame_powers(source.blocks()) > 0)) if plan.keeps_rests else pieces
+
+
+def edited_chunks(plan: Plan, source: Source) -> Iterable[Analysis]:
+    return _through_steps(plan, _with_changed_samples(plan, source))
+
+
+def _with_changed_samples(plan: Plan, source: Source) -> Source:
+    if plan.parts:
+        source = source.with_sound(sound for (sound,) in edited_pieces(plan, source))
     for step in plan.note_steps:
         source = source.with_sound(step(source))
     return source
 
 
-def edited_chunks(plan: Plan, source: Source) -> Iterable[Analysis]:
+def _through_steps(plan: Plan, source: Source) -> Iterable[Analysis]:
     residual = "keep" if plan.keeps_samples else plan.residual
-    chunks = with_changed_notes(plan, source).chunks(plan.mode, residual, plan.with_noise)
+    chunks = source.chunks(plan.mode, residual, plan.with_noise)
     for step in plan.steps:
         chunks = step(chunks)
     return chunks

@@ -25,7 +25,9 @@ from resine.files.mixdown import mixed_down
 from resine.files.reading import OnProgress, open_audio
 from resine.files.spooling import Spool
 from resine.inference.analyze import analyze_chunks
-from resine.inference.model import Model, load_model
+from resine.inference.lead import follow_lead, has_lead, take_lead
+from resine.inference.lead_stem import lead_from_stem
+from resine.inference.model import Model, load_lead_model, load_model
 from resine.inference.pitch import RangeHz
 from resine.inference.render import render_blocks
 from resine.inference.survey import Survey, survey
@@ -49,6 +51,7 @@ class Source:
     read: Callable[[OnProgress], Iterable[Any]]  # its blocks, from the start at each call
     model: Model
     lead_model: Model | None = None  # by default the shipped one, which is loaded only for a mix
+    lead_stem: Path | None = None  # holds the lead, which is then not separated
     range_hz: RangeHz = (MIN_F0_HZ, MAX_F0_HZ)
     channel_count: int = 1
     metadata: Metadata = field(default_factory=Metadata)
@@ -89,24 +92,23 @@ class Source:
 
     @property
     def is_solo(self) -> bool:
-        return self.mode == "harmonic" or self.survey.texture == "solo"
+        return not self.lead_stem and (self.mode == "harmonic" or self.survey.texture == "solo")
 
     @property
     def lead_pitch(self) -> Pitch:
         """Unvoiced in the lead's rests. Nothing is separated for it."""
-        if self.is_solo:
-            return self.pitch
-        return self._once(
-            "lead pitch",
-            lambda: inference.lead.follow_lead(
-                self.blocks(_FOLLOWED), self._lead_model(), self.range_hz
-            ),
-        )
+
+        def follow() -> Pitch:
+            if self.lead_stem:
+                return survey(self._lead_blocks(), self.model, self.range_hz).pitch
+            return follow_lead(self.blocks(_FOLLOWED), self._lead_model(), self.range_hz)
+
+        return self.pitch if self.is_solo else self._once("lead pitch", follow)
 
     @property
     def is_song(self) -> bool:
         """Whether it is a mix with a lead, and so has two parts."""
-        return not self.is_solo and inference.lead.has_lead(self.lead_pitch)
+        return bool(self.lead_stem) or (not self.is_solo and has_lead(self.lead_pitch))
 
     def part(self, name: Part) -> "Source":
         """A solo is its own lead, and a recording without a lead is its own backing."""
@@ -138,14 +140,16 @@ class Source:
         )
 
     def _lead_model(self) -> Model:
-        return self.lead_model or inference.load_lead_model()
+        return self.lead_model or load_lead_model()
 
     def _lead_blocks(self) -> Iterable[Audio]:
         """The separation runs once, when the samples are first read, and then waits on disk."""
 
         def separate() -> Spool[Audio]:
+            if self.lead_stem:
+                return lead_from_stem(self.lead_stem, lambda: self.blocks(0))
             pitch, model = self.lead_pitch, self._lead_model()
-            return Spool(inference.lead.take_lead(self.blocks(_SEPARATED), pitch, model))
+            return Spool(take_lead(self.blocks(_SEPARATED), pitch, model))
 
         return self._once("lead blocks", separate)
 
@@ -210,10 +214,15 @@ class AnalysedSource(Source):
 
 
 def open_source(
-    path: Path, recipe: Recipe, model: Model, progress: OnProgress = lambda share: None
+    path: Path,
+    recipe: Recipe,
+    model: Model,
+    progress: OnProgress = lambda share: None,
+    lead_model: Model | None = None,
 ) -> Source:
-    """A sound file or a `.resine` file, with the recipe's pitch range and mixdown."""
+    """A sound file or a `.resine` file, with the recipe's pitch range, mixdown and stem."""
     range_hz = recipe.fmin, recipe.fmax
+    lead_stem = Path(recipe.lead_from) if recipe.lead_from else None
     if not is_analysis(path):
         file = open_audio(path)
         metadata = read_metadata(file)
@@ -222,6 +231,8 @@ def open_source(
         return Source(
             read=file.blocks,
             model=model,
+            lead_model=lead_model,
+            lead_stem=lead_stem,
             range_hz=range_hz,
             channel_count=file.channel_count,
             metadata=metadata,
@@ -241,6 +252,8 @@ def open_source(
     return AnalysedSource(
         read=read,
         model=model,
+        lead_model=lead_model,
+        lead_stem=lead_stem,
         channel_count=saved.channel_count,
         metadata=saved.metadata,
         warnings=("--fmin, --fmax and --model have no effect on a saved analysis",) * is_in_vain,

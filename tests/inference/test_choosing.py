@@ -102,14 +102,14 @@ def test_a_band_that_joins_a_long_solo_moves_too():
 )
 def test_an_edit_that_needs_one_pitch_is_refused_unless_the_mode_insists(edit, mix, convert):
     with pytest.raises(resine.OptionError, match=r"several notes at once .* --mode harmonic"):
-        convert(mix, **edit)
+        convert(mix, part="all", **edit)
     with pytest.warns(UserWarning, match="follows only one"):
         assert len(convert(mix, mode="harmonic", bit_depth=32, **edit)) >= len(mix)
 
 
 def test_a_lead_over_a_soft_guitar_may_have_a_timbre(convert):
     with pytest.warns(UserWarning, match="follows only one"):
-        violin = convert(under(SUNG, GUITAR, 12) / 2, timbre="violin", octave=0)
+        violin = convert(under(SUNG, GUITAR, 12) / 2, timbre="violin", octave=0, part="all")
     assert [round(note.pitch) for note in resine.find_notes(resine.Audio(violin, RATE))][:3] == [
         64,
         66,

@@ -9,6 +9,7 @@ from resine import inference
 from resine.core.errors import OptionError
 from resine.core.remarks import Remark, as_warnings
 from resine.dsp.notes.tonality import find_tonality
+from resine.edit.parts import stem_names
 from resine.edit.recipe import Recipe
 from resine.files.activations import plotting_activations, saving_activations
 from resine.files.analysis_file import SUFFIX, is_analysis, open_analysis, write_analysis
@@ -67,19 +68,26 @@ class RecordingTask(TaskOfFields):
         return is_audio(path)
 
     def open(self, path: Path, progress: OnProgress = lambda share: None) -> "inference.Source":
-        return inference.open_source(path, self.recipe, self.model.load(), progress)
+        return inference.open_source(path, self._located(), self.model.load(), progress)
+
+    def _located(self) -> Recipe:
+        """The recipe, with paths that are valid from any working folder."""
+        return self.recipe
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConvertTask(RecordingTask):
     encoding: Encoding = field(default_factory=Encoding)
     stems: bool = False
+    harmony_stems: bool = False
     files: RecipeFiles = field(init=False)
 
     def __post_init__(self) -> None:
         self.recipe.check_mode()
         if self.recipe.mono and any(self.recipe.harmony_pan):
             raise OptionError("harmony-pan cannot work in a mono output")
+        if self.harmony_stems and not self.recipe.harmony_count:
+            raise OptionError("--harmony-stems has no effect without --harmony or --harmony-steps")
         object.__setattr__(self, "files", RecipeFiles.find(self.recipe))
 
     @property
@@ -87,8 +95,12 @@ class ConvertTask(RecordingTask):
         return (*_PITCH_STAGES, "harmonics", "noise")
 
     @property
+    def stem_names(self) -> tuple[str, ...]:
+        return stem_names(self.recipe, stems=self.stems, harmony_stems=self.harmony_stems)
+
+    @property
     def suffixes(self) -> tuple[str, ...]:
-        parts = ("", ".tonal", ".noise") if self.stems else ("",)
+        parts = ("", *(f".{name}" for name in self.stem_names))
         return tuple(f"{part}.{self.encoding.format}" for part in parts)
 
     def options(self) -> dict[str, Any]:
@@ -97,6 +109,9 @@ class ConvertTask(RecordingTask):
     def accepts(self, path: Path) -> bool:
         return is_analysis(path) or is_audio(path)
 
+    def _located(self) -> Recipe:
+        return self.files.located(self.recipe)
+
     def run(self, source: Path, targets: Sequence[Path], progress: OnProgress) -> list[Remark]:
         return self.write(self.open(source, progress), source, targets)
 
@@ -104,7 +119,9 @@ class ConvertTask(RecordingTask):
         self, source: "inference.Source", name: Path, targets: Sequence[Path]
     ) -> list[Remark]:
         self.encoding.check_channels(name, source.channel_count)
-        return inference.write_conversion(source, self.recipe, self.files, targets, self.encoding)
+        return inference.write_conversion(
+            source, self.recipe, self.files, targets, self.encoding, self.stem_names
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,8 +133,8 @@ class AnalyzeTask(RecordingTask):
         return (SUFFIX, *(EXPORT_SUFFIXES[name] for name in self.exports))
 
     def run(self, source: Path, targets: Sequence[Path], progress: OnProgress) -> list[Remark]:
-        opened = self.open(source, progress)
-        mode, remarks = inference.choose_mode(self.recipe, opened)
+        opened = self.open(source, progress).part(self.recipe.part or "all")
+        mode, remarks = inference.choose_mode(self.recipe.updated(part=None), opened)
         chunks = opened.chunks(mode, inference.choose_residual(self.recipe, opened))
         write_analysis(chunks, targets[0], opened.metadata)
         paths = dict(zip(self.exports, targets[1:], strict=True))

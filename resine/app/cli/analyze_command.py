@@ -31,6 +31,7 @@ def analyze(
     inputs: options.Inputs,
     output: options.OutputOrBeside = None,
     export: Exports = None,
+    part: options.Part = None,
     mode: options.Mode = "auto",
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
@@ -45,7 +46,7 @@ def analyze(
         )
     task = AnalyzeTask(
         model=ModelChoice.find(model),
-        recipe=Recipe(mode=mode, fmin=fmin, fmax=fmax, mono=mono, residual=residual),
+        recipe=Recipe(part=part, mode=mode, fmin=fmin, fmax=fmax, mono=mono, residual=residual),
         exports=export_names(export or []),
     )
     return Work(task, inputs, output)

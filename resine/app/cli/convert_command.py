@@ -26,6 +26,7 @@ def convert(
     preset: edit_options.Preset = None,
     save_preset: edit_options.SavePreset = None,
     stems: options.Stems = False,
+    harmony_stems: options.HarmonyStems = False,
     format_name: options.Format = None,
     bit_depth: options.BitDepth = None,
     sample_rate: options.SampleRate = None,
@@ -37,7 +38,13 @@ def convert(
         raise OptionError(f"there is no --pitch; to move the pitch, use --transpose {pitch}")
     recipe = edit_options.read_recipe(preset, **edits)
     encoding = Encoding(output_format(inputs, output, format_name), bit_depth, sample_rate)
-    task = ConvertTask(model=ModelChoice.find(model), recipe=recipe, encoding=encoding, stems=stems)
+    task = ConvertTask(
+        model=ModelChoice.find(model),
+        recipe=recipe,
+        encoding=encoding,
+        stems=stems,
+        harmony_stems=harmony_stems,
+    )
     if save_preset is None:
         return Work(task, inputs, output, [preset] if preset else [])
     save = partial(edit_options.save_new_preset, task.files.located(recipe), save_preset)

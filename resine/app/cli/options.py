@@ -99,7 +99,16 @@ Stems = Annotated[
     bool,
     typer.Option(
         "--stems",
-        help="Also write NAME.tonal and NAME.noise, which sum to the output.",
+        help="Also write NAME.tonal and NAME.noise, which sum to the output. With --part lead or "
+        "backing, they are NAME.lead and NAME.backing.",
+        rich_help_panel=_WRITING,
+    ),
+]
+HarmonyStems = Annotated[
+    bool,
+    typer.Option(
+        "--harmony-stems",
+        help="Also write each added voice, as NAME.harmony1 and so on.",
         rich_help_panel=_WRITING,
     ),
 ]

@@ -27,7 +27,7 @@ _CHOICES = {
     "part": [("Automatic", AUTOMATIC), ("Lead", "lead"), ("Backing", "backing"), ("All", "all")],
     "residual": [("Keep for edits", AUTOMATIC), ("Keep", "keep"), ("Rebuild", "synth")],
 }
-_FILE_BOXES = {"pitch_from": "melody", "morph": "morph"}
+_FILE_BOXES = {"pitch_from": "melody", "morph": "morph", "lead_from": "lead-from"}
 _SEMITONES = {
     3: "minor third",
     4: "major third",

@@ -9,7 +9,8 @@ from resine.inference.source import Source
 
 
 def source_key(task: RecordingTask) -> Hashable:
-    return task.model, task.recipe.fmin, task.recipe.fmax, task.recipe.mono
+    recipe = task.recipe
+    return task.model, recipe.fmin, recipe.fmax, recipe.mono, recipe.lead_from
 
 
 class Memory:

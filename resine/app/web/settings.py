@@ -32,6 +32,7 @@ _READERS: dict[str, Callable[[Path], object]] = {
     "pitch_from": partial(load_pitch, voiced_needed=True),
     "notes": read_table,
     "morph": open_audio,
+    "lead_from": open_audio,
     "timbre": open_audio,
 }
 
@@ -128,11 +129,14 @@ def read_preset(upload: Upload, menus: Menus) -> tuple[Recipe, list[str]]:
         notes.append(f"the preset follows {Path(recipe.pitch_from).name}; add it as the melody")
     if recipe.morph:
         notes.append(f"the preset morphs toward {Path(recipe.morph).name}; add that sound")
+    if recipe.lead_from:
+        notes.append(f"the preset takes its lead from {Path(recipe.lead_from).name}; add that stem")
     if recipe.notes:
         notes.append(f"the preset uses {Path(recipe.notes).name}; load that table in the editor")
     if recipe.timbre and not (timbre := menus.timbre_like(recipe.timbre)):
         notes.append(f"the preset's instrument, {Path(recipe.timbre).name}, is not on the menu")
-    return recipe.updated(pitch_from=None, morph=None, notes=None, timbre=timbre), notes
+    files = dict.fromkeys(("pitch_from", "morph", "lead_from", "notes"))
+    return recipe.updated(**files, timbre=timbre), notes
 
 
 def _upload(name: str, value: Any) -> Upload:

@@ -15,10 +15,10 @@ from resine.dsp.describe.timbre_features import band_widths_hz
 from resine.dsp.describe.timbre_frames import HIGHEST_RATE, frame_traits, to_frames
 from resine.edit.voices.envelope import move_harmonics
 from resine.files.mixdown import mono_opening
-from resine.inference.analyze import analyze
 from resine.inference.model import load_model
 from resine.inference.notes import transcribe
 from resine.inference.timbre.instrument import Spectra, Timbre
+from resine.inference.whole_analysis import analyze
 
 HEARD_S = 30
 _SHORTEST_S = 0.1
