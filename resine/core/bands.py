@@ -15,3 +15,9 @@ def noise_band_hz(sample_rate: int) -> np.ndarray:
 def band_triangles(band_hz: np.ndarray, bin_hz: np.ndarray) -> np.ndarray:
     """The [bands, bins] matrix that interpolates band values linearly onto `bin_hz`."""
     return np.stack([np.interp(bin_hz, band_hz, row) for row in np.eye(len(band_hz))])
+
+
+def onto_bands(bin_hz: np.ndarray, band_hz: np.ndarray) -> np.ndarray:
+    """The [bins, bands] matrix that interpolates where bands are finer, and averages elsewhere."""
+    weights = np.maximum(band_triangles(bin_hz, band_hz), band_triangles(band_hz, bin_hz).T)
+    return (weights / weights.sum(axis=0)).astype(np.float32)

@@ -1,7 +1,7 @@
 """A model is a folder: `config.json`, `weights.npz`, and one ONNX file per network.
 
 The configuration holds each file's SHA-256, so damage and files from another model are noticed.
-Timbres and chord models are kept the same way under other names, so a folder can hold one of each.
+The other kinds are kept the same way under other names, so a folder can hold one of each.
 """
 
 import hashlib
@@ -14,6 +14,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from resine.core.chord_config import ChordConfig
 from resine.core.config import ModelConfig
 from resine.core.errors import ModelError
+from resine.core.lead_config import LeadConfig
 from resine.core.timbre_config import TIMBRE_NEEDS, TimbreConfig
 
 CONFIG_FILE = "config.json"
@@ -35,9 +36,10 @@ KINDS = {
     ModelConfig: Kind("model", CONFIG_FILE, WEIGHTS_FILE, (2, 3)),
     TimbreConfig: Kind("timbre", TIMBRE_CONFIG_FILE, "timbre.npz", (1, 2)),
     ChordConfig: Kind("chord model", "chords.json", "chords.npz", (1,)),
+    LeadConfig: Kind("lead model", "lead.json", "lead.npz", (1,)),
 }
 
-Config = TypeVar("Config", ModelConfig, TimbreConfig, ChordConfig)
+Config = TypeVar("Config", ModelConfig, TimbreConfig, ChordConfig, LeadConfig)
 
 
 @dataclass(frozen=True)

@@ -4,5 +4,7 @@ from . import evaluation as evaluation
 from . import pretrain as pretrain
 from .chords.train import ChordMaterial as ChordMaterial
 from .chords.train import train_chords as train_chords
+from .lead.material import LeadMaterial as LeadMaterial
+from .lead.train import train_lead as train_lead
 from .run.loop import train_stages as train_stages
 from .run.train import train as train

@@ -14,7 +14,7 @@ from resine.app.cli.models_command import models
 from resine.app.cli.notes_command import notes
 from resine.app.cli.pitch_command import pitch
 from resine.app.cli.play_command import play, sample
-from resine.app.cli.pretrain_command import pretrain, pretrain_chords
+from resine.app.cli.pretrain_command import pretrain, pretrain_chords, pretrain_lead
 from resine.app.cli.train_command import train
 from resine.app.shell import expanded, printable
 from resine.core.errors import ResineError, lacking
@@ -33,6 +33,7 @@ for command in (
     models,
     pretrain,
     pretrain_chords,
+    pretrain_lead,
 ):
     app.command()(command)
 

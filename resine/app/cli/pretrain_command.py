@@ -1,4 +1,4 @@
-"""`resine pretrain` and `resine pretrain-chords`"""
+"""`resine pretrain`, `resine pretrain-chords` and `resine pretrain-lead`"""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -89,6 +89,38 @@ def pretrain_chords(
     material = training.ChordMaterial(fonts, instruments, responses, seed)
     training.train_chords(output, material, model, steps, _say)
     _say(f"Done. Use it with: resine notes --chord-model {quoted(str(output))}")
+
+
+def pretrain_lead(
+    output: Output,
+    steps: Annotated[int, typer.Option(min=1, help="The tracker's; 15 s of songs each.")] = 14000,
+    separator_steps: Annotated[int, typer.Option(min=1, help="The separator's.")] = 4000,
+    speech: Annotated[list[str] | None, _folders("clean speech, which is made to sing")] = None,
+    singing: Annotated[list[str] | None, _folders("singing with no backing")] = None,
+    soloist: Annotated[list[str] | None, _folders("one instrument alone")] = None,
+    music: Annotated[list[str] | None, _folders("music without a singer")] = None,
+    scores: Annotated[list[str] | None, _folders("MIDI files, for the soundfonts")] = None,
+    soundfont: Annotated[list[str] | None, _path(f"{_SOUNDFONT} May be repeated.")] = None,
+    rooms: Rooms = None,
+    bfloat16: Annotated[
+        bool, typer.Option("--bfloat16", help="Twice as fast where the processor has it.")
+    ] = False,
+    model: options.Model = DEFAULT_MODEL,
+    seed: switches.Seed = 0,
+    threads: switches.Threads = None,
+) -> None:
+    """Train the networks that find a song's lead and take it out. Run it again to carry on."""
+    if not speech and not singing:
+        raise OptionError("give --speech or --singing to make singers from")
+    if not music and not soundfont:
+        raise OptionError("give --music or a --soundfont to make backings from")
+    if scores and not soundfont:
+        raise OptionError("--scores needs a --soundfont to play them")
+    _start(threads)
+    given = speech, singing, soloist, music, scores, rooms, soundfont
+    material = training.LeadMaterial(*(tuple(paths or ()) for paths in given), seed=seed)
+    training.train_lead(output, material, model, (steps, separator_steps), bfloat16, _say)
+    _say(f"Done. Use it with: --lead-model {quoted(str(output))}")
 
 
 def _start(threads: int | None) -> None:

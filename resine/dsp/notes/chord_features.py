@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from resine.core.bands import band_triangles
+from resine.core.bands import onto_bands
 from resine.core.chord_config import LOWEST_KEY, STEP_RATE_HZ
 from resine.core.semitones import hz_to_semitones, semitones_to_hz
 from resine.dsp.jit import kernel
@@ -72,8 +72,5 @@ def _spread(places: np.ndarray, values: np.ndarray, planes: np.ndarray) -> None:
 
 @cache
 def _to_bins(fft: int, tuning_semitones: float) -> np.ndarray:
-    """It interpolates where the grid is finer than the spectrum, and averages where coarser."""
     semitones = LOWEST_KEY + tuning_semitones + (np.arange(SEMITONES * THIRDS) - 1) / THIRDS
-    grid_hz, bin_hz = semitones_to_hz(semitones), np.fft.rfftfreq(fft, 1 / PITCH_SAMPLE_RATE)
-    weights = np.maximum(band_triangles(bin_hz, grid_hz), band_triangles(grid_hz, bin_hz).T)
-    return (weights / weights.sum(axis=0)).astype(np.float32)
+    return onto_bands(np.fft.rfftfreq(fft, 1 / PITCH_SAMPLE_RATE), semitones_to_hz(semitones))

@@ -10,6 +10,7 @@ import mido
 import numpy as np
 import soxr
 
+from resine.core.audio import Audio
 from resine.core.errors import ResineError
 from resine.core.grid import TimeGrid
 from resine.core.semitones import semitones_to_hz
@@ -46,14 +47,28 @@ PLAYED_RANGES: dict[int, tuple[int, int]] = {
 }
 
 
-def play_notes(
-    soundfont: Path, program: int, notes: list[tuple[int, int]], held_s: float = NOTE_S
-) -> list[np.ndarray]:
-    """Mono samples of each (MIDI note, velocity), without reverb or chorus."""
+def play_midi(soundfont: Path, midi: mido.MidiFile, sample_rate: int, *, dry: bool) -> Audio:
+    """In stereo; `dry` leaves out the reverb and the chorus."""
     if shutil.which("fluidsynth") is None:
         raise ResineError("playing a soundfont needs the fluidsynth program, which was not found")
     if not soundfont.is_file():
         raise ResineError(f"{soundfont}: no such soundfont")
+    with tempfile.TemporaryDirectory() as folder:
+        notes, wav = Path(folder, "notes.mid"), Path(folder, "notes.wav")
+        midi.save(notes)
+        options = f"-niq -R {not dry:d} -C {not dry:d} -g 0.5 -O float -r {sample_rate}".split()
+        lazily = ["-o", "synth.dynamic-sample-loading=1"]
+        command = ["fluidsynth", *options, *lazily, "-F", wav, soundfont.resolve(), notes]
+        finished = subprocess.run(list(map(str, command)), capture_output=True, check=False)
+        if finished.returncode or not wav.exists():
+            raise ResineError(f"{soundfont}: fluidsynth cannot play it")
+        return load_audio(wav)
+
+
+def play_notes(
+    soundfont: Path, program: int, notes: list[tuple[int, int]], held_s: float = NOTE_S
+) -> list[np.ndarray]:
+    """Mono samples of each (MIDI note, velocity), without reverb or chorus."""
     ticks_per_s = 2000  # at MIDI's default of two beats a second
     track = mido.MidiTrack([mido.Message("program_change", program=program)])
     for note, velocity in notes:
@@ -62,16 +77,8 @@ def play_notes(
         rest_ticks = round(_REST_S * ticks_per_s)
         track.append(mido.Message("control_change", control=120, time=rest_ticks - 200))
         track.append(mido.Message("control_change", control=121, time=200))
-    with tempfile.TemporaryDirectory() as folder:
-        midi, wav = Path(folder, "notes.mid"), Path(folder, "notes.wav")
-        mido.MidiFile(ticks_per_beat=ticks_per_s // 2, tracks=[track]).save(midi)
-        options = f"-niq -R 0 -C 0 -g 0.5 -O float -r {SAMPLE_RATE}".split()
-        lazily = ["-o", "synth.dynamic-sample-loading=1"]
-        command = ["fluidsynth", *options, *lazily, "-F", wav, soundfont.resolve(), midi]
-        finished = subprocess.run(list(map(str, command)), capture_output=True, check=False)
-        if finished.returncode or not wav.exists():
-            raise ResineError(f"{soundfont}: fluidsynth cannot play it")
-        samples = load_audio(wav).samples[0]
+    midi = mido.MidiFile(ticks_per_beat=ticks_per_s // 2, tracks=[track])
+    samples = play_midi(soundfont, midi, SAMPLE_RATE, dry=True).samples[0]
     slot, kept = (round((held_s + more_s) * SAMPLE_RATE) for more_s in (_REST_S, 0.3))
     return [samples[i * slot : i * slot + kept] for i in range(len(notes))]
 
