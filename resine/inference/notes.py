@@ -15,6 +15,7 @@ from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_SEARCH_FRAME
 from resine.core.notes import Note, note_frames
 from resine.core.semitones import hz_to_semitones
 from resine.dsp.notes.chords import Roll, attacks_along, chord_notes, is_plainly_chords
+from resine.dsp.notes.drums import without_drums
 from resine.dsp.notes.line import frame_power, line_notes, semitones_along
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
 from resine.files.reading import AudioSource, blocks_of
@@ -97,9 +98,11 @@ def transcribe(
     if range_hz[0] <= MIN_F0_HZ:  # The chord network knows a piano's whole range.
         low = -np.inf
     chords = [note for note in chord_notes(roll) if low - 0.5 < note.pitch < high + 0.5]
+    of_chords, of_line = _by_passage(chords, line._replace(voiced=voiced & ~is_plain))
+    found = without_drums(of_chords, of_line, roll, power)
     tidy = (
         replace(x, start_s=round(x.start_s, 3), end_s=round(x.end_s, 3), pitch=round(x.pitch, 3))
-        for x in _by_passage(chords, line._replace(voiced=voiced & ~is_plain))
+        for x in found
     )
     return Transcript(sorted(tidy, key=lambda note: (note.start_s, note.pitch)), line)
 
@@ -138,7 +141,7 @@ def _listen(
         ]
 
 
-def _by_passage(chords: list[Note], line: Line) -> list[Note]:
+def _by_passage(chords: list[Note], line: Line) -> tuple[list[Note], list[Note]]:
     """A passage's notes are the line's, unless the line misses much of what the chords hold."""
     melody = line_notes(*line)
     starts_s, reached_s = [], -np.inf
@@ -159,7 +162,7 @@ def _by_passage(chords: list[Note], line: Line) -> list[Note]:
             missed_s[passage(note)] += note.duration_s
     lent_s = _LENT_S * missed_s.sum() / max(heard_s.sum(), _LENT_S / 4)
     is_chordal = missed_s + lent_s > _CHORDAL_SHARE * (heard_s + _LENT_S)
-    return [
-        *(note for note in chords if is_chordal[passage(note)]),
-        *(note for note in melody if not is_chordal[passage(note)]),
-    ]
+    return (
+        [note for note in chords if is_chordal[passage(note)]],
+        [note for note in melody if not is_chordal[passage(note)]],
+    )

@@ -9,6 +9,7 @@ from resine.core.chord_config import KEY_COUNT, LOWEST_KEY, STEP_RATE_HZ
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_SEARCH_FRAME
 from resine.core.notes import Note, note_frames
 from resine.core.semitones import hz_to_semitones
+from resine.dsp.jit import kernel
 from resine.dsp.sinusoids.proposals import Heard
 
 _SOUNDING, _STARTING, _STARTING_AGAIN = 0.45, 0.45, 0.7  # activations
@@ -18,6 +19,7 @@ _SHORTEST_STEPS, _SHORTEST_UNSTRUCK_STEPS = 3, 12
 _GAP_STEPS = 2
 _PLAINLY_CHORDS = 0.6  # of the steps in which anything sounds
 _HARMONICS = np.arange(1, 7)
+_HIGHEST_OVERTONE, _ON_OVERTONE_SEMITONES = 8, 0.35
 
 
 class Roll(NamedTuple):
@@ -27,10 +29,11 @@ class Roll(NamedTuple):
     starting: np.ndarray
     offsets: np.ndarray  # of each key's pitch, in semitones
     levels_db: np.ndarray
+    overtones: np.ndarray  # how many of harmonics 2 to 8 are there
 
 
-def measure_keys(heard: Heard, tuning_semitones: float) -> tuple[np.ndarray, np.ndarray]:
-    """The `offsets` and `levels_db` of a `Roll`, from the sinusoids near each key's harmonics."""
+def measure_keys(heard: Heard, tuning_semitones: float) -> tuple[np.ndarray, ...]:
+    """The last three arrays of a `Roll`, from the sinusoids near each key's harmonics."""
     places = hz_to_semitones(np.maximum(heard.hz, 1)) - tuning_semitones - LOWEST_KEY
     intervals = 12 * np.log2(_HARMONICS)
     steps, width = len(places), KEY_COUNT + round(intervals[-1])
@@ -49,7 +52,27 @@ def measure_keys(heard: Heard, tuning_semitones: float) -> tuple[np.ndarray, np.
         # A higher harmonic is more often another note's.
         weight += power[keys] / number**4
         offset += (moment[keys] + power[keys] * (round(interval) - interval)) / number**4
-    return tuning_semitones + offset / (weight + 1e-30), 10 * np.log10(level + 1e-20)
+    offset /= weight + 1e-30
+    overtones = _count_overtones(places, heard.presence, offset)
+    return tuning_semitones + offset, 10 * np.log10(level + 1e-20), overtones
+
+
+@kernel
+def _count_overtones(places: np.ndarray, presence: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """`places` are the sinusoids' pitches, in keys. Each counts by its presence."""
+    counts, found = np.zeros(offsets.shape, np.float32), np.zeros(KEY_COUNT, np.float32)
+    for step in range(len(places)):
+        for number in range(2, _HIGHEST_OVERTONE + 1):
+            found[:] = 0
+            interval = 12 * np.log2(number)
+            for slot in range(places.shape[1]):
+                root = places[step, slot] - interval
+                for key in range(max(int(root), 0), min(int(root) + 2, KEY_COUNT)):
+                    if abs(key + offsets[step, key] - root) < _ON_OVERTONE_SEMITONES:
+                        found[key] = max(found[key], presence[step, slot])
+            for key in range(KEY_COUNT):
+                counts[step, key] += found[key]
+    return counts
 
 
 def key_counts(roll: Roll) -> np.ndarray:
@@ -65,7 +88,7 @@ def is_plainly_chords(roll: Roll) -> bool:
 def chord_notes(roll: Roll) -> list[Note]:
     notes = []
     for key in np.flatnonzero((roll.sounding > _SOUNDING).any(axis=0)).tolist():
-        sounding, starting, offsets, levels_db = (each[:, key].astype(float) for each in roll)
+        sounding, starting, offsets, levels_db, _ = (x[:, key].astype(float) for x in roll)
         for start, stop in _spans(sounding, starting):
             own = slice(round(start), stop)
             weights = 10 ** (levels_db[own] / 20) * sounding[own] + 1e-30
@@ -81,15 +104,25 @@ def chord_notes(roll: Roll) -> list[Note]:
 def attacks_along(roll: Roll, semitones: np.ndarray) -> np.ndarray:
     """For each 5 ms frame of a pitch curve, whether the key nearest to it is clearly struck."""
     pitches = semitones[::FRAMES_PER_SEARCH_FRAME][: len(roll.starting)]
-    steps = np.arange(len(pitches))[:, None]
-    keys = np.clip(np.rint(pitches - LOWEST_KEY)[:, None] + (-1, 0, 1), 0, KEY_COUNT - 1).astype(
-        int
-    )
-    misses = np.abs(LOWEST_KEY + keys + roll.offsets[steps, keys] - pitches[:, None])
-    starting = (roll.starting[steps, keys].astype(float) * (misses < 0.5)).max(axis=1)
+    steps = np.arange(len(pitches))
+    keys, misses = _keys_around(roll, steps, pitches)
+    starting = (roll.starting[steps[:, None], keys].astype(float) * (misses < 0.5)).max(axis=1)
     struck = np.zeros(len(semitones), bool)
     struck[FRAMES_PER_SEARCH_FRAME * np.flatnonzero(_peaks(starting) & (starting > _CLEAR))] = True
     return struck
+
+
+def nearest_keys(roll: Roll, steps: np.ndarray, pitches: np.ndarray) -> np.ndarray:
+    """The key that holds each pitch in its step, whatever the recording's tuning."""
+    keys, misses = _keys_around(roll, steps, pitches)
+    return np.asarray(keys[np.arange(len(keys)), misses.argmin(axis=1)])
+
+
+def _keys_around(roll: Roll, steps: np.ndarray, pitches: np.ndarray) -> tuple[np.ndarray, ...]:
+    """[steps, 3] keys, and how many semitones each lies from the pitch."""
+    keys = np.rint(pitches - LOWEST_KEY).astype(int)[:, None] + (-1, 0, 1)
+    keys = np.clip(keys, 0, KEY_COUNT - 1)
+    return keys, np.abs(LOWEST_KEY + keys + roll.offsets[steps[:, None], keys] - pitches[:, None])
 
 
 def _peaks(values: np.ndarray) -> np.ndarray:
