@@ -1,14 +1,18 @@
 """A note, and the changes that can be asked of it. Pitches are numbered as in MIDI."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
+from typing import Literal
 
 import numpy as np
 
 from resine.core.errors import OptionError
 from resine.core.grid import FRAME_RATE_HZ
 from resine.core.limits import MAX_DURATION_S
+
+NotePart = Literal["lead", "backing"]
+NOTE_PARTS: tuple[NotePart, ...] = ("lead", "backing")
 
 MUTED_DB = -120.0
 LONGEST_CHANGED_S = 60.0
@@ -40,6 +44,7 @@ class Note:
         pitch: A MIDI number with a fraction: 69 is A4 at 440 Hz.
         loudness_db: The RMS level of its loudest moment, in dBFS, if that is known.
         curve: Its pitch every 5 ms from its start, if it was found in a recording.
+        part: "lead" or "backing" in a song, and else None. It is taken out of that part alone.
         transpose: From -24 to 24 semitones.
         gain: From -120 dB, which mutes it, to 24 dB.
         move: Seconds later, from -60 to 60.
@@ -57,6 +62,7 @@ class Note:
     pitch: float
     loudness_db: float | None = None
     curve: np.ndarray | None = field(default=None, compare=False, repr=False)
+    part: NotePart | None = field(default=None, kw_only=True)
     transpose: float = field(default=0.0, kw_only=True)
     gain: float = field(default=0.0, kw_only=True)
     move: float = field(default=0.0, kw_only=True)
@@ -72,6 +78,8 @@ class Note:
             if not low <= float(value) <= high:
                 raise OptionError(f"{called} must be from {low:g} to {high:g}{unit}, not {value:g}")
             object.__setattr__(self, name, float(value))
+        if self.part not in (None, *NOTE_PARTS):
+            raise OptionError(f"a note's part must be lead or backing, not {self.part!r}")
         if self.end_s <= self.start_s:
             raise OptionError(
                 f"the note ends at {self.end_s:g} s, which is not after its start at "
@@ -112,6 +120,10 @@ def check_crowding(notes: Sequence[Note]) -> None:
         )
 
 
+def unchanged(note: Note) -> Note:
+    return replace(note, **{name: limits[0] for name, limits in CHANGES.items()})  # type: ignore[arg-type]
+
+
 def as_changed(notes: Iterable[Note]) -> list[Note]:
     """The notes as they sound once their changes are made."""
     heard = []
@@ -125,10 +137,17 @@ def as_changed(notes: Iterable[Note]) -> list[Note]:
         if note.gain > MUTED_DB:
             end_s = start_s + note.duration_s * note.stretch
             loudness_db = None if loudness_db is None else loudness_db + note.gain
-            heard.append(
-                Note(start_s, end_s, pitch, loudness_db, curve) if note.is_changed else note
-            )
+            changed = Note(start_s, end_s, pitch, loudness_db, curve, part=note.part)
+            heard.append(changed if note.is_changed else note)
     return heard
+
+
+def by_part(notes: Sequence[Note]) -> dict[NotePart | None, list[Note]]:
+    """The notes of each part that has any. Beside a song's, a note without a part is backing."""
+    if not any(note.part for note in notes):
+        return {None: list(notes)}
+    parts = {name: [x for x in notes if (x.part or "backing") == name] for name in NOTE_PARTS}
+    return {name: own for name, own in parts.items() if own}
 
 
 def note_frames(note: Note) -> slice:

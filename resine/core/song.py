@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from resine.core.errors import OptionError
-from resine.core.notes import MUTED_DB, Note, as_changed, check_crowding
+from resine.core.notes import MUTED_DB, Note, as_changed, by_part, check_crowding
 
 LONGEST_SONG_S = 3 * 3600
 MOST_SONG_NOTES = 200_000
@@ -96,8 +96,14 @@ def check_song_size(note_count: int, duration_s: float) -> None:
 
 
 def song_of_notes(notes: Iterable[Note]) -> Song:
-    """One part, with the notes' changes made. A note without a loudness gets the usual one."""
-    listed = list(notes)
+    """With the notes' changes made. A song's lead and backing are a track each."""
+    parts = enumerate(by_part(list(notes)).items(), 1)
+    played = [_part(own, track, name or "") for track, (name, own) in parts]
+    return Song([part for part in played if part.notes])
+
+
+def _part(listed: list[Note], track: int, name: str) -> Part:
+    """A note without a loudness gets the usual one."""
     known_db = [note.loudness_db for note in listed if note.loudness_db is not None]
     if not all(MUTED_DB * 2 <= level_db <= 24 for level_db in known_db):
         raise OptionError("a loudness must be a level in dBFS, such as -20, and no velocity")
@@ -108,4 +114,4 @@ def song_of_notes(notes: Iterable[Note]) -> Song:
         for level_db in [usual_db if note.loudness_db is None else note.loudness_db]
         for changed in as_changed([replace(note, loudness_db=level_db)])
     ]
-    return Song([Part(sorted(heard, key=lambda note: note.start_s), usual_db=usual_db)])
+    return Part(sorted(heard, key=lambda note: note.start_s), track, name, usual_db=usual_db)

@@ -64,10 +64,16 @@ def parse_midi_song(content: bytes) -> Song:
 
 
 def parse_midi_melody(content: bytes) -> np.ndarray:
-    """Rows of time, frequency and confidence along the highest note, with its channel's bend."""
+    """Rows of time, frequency and confidence along the highest note, with its channel's bend.
+
+    If a track is called "Lead", as in a song's MIDI file, only its notes count.
+    """
+    file = _open(content)
+    leads = {index for index, track in enumerate(file.tracks) if _name(track) == "Lead"}
+    events = (event for event in _events(file) if event.track in leads or not leads)
     points: list[tuple[float, float]] = []
     held = None
-    for time_s, pitch in _highest_pitches(_events(_open(content))).items():
+    for time_s, pitch in _highest_pitches(events).items():
         if held is not None and pitch != held:
             points.append((max(time_s - _LEAP_S, points[-1][0]), held))
         if pitch is not None and pitch != held:

@@ -5,17 +5,18 @@ import difflib
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from resine.core.errors import OptionError
-from resine.core.notes import CHANGES, Note, check_crowding
+from resine.core.notes import CHANGES, NOTE_PARTS, Note, NotePart, check_crowding
 from resine.core.semitones import note_name, note_number
 from resine.files.atomic import replacing
 from resine.files.tables import MOST_TITLE_ROWS, check_width, delimiter_of, rows_of, words_of
 from resine.files.text import errors_in, parse_quantity, read_small_file, text_lines
 
 SUFFIX = ".notes.csv"
-FORMAT_VERSION = 1  # A later one has a column of that name.
+FORMAT_VERSION = 2  # It added `part`. A table without a column `version` has version 1.
 MOST_TABLE_BYTES = 2**24
 
 _REMARK = re.compile(r"# |#$|//|```|:?---")
@@ -44,8 +45,8 @@ def load_notes(path: str | os.PathLike[str]) -> list[Note]:
     """Read a table of notes, with the changes that it asks for.
 
     Args:
-        path: A CSV file with the columns start, end and pitch, and any of transpose, gain, move,
-            stretch, vibrato and formant.
+        path: A CSV file with the columns start, end and pitch, and any of part, transpose, gain,
+            move, stretch, vibrato and formant.
 
     Example:
         >>> _ = Path("notes.csv").write_text("start,end,pitch,gain\\n0,1,A3,-6")
@@ -61,28 +62,40 @@ def parse_notes(content: bytes) -> list[Note]:
     header_number, header, delimiter = _find_header(lines)
     with errors_in(f"line {header_number}"):
         columns = _columns(header)
-    notes = []
+    rows, version = [], 1.0
     for number, cells in rows_of(lines[header_number:], delimiter, header_number + 1):
         if cells and cells != header and not _REMARK.match("".join(cells)):
             with errors_in(f"line {number}"):
                 check_width(cells, header)
-                notes.append(_note(cells, columns))
+                values = _values(cells, columns)
+                version = max(version, _version(values))
+                rows.append((number, _note(values), _part_text(cells, header)))
+    notes = [note for _, note, _ in rows]
+    # In version 1, a column `part` that names anything else is the user's own.
+    if version > 1 or all(text in ("", *NOTE_PARTS) for *_, text in rows):
+        notes = [replace(note, part=_part(text, number)) for number, note, text in rows]
     check_crowding(notes)
     return notes
 
 
 def write_note_table(notes: Sequence[Note], path: Path, tuning_semitones: float = 0.0) -> None:
-    """A change has a column only if some note has it. The names go by the recording's tuning."""
+    """A change or a part has a column only if some note has it, so a solo's table is version 1.
+
+    The names go by the recording's tuning.
+    """
+    has_parts = any(note.part for note in notes)
     changes = [x for x in CHANGES if any(getattr(note, x) != CHANGES[x][0] for note in notes)]
     with replacing(path) as partial, partial.open("w", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
-        table.writerow(["start", "end", "pitch", "name", "loudness", *changes])
+        header = ["start", "end", "pitch", "name", "loudness"]
+        table.writerow([*header, *["part", "version"] * has_parts, *changes])
         for note in notes:
             name = note_name(round(note.pitch - tuning_semitones))
             name = _FLATS.get(name[:2], name[:2]) + name[2:]
             loudness = "" if note.loudness_db is None else f"{note.loudness_db:.1f}"
             asked = ["" if (v := getattr(note, x)) == CHANGES[x][0] else repr(v) for x in changes]
-            table.writerow([note.start_s, note.end_s, note.pitch, name, loudness, *asked])
+            part = [note.part, FORMAT_VERSION] * has_parts
+            table.writerow([note.start_s, note.end_s, note.pitch, name, loudness, *part, *asked])
 
 
 def _find_header(lines: list[str]) -> tuple[int, list[str], str]:
@@ -130,17 +143,35 @@ def _value(column: str, text: str) -> float:
     return value
 
 
-def _note(cells: list[str], columns: dict[str, tuple[int, float]]) -> Note:
-    values = {
+def _values(cells: list[str], columns: dict[str, tuple[int, float]]) -> dict[str, float]:
+    return {
         column: _value(column, cells[index]) * factor
         for column, (index, factor) in columns.items()
         if index < len(cells) and cells[index]
     }
-    if values.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+
+
+def _version(values: dict[str, float]) -> float:
+    if (version := values.get("version", 1)) not in range(1, FORMAT_VERSION + 1):
         raise OptionError(
-            f"the table has version {values['version']:g}, but this Resine reads version "
+            f"the table has version {version:g}, but this Resine reads up to version "
             f"{FORMAT_VERSION}"
         )
+    return version
+
+
+def _part_text(cells: list[str], header: list[str]) -> str:
+    named = zip(header, cells, strict=False)
+    return next((cell.lower() for heading, cell in named if words_of(heading) == ["part"]), "")
+
+
+def _part(text: str, line_number: int) -> NotePart | None:
+    if text not in ("", *NOTE_PARTS):
+        raise OptionError(f"line {line_number}: the part {text[:40]!r} is not lead or backing")
+    return next((name for name in NOTE_PARTS if name == text), None)
+
+
+def _note(values: dict[str, float]) -> Note:
     if "duration" in values:
         values.setdefault("end", values.get("start", 0) + values["duration"])
     for needed in ("start", "end", "pitch"):

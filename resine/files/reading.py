@@ -89,7 +89,7 @@ def load_audio(path: str | os.PathLike[str]) -> Audio:
 
 
 def blocks_of(source: AudioSource) -> Iterable[Audio]:
-    """For a public function: the warnings point at its caller."""
+    """They can be read many times. For a public function: the warnings point at its caller."""
     if isinstance(source, Audio):
         return [source]
     if not isinstance(source, str | os.PathLike):
@@ -100,7 +100,15 @@ def blocks_of(source: AudioSource) -> Iterable[Audio]:
     file = open_audio(source)
     for warning in file.warnings:
         warnings.warn(f"{source}: {warning}", stacklevel=3)
-    return file.blocks()
+    return _Blocks(file)
+
+
+@dataclass(frozen=True)
+class _Blocks:
+    file: AudioFile
+
+    def __iter__(self) -> Iterator[Audio]:
+        return self.file.blocks()
 
 
 def open_audio(path: str | os.PathLike[str]) -> AudioFile:

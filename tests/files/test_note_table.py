@@ -23,6 +23,31 @@ def test_version_1_opens_whole_and_is_written_again(tmp_path):
     assert (tmp_path / "again.csv").read_text() == fixture.read_text()
 
 
+def test_version_2_opens_whole_and_is_written_again(tmp_path):
+    fixture = Path(__file__).parent / "fixtures/version-2.notes.csv"
+    notes = [
+        Note(0, 1.5, 48.01, -24, part="backing", gain=-3),
+        Note(0.1, 0.6, 67.02, -18.5, part="lead"),
+        Note(0.6, 1.25, 63.9, -20, part="lead", transpose=-1),
+    ]
+    assert load_notes(fixture) == notes
+    save_notes(notes, tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_text() == fixture.read_text()
+
+
+@pytest.mark.parametrize(
+    ("cells", "parts"),
+    [
+        (("Lead", " BACKING "), ["lead", "backing"]),
+        (("lead", ""), ["lead", None]),
+        (("lead", "tenor"), [None, None]),
+    ],
+)
+def test_without_a_version_a_column_of_other_parts_is_the_users_own(tmp_path, cells, parts):
+    notes = loaded(tmp_path, "start,end,pitch,Part\n0,1,60,{}\n1,2,62,{}".format(*cells))
+    assert [note.part for note in notes] == parts
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -66,7 +91,8 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, row, message):
         ("start,end,pitch,transpose (cents)\n0,1,60,20", "has a unit that is not transpose's"),
         ("start,end,pitch (Hz)\n0,1,110", "pitches MIDI numbers or names"),
         ("start,end,pitch,gain,gain\n0,1,60,1,2", "the column gain is there twice"),
-        ("start,end,pitch,version\n0,1,60,2", "version 2, but this Resine reads version 1"),
+        ("start,end,pitch,version\n0,1,60,3", "version 3, but this Resine reads up to version 2"),
+        ("start,end,pitch,part,version\n0,1,60,lead,2\n1,2,60,led,", "line 3: the part 'led' is"),
         ("start,end,pitch,move\n1,2,60,-3", "puts the note before the recording"),
         pytest.param("start,end,pitch\n" + "0,1,60\n" * 2_400_000, "too large", id="large"),
     ],

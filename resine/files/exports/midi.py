@@ -9,7 +9,7 @@ import mido
 import numpy as np
 
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
-from resine.core.notes import Note
+from resine.core.notes import Note, by_part
 from resine.core.scales import CHROMATIC
 from resine.dsp.notes.tonality import Tonality, find_tonality
 from resine.files.atomic import replacing
@@ -19,6 +19,7 @@ BEND_RANGE_SEMITONES = 2
 
 _LOUDEST_VELOCITY = 112
 _CHANNELS = tuple(channel for channel in range(16) if channel != 9)  # The tenth is for drums.
+_CHANNELS_OF = {None: _CHANNELS, "lead": _CHANNELS[:2], "backing": _CHANNELS[2:]}
 _STEADY_SEMITONES = 0.15
 _SIGNATURES = {"C#": "Db", "Abm": "G#m"}
 
@@ -26,16 +27,37 @@ Event = tuple[int, int, mido.Message]  # a tick, the order within it, and what h
 
 
 def write_midi(notes: Sequence[Note], path: Path, options: MidiOptions | None = None) -> None:
-    """Write one track. The keys go by the recording's own tuning, and the bends make up for it."""
+    """Write one track, or one for each part of a song.
+
+    The keys go by the recording's own tuning, and the bends make up for it.
+    """
     options, tonality = options or MidiOptions(), find_tonality(notes)
-    events = sorted(_events(notes, tonality, options), key=lambda event: event[:2])
-    track = mido.MidiTrack([mido.MetaMessage("set_tempo", tempo=mido.bpm2tempo(options.tempo_bpm))])
+    loudest_db = max((n.loudness_db for n in notes if n.loudness_db is not None), default=0)
+    tracks = []
+    for part, own in by_part(notes).items():
+        channels = _Channels(_CHANNELS_OF[part])
+        events = _events(own, channels, tonality.tuning_semitones, loudest_db, options)
+        name = [mido.MetaMessage("track_name", name=part.title())] if part else []
+        opening = [] if tracks else _tempo_and_key(tonality, options)
+        tracks.append(mido.MidiTrack([*name, *opening, *_messages(events, options)]))
+    with replacing(path) as partial:
+        kind = 1 if tracks[1:] else 0
+        mido.MidiFile(type=kind, ticks_per_beat=TICKS_PER_BEAT, tracks=tracks).save(partial)
+
+
+def _tempo_and_key(tonality: Tonality, options: MidiOptions) -> list[mido.MetaMessage]:
+    messages = [mido.MetaMessage("set_tempo", tempo=mido.bpm2tempo(options.tempo_bpm))]
     if tonality.scale != CHROMATIC:
         key = tonality.scale.split()[0] + "m" * tonality.scale.endswith("minor")
-        track.append(mido.MetaMessage("key_signature", key=_SIGNATURES.get(key, key)))
+        messages.append(mido.MetaMessage("key_signature", key=_SIGNATURES.get(key, key)))
+    return messages
+
+
+def _messages(unordered: Iterator[Event], options: MidiOptions) -> list[mido.Message]:
+    events = sorted(unordered, key=lambda event: event[:2])
     # Registered parameter 0 is the bend range; 127, 127 then closes it.
     controls = ((101, 0), (100, 0), (6, BEND_RANGE_SEMITONES), (38, 0), (101, 127), (100, 127))
-    track += [
+    track = [
         mido.Message("control_change", channel=channel, control=control, value=value)
         for channel in sorted({message.channel for *_, message in events if options.bends})
         for control, value in controls
@@ -44,15 +66,18 @@ def write_midi(notes: Sequence[Note], path: Path, options: MidiOptions | None = 
     for tick, _, message in events:
         message.time, now = tick - now, tick
         track.append(message)
-    with replacing(path) as partial:
-        mido.MidiFile(type=0, ticks_per_beat=TICKS_PER_BEAT, tracks=[track]).save(partial)
+    return track
 
 
-def _events(notes: Sequence[Note], tonality: Tonality, options: MidiOptions) -> Iterator[Event]:
-    tuning = tonality.tuning_semitones
-    loudest_db = max((n.loudness_db for n in notes if n.loudness_db is not None), default=0)
+def _events(
+    notes: Sequence[Note],
+    channels: "_Channels",
+    tuning: float,
+    loudest_db: float,
+    options: MidiOptions,
+) -> Iterator[Event]:
     placed = _placed(notes, tuning, options)
-    channels, in_chord = _Channels(), _overlapping(placed)
+    in_chord = _overlapping(placed)
     for index, (start, end, key, note) in enumerate(placed):
         curve = np.array([note.pitch]) if note.curve is None else note.curve
         steady = in_chord[index] and np.median(abs(curve - key - tuning)) < _STEADY_SEMITONES
@@ -100,12 +125,12 @@ class _Channels:
     Steady notes share the first, which is bent only by the tuning.
     """
 
-    def __init__(self) -> None:
-        self._bent_until, self._shared_until = (dict.fromkeys(_CHANNELS, 0) for _ in range(2))
+    def __init__(self, numbers: Sequence[int]) -> None:
+        self._bent_until, self._shared_until = (dict.fromkeys(numbers, 0) for _ in range(2))
 
     def take(self, start: int, end: int, *, shared: bool) -> tuple[int, bool]:
         """A channel, and whether the note has it to itself."""
-        unbent = [channel for channel in _CHANNELS if self._bent_until[channel] <= start]
+        unbent = [channel for channel, until in self._bent_until.items() if until <= start]
         empty = [channel for channel in unbent if self._shared_until[channel] <= start]
         if not shared and empty and len(unbent) > 1:
             self._bent_until[empty[0]] = end

@@ -5,6 +5,7 @@ import pytest
 
 from resine import Note, OptionError, load_pitch, save_notes
 from resine.core.semitones import hz_to_semitones
+from resine.files.song_file import load_song
 
 
 def written(tmp_path, notes, **options):
@@ -73,6 +74,21 @@ def test_a_midi_melody_is_its_highest_note_with_its_bends(tmp_path):
     curve = load_pitch(written(tmp_path, notes, tempo_bpm=77))
     pitches = np.interp([0.2, 0.97, 1.01, 1.9, 3.5], curve.times_s, hz_to_semitones(curve.f0_hz))
     assert pitches == pytest.approx([48, 67.3, 69, 48, 60], abs=0.1)
+
+
+def test_a_song_has_a_track_for_each_part_and_its_melody_is_the_lead(tmp_path):
+    lead = Note(0, 1, 60.4, -20, np.linspace(60, 60.8, 200), part="lead")
+    band = [Note(0, 2, pitch, -8, part="backing") for pitch in (48, 72, 76)]
+    path = written(tmp_path, [lead, *band], tempo_bpm=90)
+    tracks = pretty_midi.PrettyMIDI(str(path)).instruments
+    played = {x.name: [(note.pitch, note.velocity) for note in x.notes] for x in tracks}
+    assert played == {"Lead": [(60, 56)], "Backing": [(48, 112), (72, 112), (76, 112)]}
+    assert heard_at(path, 0.505) == pytest.approx([48, 60.4, 72, 76], abs=0.05)
+    assert hz_to_semitones(load_pitch(path).f0_hz).max() < 61
+
+    save_notes([lead, *band], table := tmp_path / "take.csv")
+    for song in map(load_song, (path, table)):
+        assert [(part.track, len(part.notes)) for part in song.parts] == [(1, 1), (2, 3)]
 
 
 def test_an_empty_or_damaged_midi_file_is_refused(tmp_path):
