@@ -39,7 +39,7 @@ from .inference.edits import tune as tune
 from .inference.exports import export as export
 from .inference.model import load_model as load_model
 from .inference.note_edits import edit_notes as edit_notes
-from .inference.notes import find_notes as find_notes
+from .inference.note_finding import find_notes as find_notes
 from .inference.pitch_curve import track_pitch as track_pitch
 from .inference.render import render as render
 from .inference.runner import apply_recipe as apply_recipe

@@ -13,7 +13,7 @@ from resine.inference.planner import make_plan
 from resine.inference.runner import edited_chunks
 from resine.inference.source import AnalysedSource
 from tests.reference import import_praat
-from tests.signals import tone
+from tests.signals import tone, white_noise
 
 RATE = 16000
 VOWEL_FORMANTS_HZ = (700, 1220, 2600)
@@ -119,6 +119,18 @@ def played(notes, duration_s, *, fade_s=0.01, decay_s=np.inf):
         sound = tone(midi_hz(pitch), end_s - start_s, peak=0.2) * gains
         samples[round(start_s * RATE) :][: len(sound)] += sound
     return samples
+
+
+def drums(duration_s, kick_hz):
+    """A kick and a snare in turn, every half second. Both ring, and sink as they die away."""
+    times = times_s(0.5)
+    kick, ring = (
+        np.sin(2 * np.pi * hz * np.cumsum(1 + 0.3 * np.exp(-times / 0.05)) / RATE)
+        for hz in (kick_hz, 190)
+    )
+    snare = (0.6 * ring + white_noise(0.5, rms=0.2)) * np.exp(-times / 0.06)
+    bar = 0.5 * np.concatenate([kick * np.exp(-times / 0.1), snare])
+    return np.resize(bar, round(duration_s * RATE)).astype(np.float32)
 
 
 def peak_near(samples, pitch, start_s, end_s):

@@ -7,9 +7,10 @@ from .model import load_lead_model as load_lead_model
 from .model import load_model as load_model
 from .morph_target import load_target as load_target
 from .note_edits import with_note_edits as with_note_edits
+from .note_finding import notes_of as notes_of
 from .notes import Transcript as Transcript
 from .notes import transcribe as transcribe
-from .pitch_curve import pitch_steps as pitch_steps
+from .pitch_curve import part_pitch_steps as part_pitch_steps
 from .planner import choose_mode as choose_mode
 from .planner import choose_residual as choose_residual
 from .source import Source as Source

@@ -7,6 +7,7 @@ from pathlib import Path
 from resine.core.analysis import Analysis
 from resine.core.audio import Audio
 from resine.core.errors import AudioError, OptionError
+from resine.core.notes import Note
 from resine.files import exports
 from resine.files.atomic import naming_write_errors
 from resine.files.exports.ddsp import write_ddsp
@@ -17,6 +18,7 @@ from resine.files.exports.pitch import write_pitch_csv, write_pitch_tier
 from resine.files.exports.sdif import write_sdif
 from resine.files.exports.streams import outline
 from resine.inference.model import load_model
+from resine.inference.note_finding import song_notes
 from resine.inference.source import AnalysedSource, Source
 
 
@@ -44,6 +46,10 @@ def export(analysis: Analysis, path: str | os.PathLike[str], *, audio: Audio | N
         write_exports(source, [analysis], {name: Path(path)})
 
 
+def _notes(source: Source) -> list[Note]:
+    return song_notes(source) if source.is_song else source.transcript.notes
+
+
 def write_exports(source: Source, chunks: Iterable[Analysis], paths: Mapping[str, Path]) -> None:
     """Write each named export of a source's analysis. `chunks` are read several times."""
     if not paths:
@@ -52,7 +58,7 @@ def write_exports(source: Source, chunks: Iterable[Analysis], paths: Mapping[str
     writers: dict[str, Callable[[Path], None]] = {
         "csv": lambda path: write_pitch_csv([whole.pitch_frames()], path),
         "pitchtier": lambda path: write_pitch_tier(whole.pitch_frames(), whole.duration_s, path),
-        "midi": lambda path: write_notes(source.transcript.notes, path, ".mid", MidiOptions()),
+        "midi": lambda path: write_notes(_notes(source), path, ".mid", MidiOptions()),
         "sdif": lambda path: write_sdif(chunks, whole.loudest_partial, path),
         "ddsp": lambda path: write_ddsp(chunks, path),
         "png": lambda path: exports.write_picture(chunks, whole, source.blocks(), path),

@@ -12,7 +12,7 @@ from resine.core.audio import Audio, joined
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
 from resine.core.grid import TimeGrid
-from resine.core.notes import Note, checked_notes
+from resine.core.notes import NOTE_PARTS, Note, checked_notes, unchanged
 from resine.core.semitones import hz_to_semitones, semitones_to_hz
 from resine.dsp.pitch.tracking import to_control_frames
 from resine.edit.notes.separation import excerpt_for, with_changed_notes
@@ -25,6 +25,7 @@ from resine.inference.analyze import analyze_chunks
 from resine.inference.model import Model, ModelSource, load_model
 from resine.inference.pitch_curve import track_pitch
 from resine.inference.render import render_blocks
+from resine.inference.source import Source
 from resine.pretrained.folder import DEFAULT_MODEL
 
 _REACH_SEMITONES = 2.5  # of a scoop or a vibrato
@@ -50,7 +51,8 @@ def edit_notes(
         [59]
     """
     listed = load_notes(notes) if isinstance(notes, str | os.PathLike) else checked_notes(notes)
-    return joined(with_note_edits(blocks_of(audio), listed, load_model(model)))
+    blocks = blocks_of(audio)
+    return joined(with_note_edits(Source(read=lambda _: blocks, model=load_model(model)), listed))
 
 
 def note_difference(
@@ -70,21 +72,41 @@ def note_difference(
         for note in notes
         if note.end_s > from_s and note.start_s < stop / sample_rate
     ]
-    added = joined(with_note_edits([excerpt], near, model)).samples
+    added = joined(_changed([excerpt], near, model)).samples
     added[:, : excerpt.sample_count] -= excerpt.samples
     sounding = np.flatnonzero(added.any(axis=0))
     first, last = (int(sounding[0]), int(sounding[-1])) if len(sounding) else (0, 0)
     return start + first, added[:, first : last + 1]
 
 
-def with_note_edits(
-    blocks: Iterable[Audio], notes: Sequence[Note], model: Model
+def with_note_edits(source: Source, notes: Sequence[Note]) -> Iterable[Audio]:
+    """In a song, a note is taken from its own part, so the other part stays as it is."""
+    parts = {note.part for note in notes if note.is_changed}
+    if not (parts - {None} and source.is_song):
+        return _changed(source.blocks(), notes, source.model)
+    blocks = source.blocks()
+    if None in parts:
+        without_part = [unchanged(note) if note.part else note for note in notes]
+        blocks = _changed(blocks, without_part, source.model)
+    for part in NOTE_PARTS:
+        if part in parts:
+            own = [note for note in notes if note.part == part]
+            blocks = _changed(blocks, own, source.model, source.part(part).blocks())
+    return blocks
+
+
+def _changed(
+    blocks: Iterable[Audio],
+    notes: Sequence[Note],
+    model: Model,
+    part: Iterable[Audio] | None = None,
 ) -> Iterator[Audio]:
-    return with_changed_notes(blocks, notes, partial(_reshaped, model), partial(_tracked, model))
+    reshape, track = partial(_reshaped, model), partial(_tracked, model)
+    return with_changed_notes(blocks, notes, reshape, track, part)
 
 
 def _tracked(model: Model, audio: Audio, times_s: np.ndarray) -> np.ndarray:
-    pitch = track_pitch(audio, model=model)
+    pitch = track_pitch(audio, part="all", model=model)
     semitones = np.where(pitch.voiced, hz_to_semitones(pitch.f0_hz), np.nan)
     return np.asarray(semitones.take(np.searchsorted(pitch.times_s, times_s - 0.005), mode="clip"))
 
@@ -106,7 +128,7 @@ def _pitch_of_note(model: Model, note: Note, sound: Audio) -> Pitch:
     """All of the sound is the note's, so every frame counts as voiced."""
     range_hz = semitones_to_hz(note.pitch + np.array([-1, 1]) * _REACH_SEMITONES)
     low_hz, high_hz = np.clip(range_hz, [MIN_F0_HZ, 1.2 * MIN_F0_HZ], [MAX_F0_HZ / 1.2, MAX_F0_HZ])
-    pitch = track_pitch(sound, fmin_hz=low_hz, fmax_hz=high_hz, model=model)
+    pitch = track_pitch(sound, part="all", fmin_hz=low_hz, fmax_hz=high_hz, model=model)
     grid = TimeGrid(sound.sample_rate, sound.sample_count)
     track = to_control_frames(pitch.f0_hz, np.ones_like(pitch.f0_hz), grid.frame_count)
     return Pitch(grid.times_s(), *track)

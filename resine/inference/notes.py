@@ -1,6 +1,5 @@
 """Finding notes: along the pitch curve where there is one line, and else by the chord network."""
 
-import os
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,21 +9,20 @@ import numpy as np
 
 from resine.core.analysis import Pitch
 from resine.core.audio import Audio
-from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, VOICED_CONFIDENCE, check_range
+from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, VOICED_CONFIDENCE
 from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_SEARCH_FRAME
 from resine.core.notes import Note, note_frames
 from resine.core.semitones import hz_to_semitones
+from resine.dsp.describe.texture import Texture, whole_texture
 from resine.dsp.notes.chords import Roll, attacks_along, chord_notes, is_plainly_chords
 from resine.dsp.notes.drums import without_drums
 from resine.dsp.notes.line import frame_power, line_notes, semitones_along
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
-from resine.files.reading import AudioSource, blocks_of
 from resine.files.spooling import Spool
 from resine.inference.chords import ChordListener
-from resine.inference.model import Model, ModelSource, load_chord_model, load_model
+from resine.inference.model import Model, load_chord_model
 from resine.inference.pitch import RangeHz, encoded_windows, pitch_of
-from resine.pretrained.chords import DEFAULT_CHORD_MODEL
-from resine.pretrained.folder import DEFAULT_MODEL
+from resine.inference.survey import judge_passages
 
 _REST_S = 0.3  # A rest this long ends a passage.
 _FOLLOWED_SEMITONES, _FOLLOWED_SHARE = 1.3, 0.4
@@ -44,6 +42,7 @@ class Line(NamedTuple):
 class Transcript(NamedTuple):
     notes: list[Note]  # of the line or of chords, whichever fits each passage
     line: Line
+    is_solo: bool  # as the survey would say; False also where that is not known
 
     def line_notes(self, curve: Pitch | None = None) -> list[Note]:
         """The line's notes throughout, or those that it has once it follows a `curve`."""
@@ -51,32 +50,6 @@ class Transcript(NamedTuple):
             return line_notes(*self.line)
         times_s = np.arange(len(self.line.voiced)) / FRAME_RATE_HZ
         return line_notes(*self.line._replace(semitones=semitones_along(curve, times_s)))
-
-
-def find_notes(
-    audio: AudioSource,
-    *,
-    fmin_hz: float = MIN_F0_HZ,
-    fmax_hz: float = MAX_F0_HZ,
-    model: ModelSource = DEFAULT_MODEL,
-    chord_model: str | os.PathLike[str] = DEFAULT_CHORD_MODEL,
-) -> list[Note]:
-    """The notes of one line or of chords, in the order of their starts.
-
-    Args:
-        audio: An `Audio`, or the path of a file of any length.
-        fmin_hz: The lowest pitch to look for, in hertz.
-        fmax_hz: The highest pitch to look for, in hertz.
-        model: A model, or its folder.
-        chord_model: "chords" for the shipped one, or the folder of a trained one.
-
-    Example:
-        >>> [round(note.pitch) for note in resine.find_notes("take.wav")]
-        [57]
-    """
-    check_range(fmin_hz, fmax_hz)
-    blocks, chords = blocks_of(audio), load_chord_model(chord_model)
-    return transcribe(blocks, load_model(model), (fmin_hz, fmax_hz), chord_model=chords).notes
 
 
 def transcribe(
@@ -90,7 +63,8 @@ def transcribe(
     """The notes in consecutive blocks. A known `pitch`, every 5 ms, is not tracked again."""
     listener = ChordListener(chord_model or load_chord_model())
     # Held among the large passing arrays of the work, these would keep that memory from reuse.
-    parts = Spool(_listen(blocks, model, listener, range_hz, pitch))
+    passages: list[tuple[Texture, float]] = []
+    parts = Spool(_listen(blocks, model, listener, range_hz, pitch, passages))
     *keys, semitones, voiced, power, is_plain = map(np.concatenate, zip(*parts, strict=True))
     roll = Roll(*keys)
     line = Line(semitones, voiced, power, attacks_along(roll, semitones))
@@ -100,11 +74,17 @@ def transcribe(
     chords = [note for note in chord_notes(roll) if low - 0.5 < note.pitch < high + 0.5]
     of_chords, of_line = _by_passage(chords, line._replace(voiced=voiced & ~is_plain))
     found = without_drums(of_chords, of_line, roll, power)
-    tidy = (
+    is_solo = bool(passages) and not is_plain.any() and whole_texture(passages) == "solo"
+    return Transcript(tidied(found), line, is_solo)
+
+
+def tidied(notes: Iterable[Note]) -> list[Note]:
+    """In order, and rounded as a table shows them."""
+    rounded = (
         replace(x, start_s=round(x.start_s, 3), end_s=round(x.end_s, 3), pitch=round(x.pitch, 3))
-        for x in found
+        for x in notes
     )
-    return Transcript(sorted(tidy, key=lambda note: (note.start_s, note.pitch)), line)
+    return sorted(rounded, key=lambda note: (note.start_s, note.pitch))
 
 
 def _listen(
@@ -113,8 +93,12 @@ def _listen(
     listener: ChordListener,
     range_hz: RangeHz,
     pitch: Pitch | None,
+    passages: list[tuple[Texture, float]],
 ) -> Iterator[list[np.ndarray]]:
-    """Each window's own part of the roll, of the line, and of where it is plainly chords."""
+    """Each window's own part of the roll, of the line, and of where it is plainly chords.
+
+    Where it tracks the pitch, it adds the window's textures to `passages`.
+    """
     for window, encoded in encoded_windows(blocks, model):
         roll, count = listener.roll(encoded), window.grid.frame_count
         is_plain = is_plainly_chords(roll)
@@ -126,6 +110,8 @@ def _listen(
             )
         elif model.folder.config.harmonic_encoder and not is_plain:
             f0_hz, confidence = pitch_of(encoded, model, range_hz).on_frames(count)
+            steps = window.own_rows(FRAMES_PER_SEARCH_FRAME)
+            passages += judge_passages(encoded, (f0_hz, confidence), steps, roll)
         power = frame_power(encoded.narrow, PITCH_SAMPLE_RATE, count)
         curves = (
             hz_to_semitones(f0_hz),

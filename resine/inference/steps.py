@@ -19,7 +19,7 @@ _IN_TUNE_SEMITONES = 0.04
 
 
 def change_notes(source: Source, notes: Sequence[Note]) -> Iterable[Audio]:
-    return inference.with_note_edits(source.blocks(), notes, source.model)
+    return inference.with_note_edits(source, notes)
 
 
 def tune_chords(source: Source, key: Key, strength: float) -> Iterable[Audio]:

@@ -18,7 +18,7 @@ from resine.dsp.describe.texture import (
     passage_texture,
     whole_texture,
 )
-from resine.dsp.notes.chords import key_counts
+from resine.dsp.notes.chords import Roll, key_counts
 from resine.inference.chords import ChordListener
 from resine.inference.model import Model, load_chord_model
 from resine.inference.pitch import EncodedWindow, RangeHz, encoded_windows, pitch_of
@@ -27,6 +27,7 @@ from resine.inference.pitch import EncodedWindow, RangeHz, encoded_windows, pitc
 class Survey(NamedTuple):
     pitch: Pitch  # every 5 ms; the analysis follows it, and so tracks nothing again
     texture: Texture
+    duration_s: float = 0.0
 
     @property
     def fitting_mode(self) -> Mode:
@@ -40,26 +41,31 @@ def survey(blocks: Iterable[Audio], model: Model, range_hz: RangeHz) -> Survey:
         frame_count = window.grid.frame_count
         if model.folder.config.harmonic_encoder:
             track = pitch_of(encoded, model, range_hz).on_frames(frame_count)
-            passages += _passages(encoded, track, window.own_rows(FRAMES_PER_SEARCH_FRAME))
+            passages += judge_passages(encoded, track, window.own_rows(FRAMES_PER_SEARCH_FRAME))
         else:
             track = np.full(frame_count, MIN_F0_HZ, np.float32), np.zeros(frame_count, np.float32)
             passages.append(("chords", 1.0))
         tracks.append([curve[window.own_rows()] for curve in track])
     f0_hz, confidence = map(np.concatenate, zip(*tracks, strict=True))
     times_s = np.arange(len(f0_hz)) / FRAME_RATE_HZ
-    return Survey(Pitch(times_s, f0_hz, confidence), whole_texture(passages))
+    duration_s = (window.grid.start_sample + window.grid.sample_count) / window.grid.sample_rate
+    return Survey(Pitch(times_s, f0_hz, confidence), whole_texture(passages), duration_s)
 
 
-def _passages(
-    encoded: EncodedWindow, track: tuple[np.ndarray, np.ndarray], own: slice
+def judge_passages(
+    encoded: EncodedWindow,
+    track: tuple[np.ndarray, np.ndarray],
+    own: slice,
+    roll: Roll | None = None,
 ) -> list[tuple[Texture, float]]:
+    """The texture and the power of each passage. A window's `roll` is not found again."""
     frames = FRAMES_PER_SEARCH_FRAME * np.arange(len(encoded.heard.hz))
     pitch = Pitch(frames / FRAME_RATE_HZ, *(curve.take(frames, mode="clip") for curve in track))
     powers = measure_powers(encoded.proposals, pitch.f0_hz, pitch.voiced)
 
     @cache
     def counts() -> np.ndarray:
-        return key_counts(ChordListener(load_chord_model()).roll(encoded))
+        return key_counts(roll or ChordListener(load_chord_model()).roll(encoded))
 
     steps, found = np.arange(len(frames))[own], []
     for rows in np.array_split(steps, max(round(len(steps) / PASSAGE_STEPS), 1)):

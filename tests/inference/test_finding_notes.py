@@ -3,7 +3,7 @@ import pytest
 
 import resine
 from resine.core import chunks
-from tests.judging import RATE, melody, played
+from tests.judging import RATE, drums, melody, played
 from tests.signals import tone, white_noise
 
 
@@ -67,3 +67,21 @@ def test_the_range_leaves_out_the_notes_beyond_it():
 @pytest.mark.parametrize("samples", [np.zeros(8000), white_noise(), np.ones(1), tone(220)[:90]])
 def test_silence_noise_and_a_few_samples_have_no_notes(samples):
     assert found(samples) == []
+
+
+@pytest.mark.parametrize("kick_hz", [45, 60, 75])
+def test_drums_have_no_notes(kick_hz):
+    assert found(drums(4, kick_hz)) == []
+
+
+def test_drums_under_chords_add_no_notes():
+    chords = {0.25: (60, 64, 67), 1.25: (62, 65, 69), 2.25: (59, 62, 67)}
+    written = [(t, t + 0.9, pitch) for t, chord in chords.items() for pitch in chord]
+    notes = found(played(written, 4) + drums(4, 55))
+    assert {round(note.pitch) for note in notes} == {pitch for *_, pitch in written}
+
+
+@pytest.mark.parametrize("pitch", [31, 60, 90])
+def test_a_pure_tone_is_no_drum(pitch):
+    (note,) = found(tone(440 * 2 ** ((pitch - 69) / 12), harmonics=1))
+    assert note.pitch == pytest.approx(pitch, abs=0.1)

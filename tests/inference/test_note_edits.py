@@ -7,6 +7,7 @@ import resine
 from resine import Audio, Note, OptionError
 from resine.inference.model import load_model
 from resine.inference.note_edits import with_note_edits
+from resine.inference.source import Source
 from tests.judging import RATE, melody, peak_near, played, praat_curve, praat_formants_hz, vowel
 from tests.signals import cents, error_db, level_db, white_noise
 
@@ -117,7 +118,8 @@ def test_the_result_does_not_depend_on_how_the_stream_is_cut():
     line = played(LINE, 9)
     notes = [Note(*LINE[0], move=7), Note(*LINE[1], transpose=1), Note(*LINE[3], move=-4)]
     blocks = [Audio(piece, RATE) for piece in np.array_split(line, 37)]
-    streamed = np.hstack([block.samples for block in with_note_edits(blocks, notes, load_model())])
+    source = Source(read=lambda _: blocks, model=load_model())
+    streamed = np.hstack([block.samples for block in with_note_edits(source, notes)])
     assert np.array_equal(streamed, resine.edit_notes(Audio(line, RATE), notes).samples)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from resine import inference
 from resine.core.errors import OptionError
+from resine.core.notes import by_part
 from resine.core.remarks import Remark, as_warnings
 from resine.dsp.notes.tonality import find_tonality
 from resine.edit.parts import stem_names
@@ -20,10 +21,11 @@ from resine.files.exports.midi_options import MidiOptions
 from resine.files.exports.notes import write_notes
 from resine.files.exports.pitch import write_pitch_csv
 from resine.files.note_table import SUFFIX as NOTES_SUFFIX
-from resine.files.reading import OnProgress, open_audio
+from resine.files.reading import OnProgress
 from resine.inference.fingerprints import Choice, ChordModelChoice, ModelChoice, RecipeFiles
 
 _PITCH_STAGES = ("pitch_network", "periodicity", "phase_drift")
+_OF_THE_LEAD = Remark("chose", "the lead of this song")
 
 
 class TaskOfFields:
@@ -158,21 +160,25 @@ class PitchTask(RecordingTask):
     def run(self, source: Path, targets: Sequence[Path], progress: OnProgress) -> list[Remark]:
         if is_analysis(source):
             raise OptionError("this is an analysis; for its pitch, use resine analyze --export csv")
-        file = open_audio(source)
-        steps = inference.pitch_steps(
-            file.blocks(progress),
-            self.model.load(),
+        opened, with_activations = (
+            self.open(source, progress),
+            self.save_activation or self.save_plot,
+        )
+        # Activations show every pitch in the sound, as CREPE's do.
+        part = self.recipe.part or ("all" if with_activations else None)
+        steps = inference.part_pitch_steps(
+            opened,
+            part,
             step_ms=self.step_ms,
             centred=self.centred,
-            range_hz=(self.recipe.fmin, self.recipe.fmax),
-            with_activations=self.save_activation or self.save_plot,
+            with_activations=with_activations,
         )
         if self.save_activation:
             steps = saving_activations(steps, targets[1])
         if self.save_plot:
             steps = plotting_activations(steps, targets[-1], voicing=self.plot_voicing)
         write_pitch_csv((pitch for pitch, _ in steps), targets[0])
-        return as_warnings(file.warnings)
+        return [*as_warnings(opened.warnings), *[_OF_THE_LEAD] * (not part and opened.is_song)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,16 +193,14 @@ class NotesTask(RecordingTask):
 
     def run(self, source: Path, targets: Sequence[Path], progress: OnProgress) -> list[Remark]:
         opened, chords = self.open(source, progress), self.chord_model.load()
-        found = inference.transcribe(
-            opened.blocks(), opened.model, opened.range_hz, chord_model=chords
-        )
-        notes = found.notes
+        notes = inference.notes_of(opened, self.recipe.part, chords)
         for target, suffix in zip(targets, self.suffixes, strict=True):
             write_notes(notes, target, suffix.removeprefix(".notes"), self.midi)
         if not notes:
             return as_warnings([*opened.warnings, "no notes were found"])
-        count = f"{len(notes)} notes" if notes[1:] else "1 note"
-        return [
-            *as_warnings(opened.warnings),
-            Remark("found", f"{count} in {find_tonality(notes)}"),
-        ]
+        counts = " and ".join(
+            f"{len(own)} {f'{part} ' if part else ''}{'notes' if own[1:] else 'note'}"
+            for part, own in by_part(notes).items()
+        )
+        found = Remark("found", f"{counts} in {find_tonality(notes)}")
+        return [*as_warnings(opened.warnings), found]

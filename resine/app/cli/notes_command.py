@@ -43,6 +43,7 @@ ChordModel = Annotated[str, typer.Option(metavar="DIR", help="A trained chord mo
 def notes(
     inputs: options.Inputs,
     output: options.OutputOrBeside = None,
+    part: options.Part = None,
     picture: Picture = False,
     tempo: Tempo = 120,
     quantize: Quantize = None,
@@ -52,7 +53,7 @@ def notes(
     model: options.Model = DEFAULT_MODEL,
     chord_model: ChordModel = DEFAULT_CHORD_MODEL,
 ) -> Work:
-    """Write each recording's notes, of one line or of chords, to NAME.notes.csv and NAME.mid."""
+    """Write each recording's notes, of a line, chords or a song, to NAME.notes.csv and NAME.mid."""
     if (file := output_file(inputs, output)) and file.suffix.lower() != ".csv":
         raise OptionError(
             f"{file}: the output must be a folder or end in .csv; the MIDI file goes beside it"
@@ -60,7 +61,7 @@ def notes(
     task = NotesTask(
         model=ModelChoice.find(model),
         chord_model=ChordModelChoice.find(chord_model),
-        recipe=Recipe(fmin=fmin, fmax=fmax),
+        recipe=Recipe(part=part, fmin=fmin, fmax=fmax),
         midi=MidiOptions(tempo, quantize, bends),
         picture=picture,
     )

@@ -46,6 +46,7 @@ ModelCapacity = Annotated[
 def pitch(
     inputs: options.Inputs,
     output: options.OutputOrBeside = None,
+    part: options.Part = None,
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
@@ -58,10 +59,10 @@ def pitch(
     viterbi: Viterbi = False,
     model_capacity: ModelCapacity = "full",
 ) -> Work:
-    """Write each recording's pitch to NAME.f0.csv."""
+    """Write each recording's pitch to NAME.f0.csv. A song's is that of its lead."""
     task = PitchTask(
         model=ModelChoice.find(model),
-        recipe=Recipe(fmin=fmin, fmax=fmax),
+        recipe=Recipe(part=part, fmin=fmin, fmax=fmax),
         step_ms=step_size,
         centred=not no_centering,
         save_activation=save_activation,

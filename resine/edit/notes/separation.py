@@ -24,12 +24,20 @@ Track = Callable[[Audio, np.ndarray], np.ndarray]  # semitones at given times; N
 
 
 def with_changed_notes(
-    blocks: Iterable[Audio], notes: Sequence[Note], reshape: Reshape, track: Track
+    blocks: Iterable[Audio],
+    notes: Sequence[Note],
+    reshape: Reshape,
+    track: Track,
+    part: Iterable[Audio] | None = None,
 ) -> Iterator[Audio]:
-    """The recording, minus each changed note as it was, plus that note as changed."""
+    """The recording, minus each changed note as it was, plus that note as changed.
+
+    The notes are taken from a `part` of the recording, if that is given.
+    """
     check_crowding(notes)
     tape = Tape(blocks)
-    separator, rate = _Separator(tape, track), tape.sample_rate
+    heard = tape if part is None else Tape(part)
+    separator, rate = _Separator(heard, track), tape.sample_rate
     waiting = sorted(notes, key=lambda note: note.start_s, reverse=True)
     # Nothing is released that a note still to come could be moved back into.
     landings_s = [min(note.start_s, note.start_s + note.move) for note in waiting]
@@ -40,6 +48,7 @@ def with_changed_notes(
         while waiting and waiting[-1].start_s - BEFORE_S < stop_s:
             near.append(_Taken(waiting.pop(), rate))
         separator.take(block, near)
+        tape.read_ahead(heard.known_count)
         for taken in near:
             if taken.note.end_s + AFTER_S < separator.own_s(block)[1]:
                 taken.put_back(tape, reshape)
@@ -47,9 +56,11 @@ def with_changed_notes(
         near = [each for each in near if each.sound is not None or each.end_s > start_s]
         open_s = [each.note.start_s + min(each.note.move, 0) for each in near if each.is_open]
         safe_s = min(start_s, earliest_s[len(waiting)], *open_s) - _LEAD_S
-        yield from tape.release(math.floor(safe_s * rate) - 1)
-        if tape.known_count < stop_s * rate:
-            _check_inside([*(each.note for each in near), *waiting], tape.known_count / rate)
+        yield from tape.release(safe := math.floor(safe_s * rate) - 1)
+        if heard is not tape:
+            heard.release(safe)
+        if heard.known_count < stop_s * rate:
+            _check_inside([*(each.note for each in near), *waiting], heard.known_count / rate)
             waiting, earliest_s = [], earliest_s[:1]
             if tape.is_spent and not open_s:
                 return

@@ -99,7 +99,7 @@ def _recorded(audio: Audio, model: Model, source: int) -> Clip | None:
     kept = audio.samples[0, : round(_PIANO_HELD_S * audio.sample_rate)]
     samples = soxr.resample(kept, audio.sample_rate, soundfont.SAMPLE_RATE)
     start = Audio(samples[: round(_JUDGED_S * soundfont.SAMPLE_RATE)], soundfont.SAMPLE_RATE)
-    pitch = track_pitch(start, model=model)
+    pitch = track_pitch(start, part="all", model=model)
     found = hz_to_semitones(pitch.f0_hz[pitch.voiced])
     if len(found) < 25 or np.mean(np.abs(found - np.median(found)) < 0.6) < 0.85:
         return None

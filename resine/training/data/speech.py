@@ -32,7 +32,7 @@ def labelled_speech(recordings: Iterable[Audio], labeller: Path) -> Iterator[Cli
         samples = soxr.resample(audio.samples[0], audio.sample_rate, _SAMPLE_RATE)
         grid = TimeGrid(_SAMPLE_RATE, len(samples))
         fmin_hz, fmax_hz = _SPEECH_RANGE_HZ
-        pitch = track_pitch(audio, fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model)
+        pitch = track_pitch(audio, part="all", fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model)
         f0_hz, confidence = to_control_frames(pitch.f0_hz, pitch.confidence, grid.frame_count)
         f0_hz = _follow_phases(samples, f0_hz, grid)
         periodicity = _periodicity(samples, f0_hz, grid)
