@@ -14,7 +14,7 @@ from resine.app.web.uploads import Upload
 from resine.app.web.workspace import FORESEEN, Workspace
 from resine.core.errors import OptionError
 
-_PITCH_SETTINGS = {"model", "fmin", "fmax"}
+_PITCH_SETTINGS = {"part", "model", "fmin", "fmax"}
 
 
 def add_api(workspace: Workspace) -> None:
@@ -43,11 +43,11 @@ def add_api(workspace: Workspace) -> None:
             return str(take.path), list(map(str, take.remarks))
 
     def pitch(file: Any, settings: Any = None) -> str:
-        """A sound's pitch as a CSV file. The settings are model, fmin and fmax."""
+        """A sound's pitch as a CSV file. The settings are part, model, fmin and fmax."""
         return listened(PitchTask, "/pitch", file, settings)[0]
 
     def notes(file: Any, settings: Any = None) -> list[str]:
-        """A sound's notes as a table and as MIDI. The settings are model, fmin and fmax."""
+        """A sound's notes as a table and as MIDI. The settings are part, model, fmin and fmax."""
         return listened(NotesTask, "/notes", file, settings)
 
     def play(file: Any, settings: Any = None) -> tuple[str, list[str]]:
@@ -61,7 +61,7 @@ def add_api(workspace: Workspace) -> None:
     ) -> list[str]:
         with opened(file) as sound:
             if others := sorted((values := _values(settings)).keys() - _PITCH_SETTINGS):
-                raise OptionError(f"{name} takes model, fmin and fmax, not {others[0]!r}")
+                raise OptionError(f"{name} takes part, model, fmin and fmax, not {others[0]!r}")
             like = read_settings(values, workspace.menus).task
             task = kind(model=like.model, recipe=like.recipe)
             paths = [sound.new_path(suffix) for suffix in task.suffixes]

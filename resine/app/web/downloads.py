@@ -12,8 +12,10 @@ from resine.app.web.tables import read_table
 from resine.files.analysis_file import SUFFIX, write_analysis
 from resine.files.exports.formats import EXPORT_SUFFIXES
 from resine.files.exports.notes import save_notes
+from resine.files.exports.pitch import write_pitch_csv
 from resine.files.note_table import SUFFIX as NOTES_SUFFIX
 from resine.inference.exports import write_exports
+from resine.inference.pitch_curve import part_pitch_steps
 
 Download = Callable[[Sound, Settings], Path]
 
@@ -50,13 +52,19 @@ def _analysis(sound: Sound, settings: Settings) -> Path:
 
 def _pitch(sound: Sound, settings: Settings) -> Path:
     path = sound.new_path(EXPORT_SUFFIXES["csv"])
-    write_exports(sound.opened(settings.task), sound.analysed(settings.task), {"csv": path})
+    source = sound.opened(settings.task)
+    with sound.source.naming():
+        if source.is_song:
+            steps = part_pitch_steps(source, settings.task.recipe.part)
+            write_pitch_csv((pitch for pitch, _ in steps), path)
+            return path
+    write_exports(source, sound.analysed(settings.task), {"csv": path})
     return path
 
 
 def _notes(suffix: str, sound: Sound, settings: Settings) -> Path:
     """As the editor has them. A note that is still as it was found keeps its pitch curve."""
-    notes = sound.notes()
+    notes = sound.found().notes
     if settings.table:
         curves = {(note.start_s, note.end_s, note.pitch): note.curve for note in notes}
         listed = read_table(settings.table.path)

@@ -26,6 +26,7 @@ EXAMPLES = {
     "Clarinet": _EXAMPLES_FOLDER / "clarinet.flac",
     "Speech": _EXAMPLES_FOLDER / "speech.flac",
     "Guitar chord": _EXAMPLES_FOLDER / "guitar-chord.flac",
+    "Song": _EXAMPLES_FOLDER / "song.flac",
 }
 
 

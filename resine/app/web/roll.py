@@ -36,7 +36,7 @@ def as_json(note: Note) -> dict[str, Any]:
     changes = {name: getattr(note, name) for name in CHANGES}
     loudness = None if note.loudness_db is None else round(note.loudness_db, 1)
     span = {"start": note.start_s, "end": note.end_s}
-    return {**span, "pitch": note.pitch, "loudness": loudness, **changes}
+    return {**span, "pitch": note.pitch, "loudness": loudness, "part": note.part, **changes}
 
 
 def description(path: Path, notes: Sequence[Note]) -> dict[str, Any]:
@@ -85,14 +85,26 @@ def spectrogram_png(path: Path) -> bytes:
     return content.getvalue()
 
 
-def difference(path: Path, notes: Sequence[Note], model: Model) -> tuple[int, np.ndarray]:
-    """What one changed note adds to the recording, and from which sample."""
-    if sum(note.is_changed for note in notes) != 1:
+def difference(
+    path: Path, lead: Path | None, notes: Sequence[Note], model: Model
+) -> tuple[int, np.ndarray]:
+    """What one changed note adds to the recording, and from which sample. A song has a `lead`."""
+    changed = [note for note in notes if note.is_changed]
+    if len(changed) != 1:
         raise OptionError("the table must change exactly one note")
+    part = changed[0].part if lead else None
     rate = soundfile.info(path).samplerate
 
     def read(start: int, stop: int) -> Audio:
-        samples, _ = soundfile.read(path, start=start, stop=stop, dtype="float32", always_2d=True)
-        return Audio(np.ascontiguousarray(samples.T), rate)
+        samples = _excerpt(path, start, stop)
+        if lead and part:
+            of_lead = _excerpt(lead, start, stop)
+            samples = of_lead if part == "lead" else samples - of_lead
+        return Audio(samples, rate)
 
-    return note_difference(read, rate, notes, model)
+    return note_difference(read, rate, [x for x in notes if part in (None, x.part)], model)
+
+
+def _excerpt(path: Path, start: int, stop: int) -> np.ndarray:
+    samples, _ = soundfile.read(path, start=start, stop=stop, dtype="float32", always_2d=True)
+    return np.ascontiguousarray(samples.T)

@@ -80,7 +80,9 @@ class _Scripts(StaticFiles):
 
 
 def _notes(sound: Sound, fields: dict[str, str]) -> Response:
-    described = roll.description(sound.original(), sound.notes())
+    notes, lead = sound.found()
+    described = roll.description(sound.original(), notes)
+    described["leadUrl"] = lead and markup.file_url(lead)
     extras = {"url": markup.file_url(sound.original()), "mostTableBytes": MOST_TABLE_BYTES}
     return JSONResponse(described | extras)
 
@@ -100,5 +102,7 @@ def _table(sound: Sound, fields: dict[str, str]) -> Response:
 
 def _difference(sound: Sound, fields: dict[str, str]) -> Response:
     notes = parse_table(fields.get("table", "").encode(errors="replace"), "the table")
-    start, samples = roll.difference(sound.original(), notes, sound.model.load())
+    start, samples = roll.difference(
+        sound.original(), sound.found().lead, notes, sound.model.load()
+    )
     return Response(samples.astype("<f4").tobytes(), headers={"First-Sample": str(start)})

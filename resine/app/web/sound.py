@@ -21,10 +21,9 @@ from resine.core.remarks import Remark
 from resine.files.atomic import replacing
 from resine.files.encoding import Encoding
 from resine.files.note_table import SUFFIX as NOTES_SUFFIX
-from resine.files.reading import open_audio
 from resine.files.writing import write_audio
 from resine.inference.fingerprints import ModelChoice
-from resine.inference.notes import transcribe
+from resine.inference.note_finding import notes_of, song_notes
 from resine.inference.planner import choose_mode
 from resine.inference.source import Source
 
@@ -52,6 +51,13 @@ class Stages(NamedTuple):
     noise: Path
 
 
+class Found(NamedTuple):
+    """What the editor starts from."""
+
+    notes: list[Note]
+    lead: Path | None  # of a song, as a WAV file; the backing is the original minus this
+
+
 class Sound:
     """Threads may share a sound. Its files are in `folder`, whose name is its secret token."""
 
@@ -60,7 +66,7 @@ class Sound:
         self.source = upload.kept_in(folder / "source")
         self.stem = self.source.path.stem
         self._original = self.new_path(".original.wav")
-        self._notes: list[Note] | None = None
+        self._found: Found | None = None
         self._finding = threading.Lock()
         self._takes: dict[str, Take] = {}
         self._lock = threading.Lock()
@@ -111,13 +117,13 @@ class Sound:
         """The recording as a WAV file, which every browser plays. An analysis is rendered."""
         return self._original
 
-    def notes(self) -> list[Note]:
-        with self._finding, self.source.naming():
-            if self._notes is None:
-                self._notes = transcribe(
-                    open_audio(self._original).blocks(), self.model.load()
-                ).notes
-            return self._notes
+    def found(self) -> Found:
+        with self._finding:
+            if self._found is None:
+                source = self.opened(RecordingTask(model=self.model))
+                with self.source.naming():
+                    self._found = self._find(source)
+            return self._found
 
     def keep_table(self, text: str) -> Upload:
         """The editor's table as a file, whose name goes by its content."""
@@ -146,6 +152,13 @@ class Sound:
         folder = self.folder / secrets.token_hex(8)
         folder.mkdir(parents=True)
         return folder / f"{self.stem}{suffix}"
+
+    def _find(self, source: Source) -> Found:
+        if not source.is_song:
+            return Found(notes_of(source, "all"), None)
+        lead, blocks = self.new_path(".lead.wav"), source.part("lead").blocks()
+        write_audio(([x] for x in blocks), [lead], Encoding(), keeps_level=True)
+        return Found(song_notes(source), lead)
 
     def _rebuilt(self, task: ConvertTask, mode: str, stems: bool = False) -> list[Path]:
         recipe = task.recipe.only("analysis").updated(mode=mode)

@@ -36,6 +36,6 @@ def warm_up(workspace: Workspace) -> None:
         sound.render(read_settings({**values, "model": DEFAULT_MODEL}, workspace.menus).task)
     roll.spectrogram_png(sound.original())
     changed = Note(0, 0.2, 59, transpose=1)
-    roll.difference(sound.original(), [*sound.notes(), changed], sound.model.load())
+    roll.difference(sound.original(), None, [*sound.found().notes, changed], sound.model.load())
     workspace.discard(sound.token)
     shutil.rmtree(path.parent)

@@ -11,8 +11,10 @@ import pytest
 from playwright.sync_api import expect
 
 import resine
-from tests.judging import melody, peak_near, played
+from resine.app.web.layout import EXAMPLES
+from tests.judging import band_db, melody, peak_near, played
 from tests.pages import LOGIN, RATE, Visitor, chosen, read, wav
+from tests.signals import cents, error_db, level_db
 
 SUNG = np.pad(melody([60, 62, 64, 67], 0.6, vibrato=0.3), (0, RATE // 2))
 TRIAD = played([(0.3, 1.8, pitch) for pitch in (60, 64, 67)], 2.1)
@@ -202,3 +204,58 @@ def test_five_seconds_without_a_connection_lose_nothing(visitor, tmp_path):
     result = read(visitor.played("result"))
     assert max(abs(peak_near(result, pitch, 0.5, 1.6)[0]) for pitch in (59, 65, 70)) < 5
     visitor.errors.clear()  # Gradio's own, of its failed requests
+
+
+def test_a_singers_note_is_dragged_in_a_mix_and_each_part_is_heard_alone(visitor, tmp_path):
+    song = resine.load_audio(EXAMPLES["Song"])
+    visitor.button("Song").click()
+    expect(visitor.page.locator("#title")).to_contain_text("song.flac")
+    visitor.wait_for_notes()
+    shown = "[...new Set(editor.score.shown.map(note => note.part))]"
+    assert visitor.editor(shown) == ["lead"]
+    notes = visitor.editor("editor.score.notes")
+    index, sung = max(
+        ((index, note) for index, note in enumerate(notes) if note["part"] == "lead"),
+        key=lambda pair: pair[1]["end"] - pair[1]["start"],
+    )
+    visitor.page.evaluate("void (heard = new Promise(done => addEventListener('heard', done)))")
+    visitor.drag(index, semitones=2)
+    visitor.page.evaluate("heard.then(() => true)")
+    semitones = column(visitor, "transpose")[index]
+    assert semitones == pytest.approx(2, abs=0.5)
+
+    result = resine.load_audio(visitor.download("Audio", tmp_path))
+    before, after = (resine.track_pitch(each, part="lead") for each in (song, result))
+    held = (before.times_s > sung["start"] + 0.05) & (before.times_s < sung["end"] - 0.05)
+    assert np.median(cents(after.f0_hz, before.f0_hz)[held]) == pytest.approx(
+        100 * semitones, abs=10
+    )
+    added, times_s = result.samples - song.samples, np.arange(song.sample_count) / song.sample_rate
+    assert not added[:, (times_s < sung["start"] - 0.5) | (times_s > sung["end"] + 0.5)].any()
+    bass_db = [band_db(x[0], 30, 130, song.sample_rate) for x in (added, song.samples)]
+    assert bass_db[0] < bass_db[1] - 40
+
+    def playing():
+        """The left channel of what the editor plays, at every 50th sample."""
+        visitor.editor("editor.togglePlay()")
+        script = """(() => {
+            const sum = new Float32Array(given);
+            for (const [{ start, channels }, gain = 1] of editor.player.source.pieces()) {
+                channels[0].forEach((value, i) => { sum[start + i] += gain * value; });
+            }
+            editor.togglePlay();
+            return Array.from(sum.filter((_, i) => i % 50 === 0));
+        })()"""
+        return np.array(visitor.editor(script, song.sample_count))
+
+    whole = playing()
+    assert error_db(whole - song.samples[0, ::50], added[0, ::50]) < -40
+    press(visitor, "alone")
+    lead = playing()
+    press(visitor, "backing")
+    assert visitor.editor(shown) == ["backing"]
+    assert error_db(lead + playing(), whole) < -80
+    intro = times_s[::50] < 1.2  # She has not begun to sing.
+    assert level_db(lead[intro]) < level_db(whole[intro]) - 20
+    table = resine.load_notes(visitor.download("Notes", tmp_path))
+    assert [note.part for note in table] == [note["part"] for note in notes]

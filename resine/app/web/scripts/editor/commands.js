@@ -120,9 +120,8 @@ export class Commands {
   ) {
     const values = { start: time, end: time + ADDED_S, pitch: this.#snap(pitch) };
     this.#score.select([]);
-    this.#score.replaceSelection([
-      notes.withValues(notes.makeNote(values), values, this.editor.sound),
-    ]);
+    const added = notes.makeNote({ ...values, part: this.#score.part });
+    this.#score.replaceSelection([notes.withValues(added, values, this.editor.sound)]);
     this.editor.say("Added. Turn on Correct, and drag it onto the sound that it stands for.");
   }
 
@@ -137,7 +136,7 @@ export class Commands {
   }
 
   selectNext(way, adds) {
-    const ordered = this.#score.notes.toSorted(notes.inOrder);
+    const ordered = this.#score.shown.toSorted(notes.inOrder);
     const isChosen = (note) => this.#score.selection.has(note.id);
     const from = way > 0 ? ordered.findLastIndex(isChosen) : ordered.findIndex(isChosen);
     const next =

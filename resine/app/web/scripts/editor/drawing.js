@@ -31,6 +31,7 @@ export class Drawing {
   curves(note) {
     if (!this.#curves.has(note)) {
       const along = (found) =>
+        (!note.part || found.part === note.part) &&
         found.start < note.end &&
         found.end > note.start &&
         Math.abs(found.pitch - note.pitch) < 0.9;
@@ -55,7 +56,7 @@ export class Drawing {
     pen.rect(KEYS_PX, RULER_PX, view.width, view.height - RULER_PX - SCROLLBAR_PX);
     pen.clip();
     const inSight = (start, end) => end > view.start && start < view.start + view.seconds;
-    for (const note of score.notes) {
+    for (const note of score.shown) {
       if (inSight(notes.heardStart(note), notes.heardEnd(note))) {
         this.#drawNote(pen, colour, note, score.selection.has(note.id));
       }

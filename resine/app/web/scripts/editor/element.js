@@ -109,10 +109,11 @@ class Editor {
     return this.#trying(async () => {
       const sound = await this.server.sound();
       const player = new Player(sound.sampleRate, sound.channelCount);
-      const recording = await player.load(sound.url);
+      const loading = [sound.url, sound.leadUrl].map((url) => url && player.load(url));
+      const [recording, lead] = await Promise.all(loading);
       if (this.isClosed || this.sound) return player.context.close();
-      Object.assign(this, { sound, player, recording, view: new View(sound.duration) });
-      this.score = new Score(sound.notes.map(notes.makeNote));
+      Object.assign(this, { sound, player, recording, lead, view: new View(sound.duration) });
+      this.score = new Score(sound.notes.map(notes.makeNote), lead ? "lead" : null);
       this.mix = new Mix(this.server, sound.channelCount);
       this.commands = new Commands(this);
       this.drawing = new Drawing(this.canvas, this.view, sound);
@@ -137,7 +138,7 @@ class Editor {
     watchers[1].observe(document.body, { attributeFilter: ["class"] }); // the theme
     this.#listening.signal.onabort = () => watchers.map((watcher) => watcher.disconnect());
     resize();
-    view.open(score.notes);
+    view.open(score.shown);
     this.pointer = new Pointer(this, canvas);
     connectPanel(this);
     score.addEventListener("show", () => this.say(""));
@@ -176,8 +177,15 @@ class Editor {
     const [note] = this.score.selected;
     if (factor)
       this.view.zoom(factor, factor ** 0.4, ...(note ? this.view.box(note).slice(0, 2) : []));
-    else this.view.fit(this.score.notes);
+    else this.view.fit(this.score.shown);
     this.redraw();
+  }
+
+  /** The same times stay in sight. */
+  showPart(part) {
+    this.score.showPart(part);
+    this.view.fitPitches(this.score.shown);
+    this.#replay();
   }
 
   toggle(id) {
@@ -189,7 +197,7 @@ class Editor {
       this.loop = [Math.max(start - AROUND_S, 0), end + AROUND_S];
     }
     if (id === "loop") this.loop ??= [0, this.view.duration];
-    if (id === "loop" || id === "original") this.seek(this.player.cursor);
+    if (["loop", "original", "alone"].includes(id)) this.seek(this.player.cursor);
   }
 
   setLoop(span) {
@@ -218,10 +226,18 @@ class Editor {
   }
 
   #source() {
-    if (this.#isOn("original")) return { stretch: 1, pieces: () => [[this.recording]] };
+    const part = this.#isOn("alone") ? this.score.part : null;
+    const recorded = this.#recorded(part);
+    if (this.#isOn("original")) return { stretch: 1, pieces: () => recorded };
     const result = this.#result;
-    if (result?.piece) return { stretch: result.stretch, pieces: () => [[result.piece]] };
-    return { stretch: 1, pieces: () => [this.recording, ...this.mix.pieces].map((x) => [x]) };
+    if (result?.piece && !part) return { stretch: result.stretch, pieces: () => [[result.piece]] };
+    return { stretch: 1, pieces: () => [...recorded, ...this.mix.pieces(part).map((x) => [x])] };
+  }
+
+  /** Pieces and their gains. The backing is the recording minus the lead. */
+  #recorded(part) {
+    if (part === "lead") return [[this.lead]];
+    return part ? [[this.recording], [this.lead, -1]] : [[this.recording]];
   }
 
   hearAlone(note) {

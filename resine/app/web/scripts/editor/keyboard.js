@@ -8,7 +8,7 @@ export function keyAction(editor, event) {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (event.ctrlKey || event.metaKey) {
     return {
-      a: () => score.select(score.notes),
+      a: () => score.select(score.shown),
       y: () => score.redo(),
       z: () => (event.shiftKey ? score.redo() : score.undo()),
     }[key];
@@ -33,12 +33,14 @@ export function keyAction(editor, event) {
     "=": () => editor.zoom(ZOOM),
     "-": () => editor.zoom(1 / ZOOM),
     0: () => editor.zoom(0),
+    a: () => score.part && editor.toggle("alone"),
     b: () => editor.toggle("original"),
     c: () => editor.toggle("correct"),
     j: () => commands.join(),
     l: () => editor.toggle("loop"),
     m: () => commands.mute(),
     n: () => commands.add(),
+    p: () => score.part && editor.showPart(score.part === "lead" ? "backing" : "lead"),
     r: () => commands.restore(),
     s: () => commands.split(),
     t: () => commands.tune(),

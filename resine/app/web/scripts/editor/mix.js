@@ -20,23 +20,27 @@ export class Mix {
   #known = new Map(); // by the table that asks for it
   #asked = new Map();
   #wanted = [];
+  #parts = []; // of the wanted notes
 
   constructor(server, channelCount) {
     Object.assign(this, { server, channelCount });
   }
 
-  /** Those of the differences that have arrived. */
-  get pieces() {
-    return this.#wanted.map((table) => this.#known.get(table)).filter(Boolean);
+  /** Those of the differences that have arrived: all, or those of one part of a song. */
+  pieces(part) {
+    const own = this.#wanted.filter((_, index) => !part || this.#parts[index] === part);
+    return own.map((table) => this.#known.get(table)).filter(Boolean);
   }
 
   /** Fetches what the notes need, one after another. Gives up when a later call takes over. */
   async update(notes, report) {
-    const wanted = notes.filter(isChanged).map((note) => tableFor(note, notes));
+    const changed = notes.filter(isChanged);
+    const wanted = changed.map((note) => tableFor(note, notes));
     const needed = new Set(wanted);
     const spare = [...this.#known.keys()].filter((table) => !needed.has(table));
     for (const table of spare.slice(0, -MOST_SPARE)) this.#known.delete(table);
     this.#wanted = wanted;
+    this.#parts = changed.map((note) => note.part);
     const missing = wanted.filter((table) => !this.#known.has(table));
     for (const [done, table] of missing.entries()) {
       report(missing.length - done);

@@ -6,7 +6,7 @@ export const SHORTEST_S = 0.04;
 
 const NAMES = ["C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"];
 const CHANGES = Object.keys(UNCHANGED);
-const COLUMNS = ["start", "end", "pitch", "loudness", ...CHANGES];
+const COLUMNS = ["start", "end", "pitch", "loudness", "part", ...CHANGES];
 
 let lastId = 0;
 
@@ -15,7 +15,7 @@ export const pitchClass = (key) => ((key % 12) + 12) % 12;
 export const keyName = (key) => `${NAMES[pitchClass(key)]}${Math.floor(key / 12) - 1}`;
 
 export function makeNote(values) {
-  const note = { loudness: null, ...UNCHANGED };
+  const note = { loudness: null, part: null, ...UNCHANGED };
   for (const name of COLUMNS) note[name] = values[name] ?? note[name];
   return Object.freeze({ ...note, id: ++lastId });
 }

@@ -25,6 +25,13 @@ export const TEMPLATE = `
     ${button("fit", "Fit", "Show everything (0)")}
   </span>
 </div>
+<div class="bar" id="parts" hidden>
+  <span class="group switch" role="group" aria-label="Whose notes are shown">
+    ${toggle("lead", "Lead", "Show the notes of the singer or soloist (P)")}
+    ${toggle("backing", "Backing", "Show the notes of everything else (P)")}
+  </span>
+  ${toggle("alone", "Hear it alone", "Play only the part that is shown (A)")}
+</div>
 <canvas tabindex="0" role="application" aria-label="Piano roll. Left and right arrows select a note,
   up and down change its pitch, and Enter plays it."></canvas>
 <p id="status" role="status">Finding the notes…</p>
@@ -75,9 +82,11 @@ export function connectPanel(editor) {
     out: () => editor.zoom(1 / 1.5),
     fit: () => editor.zoom(0),
     load: () => editor.part("file").click(),
+    lead: () => editor.showPart("lead"),
+    backing: () => editor.showPart("backing"),
   };
   for (const each of editor.shadowRoot.querySelectorAll("button")) {
-    const act = each.ariaPressed ? () => editor.toggle(each.id) : actions[each.id];
+    const act = actions[each.id] ?? (each.ariaPressed && (() => editor.toggle(each.id)));
     each.onclick = () => (act ? act() : commands[each.id]());
   }
   for (const name of Object.keys(SLIDERS)) {
@@ -88,6 +97,7 @@ export function connectPanel(editor) {
     if (target.files.length) editor.loadTable(target.files[0]);
     target.value = "";
   };
+  editor.part("parts").hidden = !score.part;
   editor.part("all").disabled = false;
 }
 
@@ -101,6 +111,7 @@ export function showPanel(editor) {
   write("clock", clock(player.time, 1));
   write("mute", chosen.length && chosen.every(notes.isMuted) ? "Unmute" : "Mute");
   write("status", editor.remark || describe(chosen, editor));
+  for (const id of ["lead", "backing"]) editor.part(id).ariaPressed = String(score.part === id);
   editor.part("undo").disabled = !score.canUndo;
   editor.part("redo").disabled = !score.canRedo;
   editor.part("chosen").disabled = !chosen.length;
@@ -124,7 +135,8 @@ function describe(chosen, { score, sound }) {
     const span = `${clock(notes.heardStart(note), 2)} to ${clock(notes.heardEnd(note), 2)}`;
     return `${named(notes.heardPitch(note))}${was}. From ${span}.`;
   }
-  const count = score.notes.length;
+  const count = score.shown.length;
   if (!count) return "No notes were found. Double-click to mark one.";
-  return `${count} note${count > 1 ? "s" : ""} in ${sound.key}. Drag one, or one of its ends.`;
+  const kind = `${score.part ? `${score.part} ` : ""}note${count > 1 ? "s" : ""}`;
+  return `${count} ${kind} in ${sound.key}. Drag one, or one of its ends.`;
 }

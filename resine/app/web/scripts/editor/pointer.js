@@ -29,7 +29,7 @@ export class Pointer {
   #hit({ offsetX: x, offsetY: y, pointerType }) {
     const kind = pointerType === "touch" ? "touch" : "mouse";
     let best = null;
-    for (const note of this.editor.score.notes) {
+    for (const note of this.editor.score.shown) {
       const [left, top, width, height] = this.editor.view.box(note);
       const away = Math.max(left - x, x - left - width, top - y, y - top - height);
       if (away < (best?.away ?? REACH_PX[kind])) {
@@ -135,7 +135,7 @@ export class Pointer {
         editor.marquee = [left, top, Math.abs(dx), Math.abs(dy)];
         const inside = ([a, b, width, height]) =>
           a < left + Math.abs(dx) && a + width > left && b < top + Math.abs(dy) && b + height > top;
-        score.select(score.notes.filter((note) => before.has(note.id) || inside(view.box(note))));
+        score.select(score.shown.filter((note) => before.has(note.id) || inside(view.box(note))));
       },
       end: () => this.#tapOnNothing(),
     };

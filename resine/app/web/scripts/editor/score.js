@@ -7,10 +7,17 @@ export class Score extends EventTarget {
   #future = [];
   #settled;
 
-  constructor(notes) {
+  /** `part` is that of a song whose notes are in sight, and else null. */
+  constructor(notes, part) {
     super();
+    this.part = part;
     this.notes = this.#settled = notes;
     this.selection = new Set();
+  }
+
+  /** A note that names no part is shown with both. */
+  get shown() {
+    return this.notes.filter((note) => !this.part || !note.part || note.part === this.part);
   }
 
   get selected() {
@@ -23,6 +30,11 @@ export class Score extends EventTarget {
 
   get canRedo() {
     return this.#future.length > 0;
+  }
+
+  showPart(part) {
+    this.part = part;
+    this.select([]);
   }
 
   select(notes) {

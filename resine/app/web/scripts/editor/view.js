@@ -65,11 +65,15 @@ export class View {
   }
 
   fit(notes) {
+    this.fitPitches(notes);
+    [this.start, this.seconds] = [0, this.duration];
+  }
+
+  fitPitches(notes) {
     const pitches = notes.length ? notes.map(heardPitch) : [60];
     const [low, high] = [Math.min(...pitches), Math.max(...pitches)];
     this.semitones = clamp(high - low + 8, 18, SEMITONES[1]);
     this.top = (low + high + this.semitones) / 2;
-    [this.start, this.seconds] = [0, this.duration];
   }
 
   scroll(seconds, semitones) {
