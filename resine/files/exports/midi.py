@@ -33,7 +33,7 @@ def write_midi(notes: Sequence[Note], path: Path, options: MidiOptions | None = 
     """
     options, tonality = options or MidiOptions(), find_tonality(notes)
     loudest_db = max((n.loudness_db for n in notes if n.loudness_db is not None), default=0)
-    tracks = []
+    tracks: list[mido.MidiTrack] = []
     for part, own in by_part(notes).items():
         channels = _Channels(_CHANNELS_OF[part])
         events = _events(own, channels, tonality.tuning_semitones, loudest_db, options)

@@ -134,7 +134,7 @@ def _add_piece(found: Collection, window: Window, model: Model | None) -> bool:
 
 
 def _analysed(audio: Audio, model: Model) -> tuple[np.ndarray, bool]:
-    pitch, texture = survey([audio], model, (MIN_F0_HZ, MAX_F0_HZ))
+    pitch, texture, _ = survey([audio], model, (MIN_F0_HZ, MAX_F0_HZ))
     if texture == "chords" and model.folder.fingerprint != load_model().folder.fingerprint:
         # To a model that tracks the pitch badly, a solo's harmonics are stray tones too.
         texture = survey([audio], load_model(), (MIN_F0_HZ, MAX_F0_HZ)).texture
