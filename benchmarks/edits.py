@@ -26,8 +26,7 @@ from resine import Audio
 from resine.core.audio import joined
 from resine.files.discovery import find_files
 from resine.inference.planner import make_plan
-from resine.inference.render import render_blocks
-from resine.inference.runner import edited_chunks
+from resine.inference.runner import edited_pieces
 from resine.inference.source import Source
 
 HEARD_S, HEARD_RATE, HEARD_RMS = 6, 48000, 0.1
@@ -41,7 +40,7 @@ def ours(audio: Audio, semitones: float, stretch: float) -> Audio:
     """What `resine convert` does between reading a file and writing one."""
     source = Source(read=lambda progress: [audio], model=resine.load_model())
     plan = make_plan(resine.Recipe(transpose=semitones, stretch=stretch), source)
-    return joined(render_blocks(edited_chunks(plan, source)))
+    return joined(sound for (sound,) in edited_pieces(plan, source))
 
 
 def rubber_band(is_solo: bool, audio: Audio, semitones: float, stretch: float) -> Audio:

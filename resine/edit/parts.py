@@ -21,6 +21,11 @@ def one_pitch_edits(recipe: Recipe) -> list[str]:
     ]
 
 
+def holds_singer(recipe: Recipe) -> bool:
+    """Whether a song changes its key with the lead's formants held."""
+    return bool(recipe.transpose) and recipe.keep_formants
+
+
 def split_recipe(recipe: Recipe) -> dict[Part, Recipe]:
     """A recipe for each part, as if that were a recording of its own."""
     given = recipe.updated(part=None, lead_from=None, mode=None).given()
@@ -29,7 +34,7 @@ def split_recipe(recipe: Recipe) -> dict[Part, Recipe]:
     else:
         # A harmony in semitones joins the lead once the lead is being edited anyway.
         for_lead = _FOR_ONE_PITCH | ({"harmony"} if one_pitch_edits(recipe) else set())
-        other_names = given.keys() - for_lead
+        other_names = given.keys() - for_lead - {"keep_formants"}
     chosen, other = Recipe(**given), Recipe(**{k: given[k] for k in given.keys() & other_names})
     if not stages_of(other) - {"analysis", "none"}:
         other = Recipe(residual="keep")

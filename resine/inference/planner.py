@@ -13,8 +13,9 @@ from resine.core.notes import Note
 from resine.core.parts import Part
 from resine.core.remarks import Remark, as_warnings
 from resine.edit.amounts import WAVEFORM_AMOUNT, least_amount
+from resine.edit.band_tuning import band_reference_hz
 from resine.edit.key import Key, choose_key, needs_key
-from resine.edit.parts import one_pitch_edits, split_recipe
+from resine.edit.parts import holds_singer, one_pitch_edits, split_recipe
 from resine.edit.recipe import Recipe, needing_pitch, needs_notes, stages_of
 from resine.files.note_table import load_notes
 from resine.files.pitch_import import load_pitch
@@ -31,6 +32,7 @@ _MODES = {
     "unpitched": "sinusoidal mode, for a sound without a pitch",
 }
 _REBUILT = "from its partials and noise alone (resynthesis), as no edit was asked for"
+_HELD_FORMANTS = Remark("chose", "to hold the formants of this song's lead, and move the backing's")
 _UNUSED_STEM = "--lead-from has no effect on these edits of the whole mix; add --part lead"
 _FOR_THE_EDITS = Remark("chose", "harmonic mode, since the edits need one pitch")
 _ONLY_ONE_NOTE = "this sounds like several notes at once, and harmonic mode follows only one"
@@ -75,13 +77,18 @@ def make_plan(
         return replace(plan, remarks=[*plan.remarks, *as_warnings([_UNUSED_STEM] * is_unused)])
 
     choose_residual(recipe, source)  # for its error
+    recipes, remarks = split_recipe(recipe), _part_remarks(recipe)
+    is_open = recipes["lead"].tune and "reference" not in recipe.given()
+    if is_open and (reference_hz := band_reference_hz(source.part("backing").blocks())):
+        recipes["lead"] = recipes["lead"].updated(reference=reference_hz)
+        remarks.append(Remark("chose", f"to tune to the backing's A4, at {reference_hz:g} Hz"))
     lead, backing = (
         plan_of(own, source.part(part), part, _notes_of(part, notes))
-        for part, own in split_recipe(recipe).items()
+        for part, own in recipes.items()
     )
     # Under a change of time the rests move, and the backing has no samples to keep.
     lead = replace(lead, keeps_rests=not stages_of(recipe) & {"time", "freeze"})
-    remarks = [*_part_remarks(recipe), *lead.remarks, *backing.remarks]
+    remarks += [*lead.remarks, *backing.remarks]
     mode = source.mode or "sinusoidal"
     return Plan([], mode, "keep", [], remarks, False, backing.keeps_samples, parts=(lead, backing))
 
@@ -90,8 +97,8 @@ def goes_by_part(recipe: Recipe, source: Source, stems: Sequence[str] = ()) -> b
     """Whether the lead and the backing are edited apart. Naming a mode treats a mix as one."""
     if recipe.part:
         return source.part(recipe.part) is not source
-    is_wanted = "lead" in stems or (recipe.mode == "auto" and bool(one_pitch_edits(recipe)))
-    return is_wanted and source.is_song
+    is_for_lead = bool(one_pitch_edits(recipe)) or holds_singer(recipe)
+    return ("lead" in stems or (recipe.mode == "auto" and is_for_lead)) and source.is_song
 
 
 def _notes_of(part: Part, notes: Sequence[Note]) -> list[Note]:
@@ -101,10 +108,12 @@ def _notes_of(part: Part, notes: Sequence[Note]) -> list[Note]:
 
 
 def _part_remarks(recipe: Recipe) -> list[Remark]:
-    if recipe.part or not (keys := one_pitch_edits(recipe)):
+    if recipe.part:
         return []
-    keys += ["harmony"] * bool(recipe.harmony)
-    return [Remark("chose", f"the lead of this song for {' and '.join(keys)}")]
+    if keys := one_pitch_edits(recipe):
+        keys += ["harmony"] * bool(recipe.harmony)
+        return [Remark("chose", f"the lead of this song for {' and '.join(keys)}")]
+    return [_HELD_FORMANTS] * holds_singer(recipe)
 
 
 def _sound_plan(

@@ -66,6 +66,13 @@ def test_an_edit_of_the_lead_leaves_the_band_and_the_samples_of_the_rests(edit, 
     assert ("chose the lead of this song" in caplog.text) == ("part" not in edit)
 
 
+@pytest.mark.parametrize(("given", "pitch"), [({}, 69.35), ({"reference": 440}, 69)])
+def test_the_lead_is_tuned_to_its_band_unless_a_reference_is_given(given, pitch):
+    band = 0.4 * played([(start, end, key + 0.35) for start, end, key in STRUMS], 4)
+    soundfile.write("mix.wav", LEAD + band, RATE, "FLOAT")
+    assert abs(first_note_cents(convert(tune=1, **given)[""] - band, pitch)) < 8
+
+
 def test_the_other_edits_change_everything_and_the_parts_stay_in_time():
     out = convert(tune=1, transpose=2, stretch=1.5, stems=True)
     assert len(out[""]) == 1.5 * len(MIX) and error_db(out["lead"] + out["backing"], out[""]) < -120
