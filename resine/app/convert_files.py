@@ -14,7 +14,7 @@ from resine.core.errors import OptionError
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.files.atomic import NO_STANDARD_OUTPUT
 from resine.files.encoding import Encoding
-from resine.inference.fingerprints import ModelChoice
+from resine.inference.fingerprints import LeadModelChoice, ModelChoice
 from resine.inference.model import Model, ModelSource
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -28,6 +28,7 @@ def convert(
     fmin_hz: float | None = None,
     fmax_hz: float | None = None,
     model: ModelSource = DEFAULT_MODEL,
+    lead_model: str | os.PathLike[str] | None = None,
     mono: bool | None = None,
     stems: bool = False,
     harmony_stems: bool = False,
@@ -52,6 +53,7 @@ def convert(
         fmin_hz: The lowest pitch to look for, in hertz.
         fmax_hz: The highest pitch to look for, in hertz.
         model: A model, or its folder.
+        lead_model: The folder of a trained lead model, in place of the shipped one.
         mono: Mix down to one channel.
         stems: Also write NAME.tonal and NAME.noise, which sum to the output. With `part="lead"`
             or `"backing"`, they are NAME.lead and NAME.backing.
@@ -80,6 +82,7 @@ def convert(
     edits |= {name: value for name, value in analysis.items() if value is not None}
     task = ConvertTask(
         model=ModelChoice.find(model.folder.path if isinstance(model, Model) else model),
+        lead_model=LeadModelChoice.find(lead_model),
         recipe=(recipe or Recipe()).updated(**edits),
         encoding=Encoding(output_format(inputs, destination, format), bit_depth, sample_rate),
         stems=stems,

@@ -16,6 +16,7 @@ from resine.files.pitch_import import load_pitch
 from resine.files.reading import open_audio
 from resine.pretrained.chords import DEFAULT_CHORD_MODEL, open_chord_folder
 from resine.pretrained.folder import DEFAULT_MODEL, SHIPPED, Folder, checksum, open_model_folder
+from resine.pretrained.lead import open_lead_folder
 from resine.pretrained.timbres import is_one_note, open_timbre_folder
 
 _DOUBTFUL_RATIO = 50
@@ -61,6 +62,16 @@ class ChordModelChoice(Choice):
 
     def load(self) -> "inference.Model":
         return _load(self, inference.load_chord_model)
+
+
+class LeadModelChoice(Choice):
+    @classmethod
+    def find(cls, name_or_path: str | os.PathLike[str] | None) -> Self | None:
+        """None stands for the shipped one, which is not opened until a mix needs it."""
+        return None if name_or_path is None else cls._of(open_lead_folder(name_or_path))
+
+    def load(self) -> "inference.Model":
+        return _load(self, inference.load_lead_model)
 
 
 class TimbreChoice(Choice):

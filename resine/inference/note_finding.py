@@ -7,9 +7,9 @@ from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ, check_range
 from resine.core.notes import Note
 from resine.core.parts import Part, check_part
 from resine.files.reading import AudioSource, blocks_of
-from resine.inference.model import Model, ModelSource, load_chord_model, load_model
+from resine.inference.model import Model, ModelSource, load_chord_model
 from resine.inference.notes import Transcript, tidied, transcribe
-from resine.inference.source import Source
+from resine.inference.source import Source, source_of
 from resine.pretrained.chords import DEFAULT_CHORD_MODEL
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -21,6 +21,7 @@ def find_notes(
     fmin_hz: float = MIN_F0_HZ,
     fmax_hz: float = MAX_F0_HZ,
     model: ModelSource = DEFAULT_MODEL,
+    lead_model: str | os.PathLike[str] | None = None,
     chord_model: str | os.PathLike[str] = DEFAULT_CHORD_MODEL,
 ) -> list[Note]:
     """The notes of one line, of chords or of a song, in the order of their starts.
@@ -32,6 +33,7 @@ def find_notes(
         fmin_hz: The lowest pitch to look for, in hertz.
         fmax_hz: The highest pitch to look for, in hertz.
         model: A model, or its folder.
+        lead_model: The folder of a trained lead model, in place of the shipped one.
         chord_model: "chords" for the shipped one, or the folder of a trained one.
 
     Example:
@@ -40,7 +42,7 @@ def find_notes(
     """
     check_range(fmin_hz, fmax_hz)
     blocks, chords = blocks_of(audio), load_chord_model(chord_model)
-    source = Source(read=lambda _: blocks, model=load_model(model), range_hz=(fmin_hz, fmax_hz))
+    source = source_of(blocks, model, lead_model, (fmin_hz, fmax_hz))
     return notes_of(source, part, chords)
 
 

@@ -1,5 +1,6 @@
 """A recording's pitch curve and activations, on CREPE's frames: any milliseconds apart."""
 
+import os
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -18,9 +19,9 @@ from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_PITCH_FRAME
 from resine.core.parts import Part, check_part
 from resine.dsp.interpolation import curve_at, rows_at
 from resine.files.reading import AudioSource, blocks_of
-from resine.inference.model import Model, ModelSource, load_model
+from resine.inference.model import Model, ModelSource
 from resine.inference.pitch import RangeHz, encoded_windows, pitch_of
-from resine.inference.source import Source
+from resine.inference.source import Source, source_of
 from resine.pretrained.folder import DEFAULT_MODEL
 
 _FRAME_MS = 1000 // FRAME_RATE_HZ
@@ -36,6 +37,7 @@ def track_pitch(
     fmin_hz: float = MIN_F0_HZ,
     fmax_hz: float = MAX_F0_HZ,
     model: ModelSource = DEFAULT_MODEL,
+    lead_model: str | os.PathLike[str] | None = None,
 ) -> Pitch:
     """One pitch curve for all channels, every 10 ms from time 0.
 
@@ -46,6 +48,7 @@ def track_pitch(
         fmin_hz: The lowest pitch to look for, in hertz.
         fmax_hz: The highest pitch to look for, in hertz.
         model: A model, or its folder.
+        lead_model: The folder of a trained lead model, in place of the shipped one.
 
     Example:
         >>> pitch = resine.track_pitch("take.wav", fmin_hz=60, fmax_hz=400)
@@ -54,7 +57,7 @@ def track_pitch(
     """
     check_range(fmin_hz, fmax_hz)
     blocks = blocks_of(audio)
-    source = Source(read=lambda _: blocks, model=load_model(model), range_hz=(fmin_hz, fmax_hz))
+    source = source_of(blocks, model, lead_model, (fmin_hz, fmax_hz))
     steps = part_pitch_steps(source, part)
     pieces = [(piece.times_s, piece.f0_hz, piece.confidence) for piece, _ in steps]
     return Pitch(*map(np.concatenate, zip(*pieces, strict=True)))

@@ -1,5 +1,6 @@
 """What a conversion starts from: a recording, or an analysis of one."""
 
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -27,7 +28,7 @@ from resine.files.spooling import Spool
 from resine.inference.analyze import analyze_chunks
 from resine.inference.lead import follow_lead, has_lead, take_lead
 from resine.inference.lead_stem import lead_from_stem
-from resine.inference.model import Model, load_lead_model, load_model
+from resine.inference.model import Model, ModelSource, load_lead_model, load_model
 from resine.inference.pitch import RangeHz
 from resine.inference.render import render_blocks
 from resine.inference.survey import Survey, survey
@@ -211,6 +212,21 @@ class AnalysedSource(Source):
         for chunk in super().blocks(until):
             assert isinstance(chunk, Analysis)
             yield from recut([chunk], fitting_frames(chunk))
+
+
+def source_of(
+    blocks: Iterable[Audio],
+    model: ModelSource,
+    lead_model: str | os.PathLike[str] | None,
+    range_hz: RangeHz,
+) -> Source:
+    """From a public function's arguments. `blocks` are read several times."""
+    return Source(
+        read=lambda progress: blocks,
+        model=load_model(model),
+        lead_model=None if lead_model is None else load_lead_model(lead_model),
+        range_hz=range_hz,
+    )
 
 
 def open_source(

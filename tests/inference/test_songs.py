@@ -178,6 +178,7 @@ def test_a_stem_may_be_much_longer_than_an_excerpt_of_its_mix():
         ("convert mix.wav -o out.wav --tune 1 --lead-from silent.wav", "is silent"),
         ("convert mix.wav -o out.wav --lead-from missing.wav", "missing.wav"),
         ("convert mix.wav -o lead.wav --lead-from lead.wav --overwrite", "never overwritten"),
+        ("convert mix.wav -o out.wav --lead-model nowhere", "nowhere"),
         ("convert mix.wav -o out.wav --harmony-stems", "no effect without --harmony"),
     ],
 )

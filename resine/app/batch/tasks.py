@@ -22,7 +22,13 @@ from resine.files.exports.notes import write_notes
 from resine.files.exports.pitch import write_pitch_csv
 from resine.files.note_table import SUFFIX as NOTES_SUFFIX
 from resine.files.reading import OnProgress
-from resine.inference.fingerprints import Choice, ChordModelChoice, ModelChoice, RecipeFiles
+from resine.inference.fingerprints import (
+    Choice,
+    ChordModelChoice,
+    LeadModelChoice,
+    ModelChoice,
+    RecipeFiles,
+)
 
 _PITCH_STAGES = ("pitch_network", "periodicity", "phase_drift")
 _OF_THE_LEAD = Remark("chose", "the lead of this song")
@@ -59,6 +65,7 @@ class RecordingTask(TaskOfFields):
     """Of the `recipe`, tasks without edits use the mode, the pitch range and the like."""
 
     model: ModelChoice = field(default_factory=ModelChoice.find)
+    lead_model: LeadModelChoice | None = None
     recipe: Recipe = field(default_factory=Recipe)
     takes = "audio files"
 
@@ -70,7 +77,8 @@ class RecordingTask(TaskOfFields):
         return is_audio(path)
 
     def open(self, path: Path, progress: OnProgress = lambda share: None) -> "inference.Source":
-        return inference.open_source(path, self._located(), self.model.load(), progress)
+        lead_model = self.lead_model.load() if self.lead_model else None
+        return inference.open_source(path, self._located(), self.model.load(), progress, lead_model)
 
     def _located(self) -> Recipe:
         """The recipe, with paths that are valid from any working folder."""

@@ -13,7 +13,7 @@ from resine.core.errors import OptionError
 from resine.edit.recipe import Recipe
 from resine.files.analysis_file import SUFFIX, is_analysis
 from resine.files.exports.formats import EXPORT_SUFFIXES, export_names
-from resine.inference.fingerprints import ModelChoice
+from resine.inference.fingerprints import LeadModelChoice, ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
 
 Exports = Annotated[
@@ -36,6 +36,7 @@ def analyze(
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
+    lead_model: options.LeadModel = None,
     residual: options.Residual = "synth",
     mono: options.Mono = False,
 ) -> Work:
@@ -46,6 +47,7 @@ def analyze(
         )
     task = AnalyzeTask(
         model=ModelChoice.find(model),
+        lead_model=LeadModelChoice.find(lead_model),
         recipe=Recipe(part=part, mode=mode, fmin=fmin, fmax=fmax, mono=mono, residual=residual),
         exports=export_names(export or []),
     )

@@ -12,7 +12,7 @@ from resine.app.cli.running import Work, batch_command
 from resine.core.errors import OptionError
 from resine.files.atomic import file_id
 from resine.files.encoding import Encoding
-from resine.inference.fingerprints import ModelChoice
+from resine.inference.fingerprints import LeadModelChoice, ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
 
 
@@ -23,6 +23,7 @@ def convert(
     *,
     output: options.Output,
     model: options.Model = DEFAULT_MODEL,
+    lead_model: options.LeadModel = None,
     preset: edit_options.Preset = None,
     save_preset: edit_options.SavePreset = None,
     stems: options.Stems = False,
@@ -40,6 +41,7 @@ def convert(
     encoding = Encoding(output_format(inputs, output, format_name), bit_depth, sample_rate)
     task = ConvertTask(
         model=ModelChoice.find(model),
+        lead_model=LeadModelChoice.find(lead_model),
         recipe=recipe,
         encoding=encoding,
         stems=stems,

@@ -12,7 +12,7 @@ from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.core.errors import OptionError
 from resine.edit.recipe import Recipe
 from resine.files.exports.midi_options import MidiOptions
-from resine.inference.fingerprints import ChordModelChoice, ModelChoice
+from resine.inference.fingerprints import ChordModelChoice, LeadModelChoice, ModelChoice
 from resine.pretrained.chords import DEFAULT_CHORD_MODEL
 from resine.pretrained.folder import DEFAULT_MODEL
 
@@ -51,6 +51,7 @@ def notes(
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
+    lead_model: options.LeadModel = None,
     chord_model: ChordModel = DEFAULT_CHORD_MODEL,
 ) -> Work:
     """Write each recording's notes, of a line, chords or a song, to NAME.notes.csv and NAME.mid."""
@@ -60,6 +61,7 @@ def notes(
         )
     task = NotesTask(
         model=ModelChoice.find(model),
+        lead_model=LeadModelChoice.find(lead_model),
         chord_model=ChordModelChoice.find(chord_model),
         recipe=Recipe(part=part, fmin=fmin, fmax=fmax),
         midi=MidiOptions(tempo, quantize, bends),

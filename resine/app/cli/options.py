@@ -70,6 +70,9 @@ Residual = Annotated[
 Fmin = Annotated[float, typer.Option(metavar="HZ", help="The lowest pitch to look for.")]
 Fmax = Annotated[float, typer.Option(metavar="HZ", help="The highest pitch to look for.")]
 Model = Annotated[str, typer.Option(metavar="DIR", help="A trained model's folder.")]
+LeadModel = Annotated[
+    str | None, typer.Option(metavar="DIR", help="A trained lead model's folder, for songs.")
+]
 
 Mono = Annotated[
     bool, typer.Option("--mono", help="Mix down to one channel.", rich_help_panel=_WRITING)

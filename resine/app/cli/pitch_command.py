@@ -9,7 +9,7 @@ from resine.app.cli import options
 from resine.app.cli.running import Work, batch_command
 from resine.core.decoding import MAX_F0_HZ, MIN_F0_HZ
 from resine.edit.recipe import Recipe
-from resine.inference.fingerprints import ModelChoice
+from resine.inference.fingerprints import LeadModelChoice, ModelChoice
 from resine.pretrained.folder import DEFAULT_MODEL
 
 
@@ -50,6 +50,7 @@ def pitch(
     fmin: options.Fmin = MIN_F0_HZ,
     fmax: options.Fmax = MAX_F0_HZ,
     model: options.Model = DEFAULT_MODEL,
+    lead_model: options.LeadModel = None,
     step_size: StepSize = 10,
     no_centering: NoCentering = False,
     save_activation: SaveActivation = False,
@@ -62,6 +63,7 @@ def pitch(
     """Write each recording's pitch to NAME.f0.csv. A song's is that of its lead."""
     task = PitchTask(
         model=ModelChoice.find(model),
+        lead_model=LeadModelChoice.find(lead_model),
         recipe=Recipe(part=part, fmin=fmin, fmax=fmax),
         step_ms=step_size,
         centred=not no_centering,
