@@ -24,7 +24,7 @@ from resine.edit.setting import MOST_HARMONY_VOICES, Setting
 _ON_THE_PAGE = {name: each for name, each in SETTINGS.items() if name != "notes"}  # the editor's
 _CHOICES = {
     "mode": [("Automatic", AUTOMATIC), ("One line", "harmonic"), ("Chords", "sinusoidal")],
-    "part": [("By the edit", AUTOMATIC), ("Lead", "lead"), ("Backing", "backing"), ("All", "all")],
+    "part": [("Auto", AUTOMATIC), ("Lead", "lead"), ("Backing", "backing"), ("All", "all")],
     "residual": [("Keep for edits", AUTOMATIC), ("Keep", "keep"), ("Rebuild", "synth")],
 }
 _FILE_BOXES = {"pitch_from": "melody", "morph": "morph", "lead_from": "lead-from"}

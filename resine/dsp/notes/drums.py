@@ -19,7 +19,7 @@ _PURE, _BARE, _RICH = 0.5, 2.3, 4.7
 _KICK_PITCH, _TOM_PITCH = 43, 66  # the highest of each
 _LOWEST_VOICE_PITCH = 38
 _DYING_DB, _SINKING_SEMITONES = 3.0, 0.15
-_THUD_S, _CLICK_S = 0.3, 0.13
+_LONGEST_HIT_S, _THUD_S, _CLICK_S = 1.0, 0.3, 0.13
 _SURELY_SOUNDING = 0.9
 _LEADING_DB = -3.0
 _NEARBY_S = 4.0
@@ -60,7 +60,8 @@ def _is_hit(traits: _Traits) -> np.ndarray:
     dies = traits.fall_db > _DYING_DB
     is_kick = (traits.pitch < _KICK_PITCH) & (dies | (traits.duration_s < _THUD_S))
     is_tom = (traits.pitch < _TOM_PITCH) & dies & (traits.sink_semitones > _SINKING_SEMITONES)
-    return np.asarray((traits.overtones < _BARE) & (is_kick | is_tom))
+    is_bare = traits.overtones < _BARE
+    return np.asarray(is_bare & (is_kick | is_tom) & (traits.duration_s < _LONGEST_HIT_S))
 
 
 def _is_surely_a_note(traits: _Traits, in_line: np.ndarray) -> np.ndarray:

@@ -28,6 +28,7 @@ _PARTIALS_FLOOR = 10 ** (-50 / 20)
 _SHOWN_HZ = (30.0, 22000.0)
 _TICKS_HZ = (50, 100, 200, 500, 1000, 2000, 5000, 10000, 20000)
 _NOTES_RANGE_DB = 45
+_LEAD_COLOUR = "#d97706"
 _MOST_LABELS = 30
 _MOST_POINTS = 4000  # along a piano roll's whole width
 PARTIAL_COLOUR, PITCH_COLOUR = "#19c3e6", "#e8491d"
@@ -130,8 +131,8 @@ def write_piano_roll(notes: Sequence[Note], path: Path) -> None:
         array=(levels_db := [note.loudness_db or 0 for note in notes]),
         norm=Normalize((top_db := max(levels_db, default=0)) - _NOTES_RANGE_DB, top_db + 8),
         cmap="Blues",
-        edgecolors="#1d4f7c",
-        linewidths=0.5,
+        edgecolors=[_LEAD_COLOUR if note.part == "lead" else "#1d4f7c" for note in notes] or None,
+        linewidths=[1.8 if note.part == "lead" else 0.5 for note in notes] or None,
     )
     step = int(end_s * FRAME_RATE_HZ / _MOST_POINTS) + 1
     curves = [

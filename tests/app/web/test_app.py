@@ -22,6 +22,7 @@ from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 import resine
+from resine.app.web.layout import EXAMPLES
 from resine.edit.presets import load_preset
 from resine.edit.recipe import SETTINGS, Recipe
 from resine.files.analysis_file import load_analysis
@@ -332,6 +333,13 @@ def test_pitch_through_the_api(client, home):
     path = client.predict(handle_file(home / "private.wav"), api_name="/pitch")
     assert Path(path).read_text().startswith("time,frequency,confidence\n")
     assert np.median(np.loadtxt(path, delimiter=",", skiprows=1)[:, 1]) == pytest.approx(220, abs=1)
+
+
+def test_a_part_through_the_api(client, home):
+    table, _ = client.predict(handle_file(EXAMPLES["Song"]), {"part": "lead"}, api_name="/notes")
+    assert {note.part for note in resine.load_notes(table)} == {"lead"}
+    with pytest.raises(AppError, match="has no backing"):
+        client.predict(handle_file(home / "private.wav"), {"part": "backing"}, api_name="/pitch")
 
 
 def test_a_melody_through_the_api(client, home, tmp_path):
