@@ -22,10 +22,10 @@ from resine.edit.timing import stretch_chunks
 from resine.files.note_table import load_notes
 from resine.files.reading import AudioSource, blocks_of
 from resine.inference.analyze import analyze_chunks
-from resine.inference.model import Model, ModelSource, load_model
+from resine.inference.model import Model, ModelSource
 from resine.inference.pitch_curve import track_pitch
 from resine.inference.render import render_blocks
-from resine.inference.source import Source
+from resine.inference.source import Source, source_of
 from resine.pretrained.folder import DEFAULT_MODEL
 
 _REACH_SEMITONES = 2.5  # of a scoop or a vibrato
@@ -36,6 +36,7 @@ def edit_notes(
     notes: Iterable[Note] | str | os.PathLike[str],
     *,
     model: ModelSource = DEFAULT_MODEL,
+    lead_model: str | os.PathLike[str] | None = None,
 ) -> Audio:
     """Change some notes of a recording. Over 0.5 s from them, the samples stay as they were.
 
@@ -43,6 +44,7 @@ def edit_notes(
         audio: An `Audio`, or the path of a file.
         notes: The notes that sound in it, changed or not, or the path of their table.
         model: A model, or its folder.
+        lead_model: The folder of a trained lead model, in place of the shipped one.
 
     Example:
         >>> (note,) = resine.find_notes(audio)
@@ -51,8 +53,8 @@ def edit_notes(
         [59]
     """
     listed = load_notes(notes) if isinstance(notes, str | os.PathLike) else checked_notes(notes)
-    blocks = blocks_of(audio)
-    return joined(with_note_edits(Source(read=lambda _: blocks, model=load_model(model)), listed))
+    source = source_of(blocks_of(audio), model, lead_model, (MIN_F0_HZ, MAX_F0_HZ))
+    return joined(with_note_edits(source, listed))
 
 
 def note_difference(

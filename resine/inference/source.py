@@ -35,6 +35,7 @@ from resine.inference.survey import Survey, survey
 
 # How far a job has come after each of these passes.
 _SURVEYED, _FOLLOWED, _TRANSCRIBED, _SEPARATED = 0.35, 0.45, 0.55, 0.6
+_HIGHEST_DRUM_HZ = 200
 
 _NO_LEAD = "no lead was found in this sound: no singer or soloist stands out; leave out --part lead"
 _NO_BACKING = "this sounds like a solo, which has no backing; leave out --part backing"
@@ -117,7 +118,7 @@ class Source:
             return self
         if self.is_song:
             return self._once(name, self._lead if name == "lead" else self._backing)
-        is_all_lead = self.is_solo and bool(self.pitch.voiced.any())
+        is_all_lead = self.is_solo and self._has_melody()
         if is_all_lead != (name == "lead"):
             raise OptionError(_NO_BACKING if is_all_lead else _NO_LEAD)
         return self
@@ -139,6 +140,12 @@ class Source:
             lead_model=self.lead_model,
             range_hz=self.range_hz,
         )
+
+    def _has_melody(self) -> bool:
+        """The tracker follows a drum too, so a low pitch counts only if it has notes."""
+        voiced_hz = self.pitch.f0_hz[self.pitch.voiced]
+        is_above_drums = 2 * (voiced_hz > _HIGHEST_DRUM_HZ).sum() > len(voiced_hz)
+        return bool(len(voiced_hz) and (is_above_drums or self.transcript.notes))
 
     def _lead_model(self) -> Model:
         return self.lead_model or load_lead_model()

@@ -46,7 +46,8 @@ def _preset(sound: Sound, settings: Settings) -> Path:
 
 def _analysis(sound: Sound, settings: Settings) -> Path:
     path = sound.new_path(SUFFIX)
-    write_analysis(sound.analysed(settings.task), path, sound.opened(settings.task).metadata)
+    chunks = sound.analysed(settings.task, settings.task.recipe.part or "all")
+    write_analysis(chunks, path, sound.opened(settings.task).metadata)
     return path
 
 

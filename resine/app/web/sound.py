@@ -17,6 +17,7 @@ from resine.app.web.uploads import Upload
 from resine.core.analysis import Analysis
 from resine.core.errors import ModelError
 from resine.core.notes import Note
+from resine.core.parts import Part
 from resine.core.remarks import Remark
 from resine.files.atomic import replacing
 from resine.files.encoding import Encoding
@@ -83,11 +84,12 @@ class Sound:
         with self.source.naming():
             return self.memory.recall(self.source.path, task)
 
-    def analysed(self, task: ConvertTask) -> list[Analysis]:
-        """The chunks that the task's edits start from."""
+    def analysed(self, task: ConvertTask, part: Part = "all") -> list[Analysis]:
+        """The chunks that the task's edits start from, or those of one part."""
         source = self.opened(task)
         with self.source.naming():
-            mode, _ = choose_mode(task.recipe, source)
+            recipe = task.recipe if part == "all" else task.recipe.only("analysis")
+            mode, _ = choose_mode(recipe, source := source.part(part))
             return list(source.chunks(mode, "keep" if source.has_residual else "synth"))
 
     def take(self, key: str) -> Take | None:
