@@ -1,4 +1,4 @@
-"""The lead of a mix: its pitch, and its sound."""
+"""The lead of a mix: the tracker finds its pitch, and then the separator takes it out."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,36 +6,82 @@ import numpy as np
 
 from resine.core.analysis import Pitch
 from resine.core.audio import Audio
-from resine.core.chunks import section_grid, windows
-from resine.dsp.spectra import add_spectra, centred_hann, fft_size, short_time_spectra
-from resine.inference.model import Model
+from resine.core.chunks import ANALYSIS_MARGIN_S, Window, section_grid, windows
+from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_SEARCH_FRAME, TimeGrid
+from resine.core.lead_config import POOLED_STEPS
+from resine.dsp.lead import harmonics
+from resine.dsp.lead.features import separator_view
+from resine.dsp.lead.spectrum import tracker_view
+from resine.dsp.lead.stereo import middle, placed, side
+from resine.dsp.lead.track import decode_lead, lead_confidence, sounding_gains
+from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE, at_pitch_rate
+from resine.dsp.pitch.tracking import to_control_frames
+from resine.inference.model import Model, run_network
 from resine.inference.pitch import RangeHz
-from resine.inference.survey import survey
+from resine.pretrained.lead import SEPARATOR, TRACKER
+
+_BLOCK_STEPS, _CONTEXT_STEPS = 40 * POOLED_STEPS, 3 * POOLED_STEPS
+_LEAST_SHARE, _ENOUGH_S = 0.12, 10.0
 
 
 def follow_lead(blocks: Iterable[Audio], lead_model: Model, range_hz: RangeHz) -> Pitch:
     """Every 5 ms, and unvoiced in the rests."""
-    return survey(blocks, lead_model, range_hz).pitch
+    curves = []
+    for window in windows(blocks, margin_s=ANALYSIS_MARGIN_S):
+        (mono,) = at_pitch_rate(middle(window.samples)[None], window.grid.sample_rate)
+        frame_count = window.grid.frame_count
+        view = tracker_view(mono, frame_count // FRAMES_PER_SEARCH_FRAME + 1)
+        bins, voicing = _run(lead_model, TRACKER, ["bins", "voicing"], view)
+        f0_hz, *chances = decode_lead(np.vstack(bins), np.vstack(voicing), *range_hz)
+        (f0_hz, sung), (_, played) = (to_control_frames(f0_hz, c, frame_count) for c in chances)
+        curves.append([curve[window.own_rows()] for curve in (f0_hz, sung, played)])
+    f0_hz, sung, played = map(np.concatenate, zip(*curves, strict=True))
+    return Pitch(np.arange(len(f0_hz)) / FRAME_RATE_HZ, f0_hz, lead_confidence(sung, played))
 
 
 def has_lead(pitch: Pitch) -> bool:
-    cents = np.abs(np.diff(1200 * np.log2(pitch.f0_hz)))[pitch.voiced[1:]]
-    return bool(pitch.voiced.mean() > 0.1 and np.median(cents) > 1.5)
+    """A few moments that pass for a voice are no lead."""
+    return bool(pitch.voiced.mean() > _LEAST_SHARE)
 
 
 def take_lead(blocks: Iterable[Audio], pitch: Pitch, lead_model: Model) -> Iterator[Audio]:
-    """The spectrum near the pitch's harmonics."""
-    for window in windows(blocks, margin_s=1):
-        grid, lead = window.grid, np.zeros_like(window.samples)
-        frames = np.minimum(grid.start_frame + np.arange(grid.frame_count), len(pitch.f0_hz) - 1)
-        f0_hz, voiced = pitch.f0_hz[frames[::4], None], pitch.voiced[frames[::4], None]
-        hann, centres = centred_hann(0.08, grid.sample_rate), grid.nearest_samples()[::4]
-        hz = np.fft.rfftfreq(size := fft_size(len(hann)), 1 / grid.sample_rate)
-        mask = voiced * (np.abs(hz - np.maximum(np.rint(hz / f0_hz), 1) * f0_hz) < 25) / 1.5
-        for source, target in zip(window.samples, lead, strict=True):
-            add_spectra(
-                short_time_spectra(source, centres, hann, size) * mask, centres, hann, target
-            )
+    """The lead's sound in each channel. It is exactly zero in the rests."""
+    gains = sounding_gains(pitch.voiced)
+    for window in windows(blocks, kept=True, margin_s=ANALYSIS_MARGIN_S):
+        grid = window.grid
+        frames = grid.start_frame + np.arange(grid.frame_count)
+        f0_hz, confidence, sounding = (
+            curve.take(frames, mode="clip") for curve in (pitch.f0_hz, pitch.confidence, gains)
+        )
+        lead = np.zeros_like(window.samples)
+        if sounding.any():
+            lead = placed(_separated(window, f0_hz, confidence, lead_model), window.samples, grid)
+            lead *= np.interp(grid.positions(), np.arange(len(frames)), sounding).astype(np.float32)
         own = section_grid(grid, window.start_frame, window.stop_frame)
         first = own.start_sample - grid.start_sample
         yield Audio(lead[:, first : first + own.sample_count], grid.sample_rate)
+
+
+def _separated(
+    window: Window, f0_hz: np.ndarray, confidence: np.ndarray, model: Model
+) -> np.ndarray:
+    """The lead in the middle of the stereo. The shares are judged at 16 kHz, whatever the rate."""
+    grid, mono = window.grid, middle(window.samples)
+    hop = PITCH_SAMPLE_RATE // FRAME_RATE_HZ
+    narrow_grid = TimeGrid(PITCH_SAMPLE_RATE, (grid.frame_count - 1) * hop)
+    both = at_pitch_rate(np.stack([mono, side(window.samples)]), grid.sample_rate)
+    both = both[:, : narrow_grid.sample_count]
+    narrow, narrow_side = np.pad(both, [(0, 0), (0, narrow_grid.sample_count - both.shape[1])])
+    cut = harmonics.cut_harmonics(narrow, f0_hz, narrow_grid)
+    noise = harmonics.noise_spectra(narrow, cut, f0_hz, narrow_grid)
+    view = separator_view(narrow, narrow_side, cut, noise, f0_hz, confidence, narrow_grid)
+    (shares,) = _run(model, SEPARATOR, ["shares"], view)
+    return harmonics.play_shares(shares, mono, cut, f0_hz, grid)
+
+
+def _run(model: Model, network: str, outputs: list[str], view: np.ndarray) -> list[np.ndarray]:
+    whole = np.pad(view, [(0, -len(view) % POOLED_STEPS), (0, 0), (0, 0)], "edge")
+    results = run_network(
+        model, network, outputs, block=_BLOCK_STEPS, context=_CONTEXT_STEPS, view=whole
+    )
+    return [result[: len(view)] for result in results]

@@ -14,6 +14,7 @@ from resine.core.errors import ModelError
 from resine.dsp.pitch.network import PitchSearch
 from resine.pretrained.chords import DEFAULT_CHORD_MODEL, open_chord_folder
 from resine.pretrained.folder import DEFAULT_MODEL, WEIGHTS_FILE, Folder, open_model_folder
+from resine.pretrained.lead import DEFAULT_LEAD_MODEL, open_lead_folder
 
 
 class Model:
@@ -79,8 +80,14 @@ def _shipped_chord_model() -> Model:
     return Model(open_chord_folder(DEFAULT_CHORD_MODEL))
 
 
-def load_lead_model(name_or_path: str | os.PathLike[str] = "lead") -> Model:
-    return load_model(DEFAULT_MODEL if name_or_path == "lead" else name_or_path)
+def load_lead_model(name_or_path: str | os.PathLike[str] = DEFAULT_LEAD_MODEL) -> Model:
+    shipped = name_or_path == DEFAULT_LEAD_MODEL
+    return _shipped_lead_model() if shipped else Model(open_lead_folder(name_or_path))
+
+
+@cache
+def _shipped_lead_model() -> Model:
+    return Model(open_lead_folder(DEFAULT_LEAD_MODEL))
 
 
 def open_session(folder: Folder[Any], network: str) -> onnxruntime.InferenceSession:

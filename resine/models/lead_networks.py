@@ -17,7 +17,7 @@ from resine.core.lead_config import (
     POOLED_STEPS,
     LeadConfig,
 )
-from resine.dsp.lead import harmonics, spectrum
+from resine.dsp.lead import features, harmonics, spectrum
 from resine.models.network import EXPORTING, Network
 from resine.pretrained.lead import SEPARATOR, TRACKER
 
@@ -86,7 +86,7 @@ class LeadTracker(_Convolutional):
         self.create_weights()
 
     def call(self, view: tf.Tensor) -> dict[str, tf.Tensor]:
-        """Logits every 10 ms: of the pitch's bins, and of whether the lead is sung, or played."""
+        """Logits for both halves of each step: of the pitch's bins, and of whether the lead is sung, or played."""
         partials = self.first("partials", self.narrowed(view), _PARTIAL_WIDTHS[0], 3)
         partials = tf.nn.relu(self.convolved("movement", partials, _PARTIAL_WIDTHS[1], 3))
         state = self.first("harmonics", _at_harmonics(partials), self.width, 1)
@@ -102,14 +102,14 @@ class LeadTracker(_Convolutional):
         cues = tf.nn.relu(self.convolved("phrase", cues, 32, 3))
         voicing = tf.cast(self.convolved("voicing", cues, 4, 1, 0.1), tf.float32)
         return {
-            "bins": tf.reshape(bins, [batch, -1, LEAD_SEMITONES * BINS_PER_SEMITONE]),
-            "voicing": tf.reshape(voicing, [batch, -1, 2]),
+            "bins": tf.reshape(bins, [batch, -1, 2, LEAD_SEMITONES * BINS_PER_SEMITONE]),
+            "voicing": tf.reshape(voicing, [batch, -1, 2, 2]),
         }
 
 
 class LeadSeparator(_Convolutional):
     def __init__(self, config: LeadConfig, seed: int = 0, bfloat16: bool = False) -> None:
-        super().__init__(SEPARATOR, (harmonics.HARMONICS, harmonics.FEATURES), seed, bfloat16)
+        super().__init__(SEPARATOR, (harmonics.HARMONICS, features.FEATURES), seed, bfloat16)
         self.width = config.separator_width
         self.create_weights()
 

@@ -20,18 +20,6 @@ _EXPONENT, _DEPTH = 0.13, 1e-8  # on powers, against the loudest nearby
 _SURROUNDING_HZ, _SURROUNDING_SHARE = 110.0, 0.1
 
 
-def middle(samples: np.ndarray) -> np.ndarray:
-    """The mean of [channels, samples], where a lead usually stands. No channel cancels another."""
-    return polarities(samples) @ samples / np.float32(len(samples))
-
-
-def polarities(samples: np.ndarray) -> np.ndarray:
-    """-1 for a channel that is mostly the first one upside down, and otherwise 1."""
-    products = samples @ samples.T
-    opposed = products[0] < -0.5 * np.sqrt(products[0, 0] * np.diag(products))
-    return np.where(opposed, -1, 1).astype(np.float32)
-
-
 def tracker_view(mono: np.ndarray, steps: int) -> np.ndarray:
     """[steps, HEARD_SEMITONES, CHANNELS] from 16 kHz samples, whatever their level.
 

@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.core.decoding import BIN_COUNT
+from resine.core.decoding import BIN_COUNT, VOICED_CONFIDENCE
 from resine.core.lead_config import FIRST_BIN
 from resine.dsp.pitch.tracking import chance, decode_track
+from resine.dsp.sliding import running_maximum, running_mean
 
 _RULED_OUT = -50.0
+_SINGER_SHARE = 0.6  # of the time that a soloist plays
+_BEFORE_FRAMES, _AFTER_FRAMES, _FADE_FRAMES = 20, 32, 6  # of 5 ms
 
 
 class LeadTrack(NamedTuple):
@@ -24,3 +27,16 @@ def decode_lead(bins: np.ndarray, voicing: np.ndarray, fmin_hz: float, fmax_hz: 
     logits[:, FIRST_BIN : FIRST_BIN + bins.shape[1]] = bins - bins.max(axis=1, keepdims=True)
     track = decode_track(logits, voicing.max(axis=1), fmin_hz, fmax_hz)
     return LeadTrack(track.f0_hz, *(chance(voicing).T * track.in_range))
+
+
+def lead_confidence(sung: np.ndarray, played: np.ndarray) -> np.ndarray:
+    """Over a whole recording. Where there is a singer, an instrument's solo is the backing's."""
+    sung_frames, played_frames = (np.sum(each >= VOICED_CONFIDENCE) for each in (sung, played))
+    return sung if sung_frames > _SINGER_SHARE * played_frames else np.minimum(played + sung, 1)
+
+
+def sounding_gains(voiced: np.ndarray) -> np.ndarray:
+    """1 on each note with its consonants and first echoes, fading to 0 in the rests."""
+    reach = (_BEFORE_FRAMES + _AFTER_FRAMES) // 2
+    near = running_maximum(np.pad(voiced, (reach - _BEFORE_FRAMES, 0)).astype(np.float32), reach)
+    return running_mean(near[: len(voiced)], _FADE_FRAMES)

@@ -9,6 +9,7 @@ from resine.core.decoding import CENTS_PER_BIN, MAX_F0_HZ, MIN_F0_HZ, bin_cents,
 from resine.core.grid import FRAMES_PER_PITCH_FRAME, FRAMES_PER_SEARCH_FRAME, TimeGrid
 from resine.core.lead_config import FIRST_BIN
 from resine.dsp.lead import harmonics
+from resine.dsp.lead.features import separator_view
 from resine.dsp.lead.spectrum import STEP_SAMPLES, tracker_view
 from resine.dsp.lead.track import decode_lead
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
@@ -63,6 +64,7 @@ class TrackerLesson(Lesson):
     def losses(self, batch: Any, kind: Any, seed: tf.Tensor) -> Tensors:
         view, labels = batch
         found = self.networks[0](tf.cast(view, tf.float32))
+        found = {name: tf.reshape(x, [*labels.shape[:2], -1]) for name, x in found.items()}
         place, voiced, sure = labels[..., :1], labels[..., 1], labels[..., 2:3]
         bins = tf.range(found["bins"].shape[-1], dtype=tf.float32)
         wanted = tf.nn.softmax(-0.5 * tf.square((bins - place) / _BLUR_BINS))
@@ -85,14 +87,13 @@ class SeparatorLesson(Lesson):
 
     def example(self, song: Song) -> tuple[np.ndarray, ...]:
         found = self._track(tracker_view(song.middle, _STEPS)[None])
-        track = decode_lead(
-            *(found[name][0].numpy() for name in ("bins", "voicing")), MIN_F0_HZ, MAX_F0_HZ
-        )
+        logits = (np.vstack(found[name][0].numpy()) for name in ("bins", "voicing"))
+        track = decode_lead(*logits, MIN_F0_HZ, MAX_F0_HZ)
         confidence = track.played if song.kind == "played" else track.sung
         f0_hz, confidence = to_control_frames(track.f0_hz, confidence, SONG.frame_count)
         cut = harmonics.cut_harmonics(song.middle, f0_hz, SONG)
         noise = harmonics.noise_spectra(song.middle, cut, f0_hz, SONG)
-        view = harmonics.separator_view(song.middle, song.side, cut, noise, f0_hz, confidence, SONG)
+        view = separator_view(song.middle, song.side, cut, noise, f0_hz, confidence, SONG)
         cells = harmonics.cell_places(f0_hz, noise.shape[1], PITCH_SAMPLE_RATE).astype(np.int16)
         sounds = song.lead.samples.astype(np.float32), song.middle
         return view.astype(np.float16), f0_hz, cut.core, cut.fringe, noise.copy(), cells, *sounds

@@ -1,0 +1,39 @@
+"""A lead is looked for in the middle of the stereo, and put back where it stood."""
+
+import numpy as np
+
+from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+from resine.dsp.sliding import running_mean
+
+_PAN_REACH_FRAMES = FRAME_RATE_HZ * 3 // 4
+
+
+def middle(samples: np.ndarray) -> np.ndarray:
+    """The mean of [channels, samples], in which no channel cancels another."""
+    return _polarities(samples) @ samples / np.float32(len(samples))
+
+
+def side(samples: np.ndarray) -> np.ndarray:
+    return samples[0] - middle(samples)
+
+
+def placed(lead: np.ndarray, samples: np.ndarray, grid: TimeGrid) -> np.ndarray:
+    """The middle's lead in each channel of the mix, as loud as it is found there."""
+    if len(samples) == 1:
+        return lead[None]
+    starts = np.minimum(grid.nearest_samples(), len(lead) - 1)
+    found = np.stack(
+        [running_mean(np.add.reduceat(row * lead, starts), _PAN_REACH_FRAMES) for row in samples]
+    )
+    polarities = _polarities(samples)[:, None]
+    found = np.maximum(found * polarities, 0) + np.float32(1e-20)
+    gains = polarities * found / found.mean(axis=0)
+    positions, frames = grid.positions(), np.arange(len(starts))
+    return np.stack([np.interp(positions, frames, row).astype(np.float32) * lead for row in gains])
+
+
+def _polarities(samples: np.ndarray) -> np.ndarray:
+    """-1 for a channel that is mostly the first one upside down, and otherwise 1."""
+    products = samples @ samples.T
+    opposed = products[0] < -0.5 * np.sqrt(products[0, 0]) * np.sqrt(np.diag(products))
+    return np.where(opposed, -1, 1).astype(np.float32)
