@@ -86,7 +86,7 @@ class LeadTracker(_Convolutional):
         self.create_weights()
 
     def call(self, view: tf.Tensor) -> dict[str, tf.Tensor]:
-        """Logits for both halves of each step: of the pitch's bins, and of whether the lead is sung, or played."""
+        """Logits for both halves of each step: of the pitch, and of a singer and a soloist."""
         partials = self.first("partials", self.narrowed(view), _PARTIAL_WIDTHS[0], 3)
         partials = tf.nn.relu(self.convolved("movement", partials, _PARTIAL_WIDTHS[1], 3))
         state = self.first("harmonics", _at_harmonics(partials), self.width, 1)

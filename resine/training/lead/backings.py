@@ -1,6 +1,6 @@
 """Music without a singer: recordings, MIDI files, and random arrangements."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
 
@@ -15,7 +15,6 @@ from resine.training.data import soundfont
 from resine.training.data.example import Clip
 from resine.training.data.randomness import rms
 from resine.training.data.sources import unlabelled
-from resine.training.lead.arrangements import arrangement
 
 _SCORE_S = 70.0  # from the start of each MIDI file
 _PIECES_AT_ONCE = 20
@@ -41,11 +40,15 @@ def played_scores(folders: Sequence[str], fonts: Sequence[str]) -> Iterator[Clip
             yield from _played([mido.MidiFile(path, clip=True)], font)
 
 
-def played_arrangements(count: int, fonts: Sequence[str], seed: int) -> Iterator[Clip]:
+def played_pieces(
+    compose: Callable[[np.random.Generator], mido.MidiFile],
+    count: int,
+    fonts: Sequence[str],
+    seed: int,
+) -> Iterator[Clip]:
     rng = np.random.default_rng(seed)
-    for index in range(-(-count // _PIECES_AT_ONCE) if fonts else 0):
-        pieces = [arrangement(rng) for _ in range(min(count, _PIECES_AT_ONCE))]
-        yield from _played(pieces, fonts[index % len(fonts)])
+    for _, font in zip(range(0, count, _PIECES_AT_ONCE), cycle(fonts), strict=False):
+        yield from _played([compose(rng) for _ in range(min(count, _PIECES_AT_ONCE))], font)
 
 
 def _played(pieces: Iterable[mido.MidiFile], font: str) -> Iterator[Clip]:

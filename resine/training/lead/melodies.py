@@ -41,8 +41,8 @@ def phrases(rng: np.random.Generator, frames: int) -> list[Syllable]:
     start = int(rng.integers(-300, 0) if rng.random() < 0.75 else rng.integers(frames * 3 // 4))
     while start < frames:
         for left in range(rng.integers(2, 11), 0, -1):
-            beats = rng.choice([0.6, 1, 1, 1, 1.5, 2, 3] if left > 1 else [1, 2, 3, 5])
-            length = int(np.clip(typical * beats * rng.uniform(0.85, 1.15), 22, 500))
+            beats = rng.choice([0.6, 1, 1, 1, 1.5, 2, 3] if left > 1 else [1, 2, 3, 5, 8])
+            length = int(np.clip(typical * beats * rng.uniform(0.85, 1.15), 22, 700))
             syllables.append(Syllable(start, start + length))
             start += length + (rng.integers(8, 40) if rng.random() < 0.1 else 0)
         start += int(log_uniform(rng, 0.2, 2.5) * FRAME_RATE_HZ)
@@ -97,10 +97,13 @@ def performed(
     )
     spring = [abs(1 - pole) ** 2], [1, -2 * pole.real, abs(pole) ** 2]
     semitones = notes[0] + scipy.signal.lfilter(*spring, notes - notes[0]) + smooth(bends, 3)
-    if rng.random() < 0.6:
+    if rng.random() < 0.55:
         vibrato_hz = rng.uniform(4.5, 7) * (1 + 0.07 * wander(rng, frames, 3)[:, 0])
         swing = np.sin(2 * np.pi * np.cumsum(vibrato_hz) / FRAME_RATE_HZ)
         semitones += log_uniform(rng, 0.12, 0.4 + 0.8 * freedom) * smooth(swell, 8) * swing
+    unsteady = freedom * (
+        1 - rng.uniform(0, 0.85) * np.minimum(smooth(swell, 8), 1)
+    )  # A held note settles.
     for rate_hz, least, most in ((3, 0.05, 0.3), (11, 0.04, 0.2), (45, 0.02, 0.1)):
-        semitones += freedom * log_uniform(rng, least, most) * wander(rng, frames, rate_hz)[:, 0]
+        semitones += unsteady * log_uniform(rng, least, most) * wander(rng, frames, rate_hz)[:, 0]
     return semitones

@@ -54,7 +54,9 @@ def choose_words(rng: np.random.Generator, take: Take, frames: int) -> Words:
         at = np.interp(np.linspace(0, dwell.sum(), stop - start), reached, np.arange(len(shape)))
         lift = np.maximum(np.interp(at, np.arange(len(shape)), shape), 0.15) ** -sustain
         gain = lift * (0.1 / level.max()) ** evenness * decibels(rng, -3, 3)
-        gain *= np.exp(rng.normal(-0.2, 0.4) * np.linspace(-0.5, 0.5, stop - start))
+        gain *= np.exp(
+            rng.normal(-0.1 - (stop - start) / 700, 0.4) * np.linspace(-0.4, 0.6, stop - start)
+        )
         inside = slice(max(-start, 0), frames - start)
         places[max(start, 0) : stop], gains[max(start, 0) : stop] = begin + at[inside], gain[inside]
 

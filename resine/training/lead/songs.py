@@ -30,13 +30,16 @@ class Song(NamedTuple):
 
 def make_song(rng: np.random.Generator, stock: Stock, grid: TimeGrid) -> Song:
     shift_semitones = rng.integers(-4, 4) + rng.normal(0, 0.08)
-    band = _backing(rng, stock, shift_semitones, grid)
+    is_ensemble = bool(stock.ensembles) and rng.random() < 0.1
+    band = _backing(
+        rng, stock.ensembles if is_ensemble else _bands(rng, stock), shift_semitones, grid
+    )
     harmony = harmony_of(band[0], shift_semitones - round(shift_semitones))
-    if stock.soloists and rng.random() < 0.04:
-        band = _ensemble(rng, stock, harmony, grid) + band * rng.choice([0, 0.1, 0.5])
-    elif rng.random() < 0.2:
+    if is_ensemble and rng.random() < 0.35:
+        band = _ensemble(rng, stock, harmony, grid) + band * rng.choice([0, 0.5, 1])
+    elif not is_ensemble and rng.random() < 0.2:
         other_semitones = rng.integers(-4, 4) + harmony.tuning_semitones
-        band += decibels(rng, -14, 0) * _backing(rng, stock, other_semitones, grid)
+        band += decibels(rng, -14, 0) * _backing(rng, _bands(rng, stock), other_semitones, grid)
     if rng.random() < 0.6:  # Both channels get the same equaliser.
         seed, unlabelled = rng.integers(2**32), (Example.unlabelled(row, grid) for row in band)
         band = np.stack(
@@ -45,6 +48,8 @@ def make_song(rng: np.random.Generator, stock: Stock, grid: TimeGrid) -> Song:
     band /= rms(band[0])
 
     kind, dry = _lead(rng, stock, harmony, grid)
+    if rng.random() < (0.6 if is_ensemble else 0.06):
+        kind = "none"
     if rng.random() < 0.7:
         dry = scenes.equalise(rng, dry, grid)
     lead = _with_effects(rng, dry, stock, grid)
@@ -67,12 +72,15 @@ def make_song(rng: np.random.Generator, stock: Stock, grid: TimeGrid) -> Song:
     return Song(lead, kind, middle.astype(np.float32), (side * (rng.random() < 0.5)).astype("f4"))
 
 
+def _bands(rng: np.random.Generator, stock: Stock) -> list[Backing]:
+    recorded = not stock.played or (stock.recorded and rng.random() < _RECORDED_SHARE)
+    return stock.recorded if recorded else stock.played
+
+
 def _backing(
-    rng: np.random.Generator, stock: Stock, semitones: float, grid: TimeGrid
+    rng: np.random.Generator, backings: list[Backing], semitones: float, grid: TimeGrid
 ) -> np.ndarray:
     """[2, samples]: a passage's middle and side. A short sound is played over and over."""
-    recorded = not stock.played or (stock.recorded and rng.random() < _RECORDED_SHARE)
-    backings: list[Backing] = stock.recorded if recorded else stock.played
     lengths = np.array([len(middle.example.samples) for middle, _ in backings])
     chosen, speed = rng.choice(len(backings), p=lengths / lengths.sum()), 2 ** (semitones / 12)
     count = int(grid.sample_count * speed) + 64
@@ -99,15 +107,15 @@ def _lead(
     rng: np.random.Generator, stock: Stock, harmony: Harmony, grid: TimeGrid
 ) -> tuple[Kind, Example]:
     shares = np.array(
-        [0.62 * bool(stock.speech), 0.23 * bool(stock.singing), 0.08 * bool(stock.soloists)]
+        [0.62 * bool(stock.speech), 0.23 * bool(stock.singing), 0.13 * bool(stock.soloists)]
     )
     chosen = rng.choice(3, p=shares / shares.sum())
     take = _any(rng, (stock.speech, stock.singing, stock.soloists)[chosen])
-    if rng.random() < (0.07, 0.35, 0.5)[chosen]:
+    if rng.random() < (0.07, 0.35, 0.7)[chosen]:
         example = singing.as_recorded(rng, take, grid)
     else:
         example = (singing.player if chosen == 2 else singing.singer)(rng, take, harmony, grid)
-    return "none" if rng.random() < 0.09 else "played" if chosen == 2 else "sung", example
+    return "played" if chosen == 2 else "sung", example
 
 
 def _any(rng: np.random.Generator, takes: list[Take]) -> Take:

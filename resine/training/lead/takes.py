@@ -22,7 +22,6 @@ from resine.inference.pitch_curve import track_pitch
 from resine.models.saving import read_arrays, write_arrays
 from resine.training.data.example import hold_through_gaps
 from resine.training.data.randomness import rms, smooth
-from resine.training.data.sources import equal_shares
 
 BAND_HZ = noise_band_hz(PITCH_SAMPLE_RATE)
 HOP_SAMPLES = 80
@@ -45,20 +44,20 @@ class Take(NamedTuple):
     syllables: np.ndarray  # [count, 2]: the first frame and the stop
 
 
-def cached_take(path: Path, folder: str, model: Model) -> Take:
+def cached_take(path: Path, recordings: Iterable[Audio], name: str, model: Model) -> Take:
     if not path.exists():
-        write_arrays(path, _joined(equal_shares([folder], 0), folder, model)._asdict())
+        write_arrays(path, _joined(recordings, name, model)._asdict())
     return Take(**read_arrays(path))
 
 
-def _joined(recordings: Iterable[Audio], folder: str, model: Model) -> Take:
+def _joined(recordings: Iterable[Audio], name: str, model: Model) -> Take:
     takes, frames = [], 0
     for audio in recordings:
         take = _measured(audio, model)
         takes.append(take._replace(syllables=take.syllables + frames))
         frames += len(take.f0_hz)
     if not any(len(take.syllables) for take in takes):
-        raise OptionError(f"{folder}: nothing here has a clear pitch")
+        raise OptionError(f"{name}: nothing here has a clear pitch")
     return Take(*map(np.concatenate, zip(*takes, strict=True)))
 
 
@@ -66,7 +65,7 @@ def _measured(audio: Audio, model: Model) -> Take:
     samples = soxr.resample(audio.samples[0], audio.sample_rate, PITCH_SAMPLE_RATE)
     samples = np.pad(samples * (0.1 / rms(samples)), (0, -len(samples) % HOP_SAMPLES))
     grid, (fmin_hz, fmax_hz) = TimeGrid(PITCH_SAMPLE_RATE, len(samples)), _RANGE_HZ
-    pitch = track_pitch(audio, fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model)
+    pitch = track_pitch(audio, fmin_hz=fmin_hz, fmax_hz=fmax_hz, model=model, part="all")
     f0_hz, confidence = to_control_frames(pitch.f0_hz, pitch.confidence, grid.frame_count)
     voiced = confidence > 0.4
     f0_hz = hold_through_gaps(f0_hz, voiced)
