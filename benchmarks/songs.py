@@ -41,7 +41,9 @@ SOUNDING_DB = -20  # against the lead's mean power while it sings
 
 def edited(audio: Audio, **edits: Any) -> Audio:
     """What `resine convert` does between reading a file and writing one."""
-    source = Source(read=lambda progress: [audio], model=resine.load_model())
+    source = Source(
+        read=lambda progress: [audio], model=resine.load_model(), expected_s=audio.duration_s
+    )
     plan = make_plan(resine.Recipe(**edits), source)
     return joined(sound for (sound,) in edited_pieces(plan, source))
 

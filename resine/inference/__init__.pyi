@@ -10,6 +10,7 @@ from .note_edits import with_note_edits as with_note_edits
 from .note_finding import notes_of as notes_of
 from .notes import Transcript as Transcript
 from .notes import transcribe as transcribe
+from .notes import transcribe_line as transcribe_line
 from .pitch_curve import part_pitch_steps as part_pitch_steps
 from .planner import choose_mode as choose_mode
 from .planner import choose_residual as choose_residual

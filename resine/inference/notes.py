@@ -18,6 +18,7 @@ from resine.dsp.notes.chords import Roll, attacks_along, chord_notes, is_plainly
 from resine.dsp.notes.drums import without_drums
 from resine.dsp.notes.line import frame_power, line_notes, semitones_along
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
+from resine.edit.rests import frame_powers
 from resine.files.spooling import Spool
 from resine.inference.chords import ChordListener
 from resine.inference.model import Model, load_chord_model
@@ -76,6 +77,15 @@ def transcribe(
     found = without_drums(of_chords, of_line, roll, power)
     is_solo = bool(passages) and not is_plain.any() and whole_texture(passages) == "solo"
     return Transcript(tidied(found), line, is_solo)
+
+
+def transcribe_line(blocks: Iterable[Audio], pitch: Pitch) -> Transcript:
+    """For a sound that is known to be one line. It spares the slow chord network."""
+    power = frame_powers(blocks)[: len(pitch.f0_hz)]
+    frames = slice(len(power))
+    semitones, struck = hz_to_semitones(pitch.f0_hz[frames]), np.zeros(len(power), bool)
+    line = Line(semitones, pitch.voiced[frames], power, struck)
+    return Transcript(tidied(line_notes(*line)), line, is_solo=True)
 
 
 def tidied(notes: Iterable[Note]) -> list[Note]:

@@ -76,10 +76,12 @@ def part_pitch_steps(
     _check_step(step_ms)
     if part is not None:
         check_part(part)
+    is_surveyed = part != "all" and not with_activations  # The survey tracks the pitch anyway.
+    duration_ms = 1000 * source.survey.duration_s if is_surveyed else 0
     own = source.part(part or ("lead" if source.is_song else "all"))
     late_ms = 0 if centred else _HALF_WINDOW_MS
-    if part != "all" and not with_activations:  # The survey has tracked the pitch already.
-        count = _step_count(1000 * source.survey.duration_s, step_ms, late_ms)
+    if is_surveyed:
+        count = _step_count(duration_ms, step_ms, late_ms)
         times_s = np.arange(count) * step_ms / 1000
         yield _read_at(own.pitch, times_s, late_ms), np.empty((count, 0), np.float32)
         return

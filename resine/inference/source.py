@@ -31,7 +31,7 @@ from resine.inference.lead_stem import lead_from_stem
 from resine.inference.model import Model, ModelSource, load_lead_model, load_model
 from resine.inference.pitch import RangeHz
 from resine.inference.render import render_blocks
-from resine.inference.survey import Survey, survey
+from resine.inference.survey import Survey, survey, survey_unless_mix
 
 # How far a job has come after each of these passes.
 _SURVEYED, _FOLLOWED, _TRANSCRIBED, _SEPARATED = 0.35, 0.45, 0.55, 0.6
@@ -56,6 +56,9 @@ class Source:
     lead_stem: Path | None = None  # holds the lead, which is then not separated
     range_hz: RangeHz = (MIN_F0_HZ, MAX_F0_HZ)
     channel_count: int = 1
+    expected_s: float | None = (
+        None  # its length by the header; it lets a song skip most of a survey
+    )
     metadata: Metadata = field(default_factory=Metadata)
     warnings: tuple[str, ...] = ()
     progress: OnProgress = lambda share: None
@@ -94,7 +97,16 @@ class Source:
 
     @property
     def is_solo(self) -> bool:
-        return not self.lead_stem and (self.mode == "harmonic" or self.survey.texture == "solo")
+        def judge() -> bool:
+            if "survey" not in self._found:
+                blocks = self.blocks(_SURVEYED)
+                found = survey_unless_mix(blocks, self.model, self.range_hz, self.expected_s)
+                if found is None:
+                    return False
+                self._found["survey"] = found
+            return self.survey.texture == "solo"
+
+        return not self.lead_stem and (self.mode == "harmonic" or self._once("is solo", judge))
 
     @property
     def lead_pitch(self) -> Pitch:
@@ -162,15 +174,15 @@ class Source:
         return self._once("lead blocks", separate)
 
     def _lead(self) -> "Source":
-        lead = self._reading(self._lead_blocks)
+        lead = self._reading(LeadSource, self._lead_blocks)
         lead._found["survey"] = Survey(self.lead_pitch, "solo")
         return lead
 
     def _backing(self) -> "Source":
-        return self._reading(lambda: difference(self.blocks(0), self._lead_blocks()))
+        return self._reading(Source, lambda: difference(self.blocks(0), self._lead_blocks()))
 
-    def _reading(self, blocks: Callable[[], Iterable[Audio]]) -> "Source":
-        return Source(
+    def _reading(self, kind: type["Source"], blocks: Callable[[], Iterable[Audio]]) -> "Source":
+        return kind(
             read=lambda progress: blocks(),
             model=self.model,
             range_hz=self.range_hz,
@@ -186,6 +198,16 @@ class Source:
                 self._found[key] = find()
         found: Found = self._found[key]
         return found
+
+
+class LeadSource(Source):
+    """The lead of a song. It is one line, along the pitch that was followed in the mix."""
+
+    @property
+    def transcript(self) -> "inference.Transcript":
+        return self._once(
+            "transcript", lambda: inference.transcribe_line(self.blocks(), self.pitch)
+        )
 
 
 class AnalysedSource(Source):
@@ -258,6 +280,7 @@ def open_source(
             lead_stem=lead_stem,
             range_hz=range_hz,
             channel_count=file.channel_count,
+            expected_s=file.duration_s,
             metadata=metadata,
             warnings=file.warnings,
             progress=progress,

@@ -16,6 +16,7 @@ from resine.dsp.describe.texture import (
     Texture,
     measure_powers,
     passage_texture,
+    rules_out_solo,
     whole_texture,
 )
 from resine.dsp.notes.chords import Roll, key_counts
@@ -36,6 +37,15 @@ class Survey(NamedTuple):
 
 def survey(blocks: Iterable[Audio], model: Model, range_hz: RangeHz) -> Survey:
     """To a model that finds no pitch, everything is chords."""
+    found = survey_unless_mix(blocks, model, range_hz, None)
+    assert found is not None
+    return found
+
+
+def survey_unless_mix(
+    blocks: Iterable[Audio], model: Model, range_hz: RangeHz, length_s: float | None
+) -> Survey | None:
+    """None as soon as no rest of a recording of that length could make it a solo."""
     tracks, passages = [], list[tuple[Texture, float]]()
     for window, encoded in encoded_windows(blocks, model):
         frame_count = window.grid.frame_count
@@ -46,6 +56,12 @@ def survey(blocks: Iterable[Audio], model: Model, range_hz: RangeHz) -> Survey:
             track = np.full(frame_count, MIN_F0_HZ, np.float32), np.zeros(frame_count, np.float32)
             passages.append(("chords", 1.0))
         tracks.append([curve[window.own_rows()] for curve in track])
+        if (
+            length_s
+            and window.stop_frame
+            and rules_out_solo(passages, length_s * FRAME_RATE_HZ / window.stop_frame)
+        ):
+            return None
     f0_hz, confidence = map(np.concatenate, zip(*tracks, strict=True))
     times_s = np.arange(len(f0_hz)) / FRAME_RATE_HZ
     duration_s = (window.grid.start_sample + window.grid.sample_count) / window.grid.sample_rate

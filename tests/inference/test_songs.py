@@ -10,6 +10,7 @@ import soxr
 
 import resine
 from resine.core.streams import copies_of, in_step
+from resine.inference.source import Source
 from tests.commands import run_command
 from tests.judging import RATE, band_db, melody, midi_hz, peak_near, played, praat_hz, times_s
 from tests.signals import cents, error_db, level_db, white_noise
@@ -141,6 +142,15 @@ def test_a_solo_is_its_own_lead_and_no_lead_is_looked_for(monkeypatch):
     monkeypatch.setattr("resine.inference.source.follow_lead", None)
     out = convert("lead.wav", part="lead", tune=1, stems=True)
     assert np.array_equal(out["lead"], convert("lead.wav", tune=1)[""]) and not out["backing"].any()
+
+
+@pytest.mark.parametrize(("band_s", "is_solo"), [(8, False), (2, True)])
+def test_a_mix_is_known_early_but_not_from_a_short_opening(band_s, is_solo, monkeypatch):
+    monkeypatch.setattr("resine.core.chunks.CHUNK_S", 2)
+    seconds = [*np.split(np.tile(MIX, 2), 8)[:band_s], *np.split(np.tile(LEAD, 4), 16)[band_s:]]
+    blocks = (resine.Audio(samples, RATE) for samples in seconds)
+    source = Source(read=lambda _: blocks, model=resine.load_model(), expected_s=16)
+    assert source.is_solo == is_solo == (len(list(blocks)) < 4)
 
 
 def test_a_saved_analysis_of_a_song_has_parts_too():

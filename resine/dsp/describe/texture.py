@@ -4,6 +4,7 @@ The measure is the power of stray tones: lasting peaks that are neither harmonic
 pitch nor the echo of earlier ones. Only where that leaves doubt are the sounding keys counted.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
@@ -124,3 +125,12 @@ def whole_texture(passages: Sequence[tuple[Texture, float]]) -> Texture:
     if chords + accompanied >= _ACCOMPANIED_SHARE:
         return "accompanied"
     return "solo" if "solo" in heard else "unpitched"
+
+
+def rules_out_solo(passages: Sequence[tuple[Texture, float]], growth: float) -> bool:
+    """Whether it stays a mix if solo passages, no louder, make it `growth` times as long."""
+    loudest = max(power for _, power in passages)
+    rest: list[tuple[Texture, float]] = [("solo", loudest)] * math.ceil(
+        len(passages) * (growth - 1)
+    )
+    return whole_texture([*passages, *rest]) in ("accompanied", "chords")
