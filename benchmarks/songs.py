@@ -33,19 +33,19 @@ from resine.inference.runner import edited_pieces
 from resine.inference.source import Source
 
 LONG_S, LONG_RATE = 30 * 60, 48000
-LONG_EDITS = ("--tune 1", "--part lead --stems", "--transpose 2 --keep-formants")
+LONG_EDITS = ("--tune 1", "--part lead --stems", "--transpose 2")
 KEY_CHANGES = (3, -3)
 WINDOW_S, HARMONICS = 0.064, np.array([1, 2, 3, 4, 5])
-SOUNDING_DB = -20  # against the lead's mean power while it sings
+SOUNDING_DB = -20  # against the timbre's mean power while the lead sings
 
 
-def edited(audio: Audio, **edits: Any) -> Audio:
-    """What `resine convert` does between reading a file and writing one."""
+def edited(audio: Audio, *stem: str, **edits: Any) -> Audio:
+    """What `resine convert` does between reading a file and writing one, or a stem."""
     source = Source(
         read=lambda progress: [audio], model=resine.load_model(), expected_s=audio.duration_s
     )
-    plan = make_plan(resine.Recipe(**edits), source)
-    return joined(sound for (sound,) in edited_pieces(plan, source))
+    plan = make_plan(resine.Recipe(**edits), source, stems=stem)
+    return joined(piece[-1] for piece in edited_pieces(plan, source, stem))
 
 
 def cpu_s(work: Callable[..., Audio], *arguments: Any, **edits: Any) -> float:
@@ -102,7 +102,7 @@ def print_key_change(mixes: Path, leads: Path) -> None:
     """The aim is the true lead with its formants held, over the true backing with its own moved."""
     ways: dict[str, dict[str, Any]] = {
         "everything moves": {"part": "all"},
-        "the lead's formants are held": {"keep_formants": True},
+        "the lead's formants are held": {},
     }
     scores: dict[str, list[list[float]]] = {name: [] for name in ways}
     for _, mix, lead, backing in songs(mixes, leads):
@@ -141,7 +141,7 @@ def powers_around(samples: np.ndarray, rate: int, times_s: np.ndarray) -> np.nda
 
 
 def print_lead(mixes: Path, leads: Path) -> None:
-    """The true backing is taken from each result, so what is left should be the new lead alone."""
+    """The old pitch is measured once the true backing has been taken from the result."""
     rows = []
     for path, mix, lead, backing in songs(mixes, leads):
         times_s, hz = np.loadtxt(path.with_suffix(".f0.csv"), delimiter=",", skiprows=1).T
@@ -156,10 +156,9 @@ def print_lead(mixes: Path, leads: Path) -> None:
         found_hz = np.interp(times_s[sung], found.times_s, found.f0_hz)
         at_new = np.abs(12 * np.log2(found_hz / hz[sung]) - 2) < 0.5
 
-        played = edited(mix, part="lead", timbre="violin")
-        change = powers_around((played.samples - mix.samples).mean(axis=0), rate, times_s[~sung])
-        singing = powers_around(lead.samples.mean(axis=0), rate, times_s[sung]).mean()
-        sounds = change > singing * 10 ** (SOUNDING_DB / 10)
+        violin = edited(mix, "lead", part="lead", timbre="violin")
+        powers = powers_around(violin.samples.mean(axis=0), rate, times_s)
+        sounds = powers[~sung] > powers[sung].mean() * 10 ** (SOUNDING_DB / 10)
         rows.append([10 * np.log10(before / after), 100 * at_new.mean(), 100 * sounds.mean()])
     names = "the old pitch falls by, dB", "frames at the new pitch, %", "rests with a timbre, %"
     print("| | mean | least | most |\n|---|---|---|---|")

@@ -7,6 +7,8 @@ from resine.edit.recipe import SETTINGS, Recipe, stages_of
 # names its own notes.
 _FOR_BOTH = {"stretch", "freeze", "freeze_length", "notes"}
 _FOR_ONE_PITCH = {"tune", "timbre", *(name for name, x in SETTINGS.items() if not x.sinusoidal)}
+# In a smaller change of key, the faults of the separation outweigh the move of the formants.
+_HELD_FROM_SEMITONES = 2
 
 
 def one_pitch_edits(recipe: Recipe) -> list[str]:
@@ -23,7 +25,7 @@ def one_pitch_edits(recipe: Recipe) -> list[str]:
 
 def holds_singer(recipe: Recipe) -> bool:
     """Whether a song changes its key with the lead's formants held."""
-    return bool(recipe.transpose) and recipe.keep_formants
+    return abs(recipe.transpose) >= _HELD_FROM_SEMITONES and "keep_formants" not in recipe.given()
 
 
 def split_recipe(recipe: Recipe) -> dict[Part, Recipe]:
@@ -34,7 +36,7 @@ def split_recipe(recipe: Recipe) -> dict[Part, Recipe]:
     else:
         # A harmony in semitones joins the lead once the lead is being edited anyway.
         for_lead = _FOR_ONE_PITCH | ({"harmony"} if one_pitch_edits(recipe) else set())
-        other_names = given.keys() - for_lead - {"keep_formants"}
+        other_names = given.keys() - for_lead
     chosen, other = Recipe(**given), Recipe(**{k: given[k] for k in given.keys() & other_names})
     if not stages_of(other) - {"analysis", "none"}:
         other = Recipe(residual="keep")

@@ -56,6 +56,7 @@ class Plan:
     parts: Sequence["Plan"] = ()  # of a song: the lead's plan and the backing's
     keeps_rests: bool = False  # Where the sound was silent, it stays so.
     harmony_count: int = 0
+    is_replaced: bool = False  # wholly, by a timbre
 
 
 def make_plan(
@@ -178,8 +179,9 @@ def _sound_plan(
 
     keeps_samples = not found and (residual == "keep" or (bool(note_steps) and not recipe.residual))
     with_noise = residual == "synth" or bool(stages & {"notes", "freeze", "morph"})
+    is_replaced = _has_timbre(recipe) and recipe.timbre_mix == 1
     plan = Plan(note_steps, mode, residual, found, remarks, with_noise, keeps_samples)
-    return replace(plan, part=part, harmony_count=recipe.harmony_count)
+    return replace(plan, part=part, harmony_count=recipe.harmony_count, is_replaced=is_replaced)
 
 
 def choose_mode(recipe: Recipe, source: Source) -> tuple[Mode, list[Remark]]:

@@ -63,7 +63,12 @@ def edited_pieces(
         return plain_pieces(source.blocks(), stems, plan.part)
     chunks = map(watch, _through_steps(plan, source))
     pieces = rendered_pieces(chunks, stems, plan.part, plan.harmony_count)
-    return gated(pieces, gate(frame_powers(source.blocks()) > 0)) if plan.keeps_rests else pieces
+    if not plan.keeps_rests:
+        return pieces
+    sounding = frame_powers(source.blocks()) > 0
+    if plan.is_replaced:  # An instrument has nothing to play on a consonant or an echo.
+        sounding &= source.pitch.voiced[: len(sounding)]
+    return gated(pieces, gate(sounding))
 
 
 def edited_chunks(plan: Plan, source: Source) -> Iterable[Analysis]:

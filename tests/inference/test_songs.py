@@ -1,6 +1,7 @@
 """Editing one part of a song. With a true stem, the figures do not depend on the separation."""
 
 import logging
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,18 @@ import resine
 from resine.core.streams import copies_of, in_step
 from resine.inference.source import Source
 from tests.commands import run_command
-from tests.judging import RATE, band_db, melody, midi_hz, peak_near, played, praat_hz, times_s
+from tests.judging import (
+    RATE,
+    band_db,
+    melody,
+    midi_hz,
+    peak_near,
+    played,
+    praat_formants_hz,
+    praat_hz,
+    times_s,
+    vowel,
+)
 from tests.signals import cents, error_db, level_db, white_noise
 
 SONG = Path(resine.__file__).parent / "examples" / "song.flac"
@@ -86,6 +98,21 @@ def test_the_other_edits_change_everything_and_the_parts_stay_in_time():
     )
 
 
+@pytest.mark.parametrize(
+    ("edit", "is_held"),
+    [({"transpose": 4}, True), ({"transpose": 4, "part": "all"}, False), ({"transpose": 1}, False)],
+)
+def test_a_change_of_key_holds_the_singers_formants_unless_it_is_small(edit, is_held):
+    sung, band = vowel(110), 0.3 * played([(0, 1, 40), (0, 1, 47)], 1)
+    soundfile.write("lead.wav", sung, RATE, "FLOAT")
+    soundfile.write("mix.wav", sung + band, RATE, "FLOAT")
+    with warnings.catch_warnings(action="ignore"):  # that the stem is not needed
+        moved, up = convert(**edit)[""], edit["transpose"]
+    second_formants_hz = (praat_formants_hz(x)[1] for x in (moved, sung + band))
+    assert cents(*second_formants_hz) == pytest.approx(0 if is_held else 100 * up, abs=50)
+    assert abs(peak_near(moved, 40 + up, 0.1, 0.9)[0]) < 10
+
+
 def test_the_backing_moves_under_a_lead_that_stays():
     out = convert(part="backing", transpose=-1, stems=True)
     assert error_db(out["lead"], LEAD) < -40
@@ -130,7 +157,7 @@ def test_a_real_singer_moves_and_her_rests_keep_their_samples():
     rate, mix = song.sample_rate, song.samples.T
     assert np.array_equal(before["backing"], after["backing"])
     rests = after["lead"][:, 0] == 0
-    assert rests.sum() > rate / 2 and np.array_equal(after[""][rests], mix[rests])
+    assert rests[:rate].all() and np.array_equal(after[""][rests], mix[rests])
     old, new = (resine.track_pitch(resine.Audio(x["lead"], rate)) for x in (before, after))
     assert np.median(cents(new.f0_hz, old.f0_hz)[old.voiced]) == pytest.approx(200, abs=5)
     analysis = resine.analyze(song, part="lead", residual="keep")
