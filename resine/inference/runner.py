@@ -9,6 +9,7 @@ from resine.core.chunks import concatenate
 from resine.core.streams import Piece
 from resine.edit.recipe import Recipe
 from resine.edit.rests import frame_powers, gate, gated
+from resine.files.spooling import Spool
 from resine.inference.model import load_model
 from resine.inference.planner import Plan, make_plan
 from resine.inference.source import AnalysedSource, Source
@@ -57,7 +58,9 @@ def edited_pieces(
 ) -> Iterable[Piece]:
     """The edited sound with the named stems. `watch` sees the chunks, except those of parts."""
     if plan.parts:
-        return mixed_pieces(*(edited_pieces(x, source.part(x.part), stems) for x in plan.parts))
+        lead, backing = (edited_pieces(x, source.part(x.part), stems) for x in plan.parts)
+        # Two parts that are analysed at once would need the memory of both.
+        return mixed_pieces(lead if plan.keeps_samples else Spool(lead), backing)
     source = _with_changed_samples(plan, source)
     if plan.keeps_samples and "tonal" not in stems:
         return plain_pieces(source.blocks(), stems, plan.part)
