@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from resine.core.audio import Audio
 from resine.core.grid import FRAME_RATE_HZ
@@ -27,9 +26,10 @@ def frame_powers(blocks: Iterable[Audio]) -> np.ndarray:
 
 def gate(sounding: np.ndarray) -> np.ndarray:
     """A gain for each frame: 1 in and just around the `sounding` ones, and 0 away from them."""
-    if not sounding.any():
-        return np.zeros(len(sounding))
-    away_frames = distance_transform_edt(~sounding)
+    frames = np.arange(len(sounding))
+    last = np.maximum.accumulate(np.where(sounding, frames, -np.inf))
+    following = np.minimum.accumulate(np.where(sounding, frames, np.inf)[::-1])[::-1]
+    away_frames = np.minimum(frames - last, following - frames)
     fade = np.clip((away_frames - _HELD_FRAMES) / _FADE_FRAMES, 0, 1)
     return np.asarray((1 + np.cos(np.pi * fade)) / 2)
 

@@ -1,6 +1,7 @@
 from . import warm_up as warm_up
 from .conversion import write_conversion as write_conversion
 from .exports import write_exports as write_exports
+from .lead_stem import lead_from_stem as lead_from_stem
 from .model import Model as Model
 from .model import load_chord_model as load_chord_model
 from .model import load_lead_model as load_lead_model

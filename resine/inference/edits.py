@@ -11,8 +11,6 @@ from resine.inference.timbre.loading import TimbreSource, load_timbre
 def transpose(analysis: Analysis, semitones: float, *, keep_formants: bool = False) -> Analysis:
     """Move the pitch. The formants stay in harmonic mode, and move along in sinusoidal mode.
 
-    From two semitones on, the lead of a song keeps its formants too.
-
     Args:
         analysis: The sound to change; it is left as it is.
         semitones: From -24 to 24.
@@ -23,8 +21,7 @@ def transpose(analysis: Analysis, semitones: float, *, keep_formants: bool = Fal
         >>> round(float(np.median(higher.f0_hz)))
         440
     """
-    recipe = Recipe(transpose=semitones)
-    return edit_analysis(analysis, recipe.updated(keep_formants=keep_formants or None))
+    return edit_analysis(analysis, Recipe(transpose=semitones, keep_formants=keep_formants))
 
 
 def shift_formants(analysis: Analysis, semitones: float) -> Analysis:

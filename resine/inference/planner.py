@@ -98,7 +98,8 @@ def goes_by_part(recipe: Recipe, source: Source, stems: Sequence[str] = ()) -> b
     """Whether the lead and the backing are edited apart. Naming a mode treats a mix as one."""
     if recipe.part:
         return source.part(recipe.part) is not source
-    is_for_lead = bool(one_pitch_edits(recipe)) or holds_singer(recipe)
+    # An analysis is transposed as it is, without being rendered and heard again.
+    is_for_lead = bool(one_pitch_edits(recipe)) or (holds_singer(recipe) and not source.mode)
     return ("lead" in stems or (recipe.mode == "auto" and is_for_lead)) and source.is_song
 
 

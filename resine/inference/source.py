@@ -27,7 +27,6 @@ from resine.files.reading import OnProgress, open_audio
 from resine.files.spooling import Spool
 from resine.inference.analyze import analyze_chunks
 from resine.inference.lead import follow_lead, has_lead, take_lead
-from resine.inference.lead_stem import lead_from_stem
 from resine.inference.model import Model, ModelSource, load_lead_model, load_model
 from resine.inference.pitch import RangeHz
 from resine.inference.render import render_blocks
@@ -167,7 +166,7 @@ class Source:
 
         def separate() -> Spool[Audio]:
             if self.lead_stem:
-                return lead_from_stem(self.lead_stem, lambda: self.blocks(0))
+                return inference.lead_from_stem(self.lead_stem, lambda: self.blocks(0))
             pitch, model = self.lead_pitch, self._lead_model()
             return Spool(take_lead(self.blocks(_SEPARATED), pitch, model))
 
