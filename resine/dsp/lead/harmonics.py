@@ -67,9 +67,8 @@ def play_shares(
     lead = render_harmonics(f0_hz, of_core * cut.core + of_fringe * cut.fringe, grid)
     noise = noise_spectra(mono, cut, f0_hz, grid)
     cells = cell_places(f0_hz, noise.shape[1], grid.sample_rate)
-    noise *= np.take_along_axis(shares[..., 2:].reshape(len(shares), -1) / WINDOW_OVERLAP, cells, 1)
-    window = centred_hann(NOISE_WINDOW_S, grid.sample_rate)
-    add_spectra(noise, grid.nearest_samples()[::_STEP], window, lead)
+    noise *= np.take_along_axis(shares[..., 2:].reshape(len(shares), -1), cells, axis=1)
+    add_step_spectra(noise, grid, lead)
     return lead
 
 
@@ -92,3 +91,8 @@ def carriers(f0_hz: np.ndarray, grid: TimeGrid) -> np.ndarray:
 def step_spectra(mono: np.ndarray, grid: TimeGrid) -> np.ndarray:
     window = centred_hann(NOISE_WINDOW_S, grid.sample_rate)
     return short_time_spectra(mono, grid.nearest_samples()[::_STEP], window, fft_size(len(window)))
+
+
+def add_step_spectra(spectra: np.ndarray, grid: TimeGrid, samples: np.ndarray) -> None:
+    window = centred_hann(NOISE_WINDOW_S, grid.sample_rate) / np.float32(WINDOW_OVERLAP)
+    add_spectra(spectra, grid.nearest_samples()[::_STEP], window, samples)

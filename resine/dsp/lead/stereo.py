@@ -3,9 +3,12 @@
 import numpy as np
 
 from resine.core.grid import FRAME_RATE_HZ, TimeGrid
+from resine.dsp.lead.harmonics import add_step_spectra, step_spectra
 from resine.dsp.sliding import running_mean
+from resine.dsp.spectra import power
 
 _PAN_REACH_FRAMES = FRAME_RATE_HZ * 3 // 4
+_SILENT = np.float32(1e-20)
 
 
 def middle(samples: np.ndarray) -> np.ndarray:
@@ -26,10 +29,31 @@ def placed(lead: np.ndarray, samples: np.ndarray, grid: TimeGrid) -> np.ndarray:
         [running_mean(np.add.reduceat(row * lead, starts), _PAN_REACH_FRAMES) for row in samples]
     )
     polarities = _polarities(samples)[:, None]
-    found = np.maximum(found * polarities, 0) + np.float32(1e-20)
+    found = np.maximum(found * polarities, 0) + _SILENT
     gains = polarities * found / found.mean(axis=0)
     positions, frames = grid.positions(), np.arange(len(starts))
-    return np.stack([np.interp(positions, frames, row).astype(np.float32) * lead for row in gains])
+    panned = np.stack(
+        [np.interp(positions, frames, row).astype(np.float32) * lead for row in gains]
+    )
+    _add_width(panned, lead, samples, polarities, grid)
+    return panned
+
+
+def _add_width(
+    panned: np.ndarray,
+    lead: np.ndarray,
+    samples: np.ndarray,
+    polarities: np.ndarray,
+    grid: TimeGrid,
+) -> None:
+    """Where the lead fills the middle, the sides are its echoes and doubles, up to its level."""
+    rest = (samples - panned) * polarities
+    sides = [step_spectra(row, grid) for row in rest - rest.mean(axis=0)]
+    own, whole = (power(step_spectra(each, grid)) for each in (lead, middle(samples)))
+    side_power = sum(map(power, sides)) / np.float32(len(sides))
+    shares = own / np.maximum(whole, own + _SILENT) * (own / np.maximum(side_power, own + _SILENT))
+    for spectra, polarity, channel in zip(sides, polarities, panned, strict=True):
+        add_step_spectra(spectra * (shares * polarity), grid, channel)
 
 
 def _polarities(samples: np.ndarray) -> np.ndarray:
