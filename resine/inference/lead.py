@@ -32,11 +32,11 @@ def follow_lead(blocks: Iterable[Audio], lead_model: Model, range_hz: RangeHz) -
         frame_count = window.grid.frame_count
         view = tracker_view(mono, frame_count // FRAMES_PER_SEARCH_FRAME + 1)
         bins, voicing = _run(lead_model, TRACKER, ["bins", "voicing"], view)
-        f0_hz, *chances = decode_lead(np.vstack(bins), np.vstack(voicing), *range_hz)
+        f0_hz, *chances = decode_lead(bins, voicing, *range_hz)
         (f0_hz, sung), (_, played) = (to_control_frames(f0_hz, c, frame_count) for c in chances)
         curves.append([curve[window.own_rows()] for curve in (f0_hz, sung, played)])
     f0_hz, sung, played = map(np.concatenate, zip(*curves, strict=True))
-    return Pitch(np.arange(len(f0_hz)) / FRAME_RATE_HZ, f0_hz, lead_confidence(sung, played))
+    return Pitch(np.arange(len(f0_hz)) / FRAME_RATE_HZ, f0_hz, lead_confidence(f0_hz, sung, played))
 
 
 def has_lead(pitch: Pitch) -> bool:

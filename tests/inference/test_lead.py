@@ -104,6 +104,12 @@ def test_whole_shares_give_back_the_mix(rate):
 
 
 def test_an_instruments_solo_leads_only_where_nobody_sings():
-    verse, solo, steady_hz = *np.repeat(np.eye(2), 400, axis=1), np.full(800, 220)
-    assert np.array_equal(lead_confidence(steady_hz, verse, solo) > 0.5, verse)
-    assert np.array_equal(lead_confidence(steady_hz, 0 * verse, solo) > 0.5, solo)
+    verse, solo, f0_hz = np.repeat([[1, 0], [0, 1], [220, 330]], 400, axis=1)
+    assert np.array_equal(lead_confidence(f0_hz, verse, solo) > 0.5, verse)
+    assert np.array_equal(lead_confidence(f0_hz, 0 * verse, solo) > 0.5, solo)
+
+
+def test_a_doubtful_note_counts_only_if_it_is_sure_somewhere():
+    sung = np.repeat([0.95, 0.4, 0.0, 0.7], 100)
+    confidence = lead_confidence(np.full(400, 220), sung, 0 * sung)
+    assert np.array_equal(confidence > 0.5, np.repeat([True, True, False, False], 100))

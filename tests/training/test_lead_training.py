@@ -98,7 +98,9 @@ def test_the_separator_is_trained_through_the_sound_that_it_will_make(stock):
     shares, f0_hz, core, fringe, noise, cells = (
         tf.constant(x[None]) for x in (shares, f0_hz, cut.core, cut.fringe, noise, cells)
     )
-    made = lessons._oscillated(shares, f0_hz, core, fringe) + lessons._filtered(shares, noise, cells)
+    made = lessons._oscillated(shares, f0_hz, core, fringe) + lessons._filtered(
+        shares, noise, cells
+    )
     shipped = harmonics.play_shares(shares[0].numpy(), mix, cut, f0_hz[0].numpy(), SONG)
     assert error_db(made[0], shipped) < -45
 
@@ -143,5 +145,5 @@ def test_training_lowers_both_losses_carries_on_and_gives_a_model(
 def test_missing_material_is_named(flags, message, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("resine.app.cli.pretrain_command._start", lambda threads: None)
-    assert run_command(f"pretrain-lead -o out {flags}") != 0
-    assert message in capfd.readouterr().err
+    result = run_command(f"resine pretrain-lead -o out {flags}", capfd)
+    assert result.code != 0 and message in result.errors

@@ -117,8 +117,9 @@ def pretrain_lead(
     if scores and not soundfont:
         raise OptionError("--scores needs a --soundfont to play them")
     _start(threads)
-    given = speech, singing, soloist, music, scores, rooms, soundfont
-    material = training.LeadMaterial(*(tuple(paths or ()) for paths in given), seed=seed)
+    given = {"speech": speech, "singing": singing, "soloists": soloist, "music": music}
+    given |= {"scores": scores, "rooms": rooms, "soundfonts": soundfont}
+    material = training.LeadMaterial(seed=seed, **{k: tuple(v or ()) for k, v in given.items()})
     training.train_lead(output, material, model, (steps, separator_steps), bfloat16, _say)
     _say(f"Done. Use it with: --lead-model {quoted(str(output))}")
 

@@ -11,6 +11,8 @@ from resine.dsp.sliding import running_maximum, running_mean
 
 _RULED_OUT = -50.0
 _SINGER_SHARE = 0.6  # of the time that a soloist plays
+_DOUBTFUL, _SURE, _SURE_FRAMES = 0.35, 0.85, 6
+_LEAP_OCTAVES = 0.2
 _BEFORE_FRAMES, _AFTER_FRAMES, _FADE_FRAMES = 20, 32, 6  # of 5 ms
 
 
@@ -23,16 +25,28 @@ class LeadTrack(NamedTuple):
 
 
 def decode_lead(bins: np.ndarray, voicing: np.ndarray, fmin_hz: float, fmax_hz: float) -> LeadTrack:
+    """From the tracker's [steps, 2, ...] logits."""
+    bins, voicing = (each.reshape(-1, each.shape[2]) for each in (bins, voicing))
     logits = np.full((len(bins), BIN_COUNT), _RULED_OUT, np.float32)
     logits[:, FIRST_BIN : FIRST_BIN + bins.shape[1]] = bins - bins.max(axis=1, keepdims=True)
     track = decode_track(logits, voicing.max(axis=1), fmin_hz, fmax_hz)
     return LeadTrack(track.f0_hz, *(chance(voicing).T * track.in_range))
 
 
-def lead_confidence(sung: np.ndarray, played: np.ndarray) -> np.ndarray:
-    """Over a whole recording. Where there is a singer, an instrument's solo is the backing's."""
-    sung_frames, played_frames = (np.sum(each >= VOICED_CONFIDENCE) for each in (sung, played))
-    return sung if sung_frames > _SINGER_SHARE * played_frames else np.minimum(played + sung, 1)
+def lead_confidence(f0_hz: np.ndarray, sung: np.ndarray, played: np.ndarray) -> np.ndarray:
+    """Over a whole recording, every 5 ms. With a singer, an instrument's solo is the backing's.
+
+    A phrase counts whole or not at all: a long note is doubtful in its middle, and the band may
+    pass for a voice for a moment, but is seldom sure.
+    """
+    either = np.minimum(sung + played, 1)
+    sung_frames, played_frames = (np.sum(each > _SURE) for each in (sung, played))
+    wanted = sung if sung_frames > _SINGER_SHARE * played_frames else either
+    leaps = np.abs(np.diff(np.log2(f0_hz), prepend=np.log2(f0_hz[0]))) > _LEAP_OCTAVES
+    phrases = np.cumsum(leaps | np.diff(either > _DOUBTFUL, prepend=False))
+    is_lead = np.bincount(phrases, wanted > _SURE)[phrases] >= _SURE_FRAMES
+    raised = np.interp(either, (0, _DOUBTFUL, 1), (0, VOICED_CONFIDENCE, 1))
+    return np.where(is_lead, raised, either * 0.9 * VOICED_CONFIDENCE).astype(np.float32)
 
 
 def sounding_gains(voiced: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Random music as MIDI: pop backings, small ensembles, and solos."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mido
 import numpy as np
@@ -14,12 +14,15 @@ _MAJOR = np.array([0, 2, 4, 5, 7, 9, 11])
 _STRUCK = (0, 0, 0, 1, 2, 4, 4, 5, 7, 24, 24, 25, 25, 25, 26, 27, 27, 28, 29, 30, 46, 45, 107)
 _HELD = (48, 48, 48, 49, 49, 50, 50, 51, 16, 17, 18, 19, 21, 52, 53, 61, 62, 88, 89, 90, 91, 95)
 _BASSES = (32, 33, 33, 33, 34, 35, 36, 38, 39, 42)
-_TUNEFUL = (0, 0, 4, 8, 11, 21, 22, 24, 25, 26, 27, 29, 30, 40, 41, 42, 48, 48, 56, 60, 64, 65, 66)
-_TUNEFUL += (68, 71, 73, 73, 75, 80, 81, 82)  # type: ignore[assignment]
+_TUNEFUL = (
+    *(0, 0, 4, 8, 11, 21, 22, 24, 25, 26, 27, 29, 30, 40, 41, 42, 48, 48),
+    *(56, 60, 64, 65, 66, 68, 71, 73, 73, 75, 80, 81, 82),
+)
 # Players of one note at a time, by the middle of their range.
 _PLAYERS = {70: 50, 42: 52, 57: 53, 67: 52, 66: 58, 60: 60, 41: 62, 65: 64, 69: 65, 29: 66}
 _PLAYERS |= {71: 62, 64: 71, 56: 69, 59: 69, 40: 73, 110: 71, 68: 72, 22: 72, 73: 77, 74: 77}
 _BENDS_PER_BEAT, _BEND_PER_SEMITONE = 32, 4096
+_TOMS = range(41, 51)
 _KICK, _SNARES, _HATS, _CRASH = 36, (38, 40, 37, 39), (42, 42, 44, 46, 51, 54, 69, 70), 49
 
 
@@ -109,7 +112,7 @@ def _bass(rng: np.random.Generator, chords: np.ndarray) -> Iterator[_Hit]:
 
 
 def _tune(rng: np.random.Generator, scale: np.ndarray) -> Iterator[_Hit]:
-    keys, place = _voicing(scale, rng.integers(50, 72), 12), 5
+    keys, place = _voicing(scale, int(rng.integers(50, 72)), 12), 5
     for beat, beats in _rhythm(rng, rng.choice([0.25, 0.5, 0.5, 1, 2])):
         place = int(np.clip(place + rng.integers(-2, 3), 0, len(keys) - 1))
         if rng.random() < 0.85:
@@ -146,11 +149,11 @@ def _bends(rng: np.random.Generator, channel: int, hits: list[_Hit]) -> mido.Mid
 
 def _drums(rng: np.random.Generator) -> Iterator[_Hit]:
     snare, hat = rng.choice(_SNARES), rng.choice(_HATS)
-    yield _Hit(4 * rng.integers(4), 1, _CRASH)
+    yield _Hit(rng.choice([0, 4, 8, 12]), 1, _CRASH)
     yield from (_Hit(beat, 0.2, _KICK) for beat, _ in _rhythm(rng, rng.choice([0.5, 1, 2])))
     yield from (_Hit(beat, 0.2, snare) for beat in range(1, _BEATS, 2))
     yield from (_Hit(beat, 0.2, hat) for beat, _ in _rhythm(rng, rng.choice([0.25, 0.5])))
-    yield from (_Hit(_BEATS - i / 4, 0.2, rng.integers(41, 51)) for i in range(1, rng.integers(6)))
+    yield from (_Hit(_BEATS - i / 4, 0.2, rng.choice(_TOMS)) for i in range(1, rng.integers(6)))
 
 
 def _track(
@@ -158,7 +161,7 @@ def _track(
 ) -> mido.MidiTrack:
     centred = channel == _DRUM_CHANNEL or program in _BASSES
     pan = 64 if centred else rng.integers(10, 118)
-    controls = {
+    controls: dict[int, Any] = {
         7: rng.integers(70, 120),
         10: pan,
         91: rng.integers(110) * (not dry),

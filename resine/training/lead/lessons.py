@@ -87,8 +87,8 @@ class SeparatorLesson(Lesson):
 
     def example(self, song: Song) -> tuple[np.ndarray, ...]:
         found = self._track(tracker_view(song.middle, _STEPS)[None])
-        logits = (np.vstack(found[name][0].numpy()) for name in ("bins", "voicing"))
-        track = decode_lead(*logits, MIN_F0_HZ, MAX_F0_HZ)
+        bins, voicing = (found[name][0].numpy() for name in ("bins", "voicing"))
+        track = decode_lead(bins, voicing, MIN_F0_HZ, MAX_F0_HZ)
         confidence = track.played if song.kind == "played" else track.sung
         f0_hz, confidence = to_control_frames(track.f0_hz, confidence, SONG.frame_count)
         cut = harmonics.cut_harmonics(song.middle, f0_hz, SONG)

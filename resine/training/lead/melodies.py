@@ -44,7 +44,7 @@ def phrases(rng: np.random.Generator, frames: int) -> list[Syllable]:
             beats = rng.choice([0.6, 1, 1, 1, 1.5, 2, 3] if left > 1 else [1, 2, 3, 5, 8])
             length = int(np.clip(typical * beats * rng.uniform(0.85, 1.15), 22, 700))
             syllables.append(Syllable(start, start + length))
-            start += length + (rng.integers(8, 40) if rng.random() < 0.1 else 0)
+            start += length + (int(rng.integers(8, 40)) if rng.random() < 0.1 else 0)
         start += int(log_uniform(rng, 0.2, 2.5) * FRAME_RATE_HZ)
     return [each for each in syllables if each.stop > 1 and each.start < frames - 1] or [
         Syllable(0, frames // 4)
@@ -71,7 +71,7 @@ def tune(
             weights = (chords + 0.5 * harmony.chroma.mean(axis=0))[keys % 12] ** fitting
             weights *= np.exp(-np.abs(keys - key) / leap - ((keys - centre) / 7) ** 2)
             notes[max(at, 0) :] = key = rng.choice(keys, p=weights / weights.sum())
-            at = max(at, start) + rng.integers(20, 90) if rng.random() < ornate else stop
+            at = max(at, start) + int(rng.integers(20, 90)) if rng.random() < ornate else stop
     return notes + harmony.tuning_semitones
 
 

@@ -82,9 +82,16 @@ def _measured(audio: Audio, model: Model) -> Take:
     residual = samples - render_harmonics(f0_hz, measured, grid)
     noise = np.sqrt(band_powers(residual, grid, SHORT_WINDOW_S))
     level = np.linalg.norm(measured, axis=1)
-    curves = f0_hz, voiced, level, log_envelope.astype(np.float16), noise.astype(np.float16)
-    kept = (curve[:-1] for curve in curves)  # The last frame is the next recording's first.
-    return Take(samples.astype(np.float16), *kept, _syllables(level, samples))  # type: ignore[call-arg, arg-type]
+    frames = slice(-1)  # The last frame is the next recording's first.
+    return Take(
+        samples.astype(np.float16),
+        f0_hz[frames],
+        voiced[frames],
+        level[frames],
+        log_envelope[frames].astype(np.float16),
+        noise[frames].astype(np.float16),
+        _syllables(level, samples),
+    )
 
 
 def _syllables(level: np.ndarray, samples: np.ndarray) -> np.ndarray:
