@@ -78,7 +78,8 @@ SOURCES = (
         "sampled",
         "adewale/keyboardia",
         "702ad0c525bd73844858c7ee7eddfb5a646e2c52",
-        r"app/public/instruments/(LICENSE\.md|(piano|acoustic-guitar|french-horn)/.*)",
+        r"app/public/instruments/(LICENSE\.md|(piano|acoustic-guitar|french-horn|clean-guitar"
+        r"|hammond-organ|string-section|vibraphone|finger-bass)/.*)",
     ),
     Source(  # The pieces that are left out are covers.
         "music",

@@ -98,6 +98,7 @@ def pretrain_lead(
     speech: Annotated[list[str] | None, _folders("clean speech, which is made to sing")] = None,
     singing: Annotated[list[str] | None, _folders("singing with no backing")] = None,
     soloist: Annotated[list[str] | None, _folders("one instrument alone")] = None,
+    instrument: Annotated[list[str] | None, _folders("one instrument's single notes")] = None,
     music: Annotated[list[str] | None, _folders("music without a singer")] = None,
     scores: Annotated[list[str] | None, _folders("MIDI files, for the soundfonts")] = None,
     soundfont: Annotated[list[str] | None, _path(f"{_SOUNDFONT} May be repeated.")] = None,
@@ -118,7 +119,7 @@ def pretrain_lead(
         raise OptionError("--scores needs a --soundfont to play them")
     _start(threads)
     given = {"speech": speech, "singing": singing, "soloists": soloist, "music": music}
-    given |= {"scores": scores, "rooms": rooms, "soundfonts": soundfont}
+    given |= {"scores": scores, "rooms": rooms, "soundfonts": soundfont, "instruments": instrument}
     material = training.LeadMaterial(seed=seed, **{k: tuple(v or ()) for k, v in given.items()})
     training.train_lead(output, material, model, (steps, separator_steps), bfloat16, _say)
     _say(f"Done. Use it with: --lead-model {quoted(str(output))}")

@@ -19,9 +19,9 @@ from resine.training.data.randomness import decibels, log_uniform, wander
 _MAX_HARMONICS = 128
 
 
-def solo(rng: np.random.Generator, grid: TimeGrid) -> Example:
-    """An instrument, a singer or a speaker, with its own breath and consonants."""
-    frames, style = grid.frame_count, rng.random()
+def solo(rng: np.random.Generator, grid: TimeGrid, *, played: bool = False) -> Example:
+    """An instrument or, unless `played`, a singer or a speaker, with breath and consonants."""
+    frames, style = grid.frame_count, rng.random() * (0.55 if played else 1)
     if style < 0.55:
         centre_hz = log_uniform(rng, MIN_F0_HZ, MAX_F0_HZ)
         contour = contours.melody(rng, frames, centre_hz, sung=False)

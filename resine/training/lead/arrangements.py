@@ -1,7 +1,7 @@
 """Random music as MIDI: pop backings, small ensembles, and solos."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsInt
 
 import mido
 import numpy as np
@@ -75,8 +75,8 @@ def _piece(rng: np.random.Generator, tracks: list[mido.MidiTrack]) -> mido.MidiF
     return mido.MidiFile(ticks_per_beat=_TICKS_PER_BEAT, tracks=tracks)
 
 
-def _voicing(tones: np.ndarray, lowest: int, count: int) -> list[int]:
-    return [key for key in range(lowest, lowest + 40) if key % 12 in tones][:count]
+def _voicing(tones: np.ndarray, lowest: SupportsInt, count: SupportsInt) -> list[int]:
+    return [key for key in range(int(lowest), 128) if key % 12 in tones][: int(count)]
 
 
 def _rhythm(rng: np.random.Generator, unit: float) -> Iterator[tuple[float, float]]:
@@ -112,7 +112,7 @@ def _bass(rng: np.random.Generator, chords: np.ndarray) -> Iterator[_Hit]:
 
 
 def _tune(rng: np.random.Generator, scale: np.ndarray) -> Iterator[_Hit]:
-    keys, place = _voicing(scale, int(rng.integers(50, 72)), 12), 5
+    keys, place = _voicing(scale, rng.integers(50, 72), 12), 5
     for beat, beats in _rhythm(rng, rng.choice([0.25, 0.5, 0.5, 1, 2])):
         place = int(np.clip(place + rng.integers(-2, 3), 0, len(keys) - 1))
         if rng.random() < 0.85:
@@ -172,7 +172,7 @@ def _track(
         track.append(
             mido.Message("control_change", channel=channel, control=control, value=int(value))
         )
-    events, force = [], rng.integers(55, 105)
+    events, force = list[tuple[float, int, Any]](), rng.integers(55, 105)
     for beat, beats, key in hits:
         start = beat + rng.uniform(0, 0.02)
         events += [(start, key, force + rng.integers(-15, 16)), (start + beats - 0.03, key, 0)]

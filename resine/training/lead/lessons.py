@@ -55,7 +55,8 @@ class TrackerLesson(Lesson):
         labels = [
             place,
             voiced,
-            voiced | sure,
+            sure | voiced,
+            (sure | voiced) * (song.kind == "played" or not song.has_tune),
             voiced * (song.kind == "sung"),
             voiced * (song.kind == "played"),
         ]
@@ -65,14 +66,14 @@ class TrackerLesson(Lesson):
         view, labels = batch
         found = self.networks[0](tf.cast(view, tf.float32))
         found = {name: tf.reshape(x, [*labels.shape[:2], -1]) for name, x in found.items()}
-        place, voiced, sure = labels[..., :1], labels[..., 1], labels[..., 2:3]
+        place, voiced, sure = labels[..., :1], labels[..., 1], labels[..., 2:4]
         bins = tf.range(found["bins"].shape[-1], dtype=tf.float32)
         wanted = tf.nn.softmax(-0.5 * tf.square((bins - place) / _BLUR_BINS))
         pitch = tf.reduce_mean(
             voiced * tf.nn.softmax_cross_entropy_with_logits(wanted, found["bins"])
         )
-        errors = tf.nn.sigmoid_cross_entropy_with_logits(labels[..., 3:], found["voicing"])
-        voicing = 2 * tf.reduce_mean(sure * errors)
+        errors = tf.nn.sigmoid_cross_entropy_with_logits(labels[..., 4:], found["voicing"])
+        voicing = 3 * tf.reduce_mean(sure * errors)
         return {"pitch": pitch, "voicing": voicing, "total": pitch + voicing}
 
 

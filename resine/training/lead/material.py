@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from resine.core.audio import Audio
 from resine.inference.model import Model
+from resine.training.chords import instruments
+from resine.training.chords.instruments import Instrument
 from resine.training.data import sources
 from resine.training.data.example import Clip
 from resine.training.lead import backings
@@ -25,6 +27,7 @@ class LeadMaterial:
     speech: tuple[str, ...] = ()
     singing: tuple[str, ...] = ()
     soloists: tuple[str, ...] = ()
+    instruments: tuple[str, ...] = ()  # of single notes
     music: tuple[str, ...] = ()
     scores: tuple[str, ...] = ()
     rooms: tuple[str, ...] = ()
@@ -33,7 +36,14 @@ class LeadMaterial:
 
     @property
     def sound_folders(self) -> tuple[str, ...]:
-        return (*self.speech, *self.singing, *self.soloists, *self.music, *self.rooms)
+        return (
+            *self.speech,
+            *self.singing,
+            *self.soloists,
+            *self.instruments,
+            *self.music,
+            *self.rooms,
+        )
 
 
 class Stock(NamedTuple):
@@ -43,6 +53,7 @@ class Stock(NamedTuple):
     recorded: list[Backing]
     played: list[Backing]  # on the soundfonts
     ensembles: list[Backing]
+    instruments: list[Instrument]
     rooms: list[Clip]
 
 
@@ -61,6 +72,7 @@ def prepare(work: Path, material: LeadMaterial, model: Model) -> Stock:
         middles = islice(play(partial(ensemble, count=1), _SOLOS), 0, None, 2)
         solos = (Audio(clip.example.samples, clip.sample_rate) for clip in middles)
         soloists.append(cached_take(work / "solos.npz", solos, fonts[0], model))
+    notes = sources.cached(work, "notes", instruments.single_notes((), material.instruments, model))
     return Stock(
         speech,
         singing,
@@ -68,5 +80,6 @@ def prepare(work: Path, material: LeadMaterial, model: Model) -> Stock:
         backings.paired(sources.cached(work, "recorded", backings.recorded(material.music))),
         backings.paired(sources.cached(work, "played", bands)),
         backings.paired(sources.cached(work, "ensembles", play(ensemble, _ENSEMBLES))),
+        instruments.as_instruments(notes) + instruments.synthesizers(material.seed),
         sources.cached(work, "rooms", sources.rooms(material.rooms, material.seed)),
     )

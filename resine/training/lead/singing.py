@@ -122,7 +122,7 @@ def singer(rng: np.random.Generator, take: Take, harmony: Harmony, grid: TimeGri
         words.own_semitones + rng.normal(6.5, 4.5), rng.uniform(46, 54), rng.uniform(66, 77)
     )
     notes = tune(rng, words.syllables, harmony, centre, grid.frame_count)
-    freedom = rng.uniform(0.6, 1.2) if rng.random() < 0.85 else rng.uniform(0.15, 0.6)
+    freedom = rng.uniform(0.6, 1.2) if rng.random() < 0.9 else rng.uniform(0.25, 0.6)
     voice = sing(rng, words, notes, freedom, grid)
     if rng.random() < 0.12:
         interval = rng.choice([0, 0, 0, 0, -12, 12, -5, -4, -3, 3, 4, 5])
