@@ -27,6 +27,7 @@ SONG = TimeGrid(PITCH_SAMPLE_RATE, (_STEPS - 1) * STEP_SAMPLES)
 
 _VOICED_DB, _UNVOICED_DB = -24.0, -32.0  # against the lead's loudest moment nearby
 _BLUR_BINS = 1.1
+_SOLOIST_WEIGHT = 2.0  # Soloists are rare here, and would otherwise be doubted.
 
 
 class Lesson(Learner):
@@ -56,7 +57,8 @@ class TrackerLesson(Lesson):
             place,
             voiced,
             sure | voiced,
-            (sure | voiced) * (song.kind == "played" or not song.has_tune),
+            (sure + _SOLOIST_WEIGHT * voiced if song.kind == "played" else sure | voiced)
+            * (not song.has_tune),
             voiced * (song.kind == "sung"),
             voiced * (song.kind == "played"),
         ]

@@ -14,7 +14,7 @@ from resine.training.data.randomness import colouring, decibels, log_uniform, sm
 from resine.training.lead.melodies import Harmony, Syllable, performed, phrases, tune
 from resine.training.lead.takes import BAND_HZ, HOP_SAMPLES, Take
 
-_RANGE_HZ = (66.0, 1450.0)
+RANGE_HZ = (66.0, 1450.0)
 _MOST_HARMONICS = 72
 
 
@@ -88,7 +88,7 @@ def sing(
 ) -> Example:
     frames = grid.frame_count
     semitones = performed(rng, notes, words.syllables, freedom)
-    f0_hz = np.clip(semitones_to_hz(semitones + freedom * words.inflection_semitones), *_RANGE_HZ)
+    f0_hz = np.clip(semitones_to_hz(semitones + freedom * words.inflection_semitones), *RANGE_HZ)
     count = min(int(grid.sample_rate / 2 / np.percentile(f0_hz, 10)), _MOST_HARMONICS)
     numbers = np.arange(1, count + 1, dtype=np.float32)
     # Higher singing raises the formants a little, and each throat is another size.

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from resine.core.grid import TimeGrid
-from resine.training.data import scenes
+from resine.training.data import scenes, synthetic
 from resine.training.data.example import Example
 from resine.training.data.randomness import decibels, log_uniform, rms
 from resine.training.lead import singing
@@ -28,7 +28,7 @@ class Song(NamedTuple):
 def make_song(rng: np.random.Generator, stock: Stock, grid: TimeGrid) -> Song:
     band = make_band(rng, stock, grid)
     kind, dry = _lead(rng, stock, band.harmony, grid)
-    if rng.random() < (0.35 if band.is_whole else 0.14):
+    if rng.random() < (0.3 if band.is_whole else 0.12) or (kind == "played" and band.has_tune):
         kind = "none"
     if rng.random() < 0.7:
         dry = scenes.equalise(rng, dry, grid)
@@ -64,9 +64,13 @@ def _lead(
     rng: np.random.Generator, stock: Stock, harmony: Harmony, grid: TimeGrid
 ) -> tuple[Kind, Example]:
     shares = np.array(
-        [0.64 * bool(stock.speech), 0.2 * bool(stock.singing), 0.16 * bool(stock.soloists)]
+        [0.64 * bool(stock.speech), 0.2 * bool(stock.singing), 0.2 * bool(stock.soloists)]
     )
     chosen = rng.choice(3, p=shares / shares.sum())
+    if chosen == 2 and rng.random() < 0.45:
+        line = synthetic.solo(rng, grid, played=True)
+        if singing.RANGE_HZ[0] < line.f0_hz.min() and line.f0_hz.max() < singing.RANGE_HZ[1]:
+            return "played", line
     takes = (stock.speech, stock.singing, stock.soloists)[chosen]
     take = takes[rng.integers(len(takes))]
     if rng.random() < (0.08, 0.25, 0.7)[chosen]:
