@@ -29,6 +29,7 @@ from resine.inference.source import Source, source_of
 from resine.pretrained.folder import DEFAULT_MODEL
 
 _REACH_SEMITONES = 2.5  # of a scoop or a vibrato
+_FLOOR = 1e-4  # of a note's peak
 
 
 def edit_notes(
@@ -130,7 +131,10 @@ def _pitch_of_note(model: Model, note: Note, sound: Audio) -> Pitch:
     """All of the sound is the note's, so every frame counts as voiced."""
     range_hz = semitones_to_hz(note.pitch + np.array([-1, 1]) * _REACH_SEMITONES)
     low_hz, high_hz = np.clip(range_hz, [MIN_F0_HZ, 1.2 * MIN_F0_HZ], [MAX_F0_HZ / 1.2, MAX_F0_HZ])
-    pitch = track_pitch(sound, part="all", fmin_hz=low_hz, fmax_hz=high_hz, model=model)
+    # Around a note there is only rounding error, whose "pitch" would differ between processors.
+    floor = np.random.default_rng(0).standard_normal(sound.sample_count, np.float32)
+    heard = Audio(sound.samples + _FLOOR * np.abs(sound.samples).max() * floor, sound.sample_rate)
+    pitch = track_pitch(heard, part="all", fmin_hz=low_hz, fmax_hz=high_hz, model=model)
     grid = TimeGrid(sound.sample_rate, sound.sample_count)
     track = to_control_frames(pitch.f0_hz, np.ones_like(pitch.f0_hz), grid.frame_count)
     return Pitch(grid.times_s(), *track)
