@@ -81,6 +81,16 @@ def test_drums_under_chords_add_no_notes():
     assert {round(note.pitch) for note in notes} == {pitch for *_, pitch in written}
 
 
+@pytest.mark.parametrize("decay_s", [np.inf, 0.2])
+def test_short_notes_of_a_sine_bass_are_no_kicks(decay_s):
+    keys, times = [33, 36, 38, 40, 31, 28], np.arange(4000) / 16000
+    gains = np.exp(-times / decay_s) * np.clip(
+        np.minimum(times / 0.005, (0.22 - times) / 0.01), 0, 1
+    )
+    line = [gains * tone(440 * 2 ** ((key - 69) / 12), 0.25, harmonics=1) for key in keys]
+    assert [round(note.pitch) for note in found(np.concatenate(line))] == keys
+
+
 @pytest.mark.parametrize("pitch", [31, 60, 90])
 def test_a_pure_tone_is_no_drum(pitch):
     (note,) = found(tone(440 * 2 ** ((pitch - 69) / 12), harmonics=1))

@@ -59,7 +59,9 @@ def _is_hit(traits: _Traits) -> np.ndarray:
     """A kick is a low thud. The skin of a snare or a tom slackens as its sound dies."""
     dies = traits.fall_db > _DYING_DB
     is_kick = (traits.pitch < _KICK_PITCH) & (dies | (traits.duration_s < _THUD_S))
-    is_tom = (traits.pitch < _TOM_PITCH) & dies & (traits.sink_semitones > _SINKING_SEMITONES)
+    sinks = traits.sink_semitones > _SINKING_SEMITONES
+    is_kick &= sinks | (traits.overtones > _PURE)  # A pure, steady thud is a sine bass.
+    is_tom = (traits.pitch < _TOM_PITCH) & dies & sinks
     is_bare = traits.overtones < _BARE
     return np.asarray(is_bare & (is_kick | is_tom) & (traits.duration_s < _LONGEST_HIT_S))
 
