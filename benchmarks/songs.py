@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ from resine.inference.source import Source
 
 LONG_S, LONG_RATE = 30 * 60, 48000
 LONG_EDITS = ("--tune 1", "--part lead --stems", "--transpose 2")
-KEY_CHANGES = (3, -3)
+KEY_CHANGES = (3, 5)  # each up and down
 WINDOW_S, HARMONICS = 0.064, np.array([1, 2, 3, 4, 5])
 SOUNDING_DB = -20  # against the timbre's mean power while the lead sings
 
@@ -102,11 +103,11 @@ def print_key_change(mixes: Path, leads: Path) -> None:
     """The aim is the true lead with its formants held, over the true backing with its own moved."""
     ways: dict[str, dict[str, Any]] = {
         "everything moves": {"part": "all"},
-        "the lead's formants are held": {},
+        "the lead's formants are held": {"keep_formants": True},
     }
-    scores: dict[str, list[list[float]]] = {name: [] for name in ways}
+    scores: dict[str, list[list[float]]] = defaultdict(list)
     for _, mix, lead, backing in songs(mixes, leads):
-        for up in KEY_CHANGES:
+        for up in (way * size for size in KEY_CHANGES for way in (1, -1)):
             by_resine = (
                 edited(lead, transpose=up, mode="harmonic"),
                 edited(backing, transpose=up, mode="sinusoidal"),
@@ -116,7 +117,8 @@ def print_key_change(mixes: Path, leads: Path) -> None:
             for name, way in ways.items():
                 there = edited(mix, transpose=up, **way)
                 back = edited(there, transpose=-up, **way)
-                scores[name].append([*(heard(aim, there) for aim in aims), heard(mix, back)])
+                row = [*(heard(aim, there) for aim in aims), heard(mix, back)]
+                scores[f"{abs(up)} semitones: {name}"].append(row)
     print("| mean / worst | against Resine's aim | against R3's aim | there and back |")
     print("|---" * 4 + "|")
     for name, rows in scores.items():

@@ -7,8 +7,8 @@ from resine.edit.recipe import SETTINGS, Recipe, stages_of
 # names its own notes.
 _FOR_BOTH = {"stretch", "freeze", "freeze_length", "notes"}
 _FOR_ONE_PITCH = {"tune", "timbre", *(name for name, x in SETTINGS.items() if not x.sinusoidal)}
-# In a smaller change of key, the faults of the separation outweigh the move of the formants.
-_HELD_FROM_SEMITONES = 2
+# Up to here, a change of key loses more by the separation than it gains by holding formants.
+_SMALL_CHANGE_SEMITONES = 3
 
 
 def one_pitch_edits(recipe: Recipe) -> list[str]:
@@ -25,7 +25,9 @@ def one_pitch_edits(recipe: Recipe) -> list[str]:
 
 def holds_singer(recipe: Recipe) -> bool:
     """Whether a song changes its key with the lead's formants held."""
-    return abs(recipe.transpose) >= _HELD_FROM_SEMITONES and "keep_formants" not in recipe.given()
+    if "keep_formants" in recipe.given():
+        return recipe.keep_formants and bool(recipe.transpose)
+    return abs(recipe.transpose) > _SMALL_CHANGE_SEMITONES
 
 
 def split_recipe(recipe: Recipe) -> dict[Part, Recipe]:
@@ -36,7 +38,7 @@ def split_recipe(recipe: Recipe) -> dict[Part, Recipe]:
     else:
         # A harmony in semitones joins the lead once the lead is being edited anyway.
         for_lead = _FOR_ONE_PITCH | ({"harmony"} if one_pitch_edits(recipe) else set())
-        other_names = given.keys() - for_lead
+        other_names = given.keys() - for_lead - {"keep_formants"}
     chosen, other = Recipe(**given), Recipe(**{k: given[k] for k in given.keys() & other_names})
     if not stages_of(other) - {"analysis", "none"}:
         other = Recipe(residual="keep")

@@ -101,7 +101,7 @@ class Recipe:
         "Include the room that the timbre was recorded in.", kind="switch", needs=("timbre",))
     keep_formants: bool = _edit(
         False, "none", TUNING, "Keep the formants of chords",
-        "Hold the formants under a change of pitch in sinusoidal mode, as harmonic mode does.",
+        "Hold the formants of chords, or of a song's lead, under any change of pitch.",
         kind="switch")
     keep_vibrato: bool = _edit(
         False, "melody", TUNING, "Keep the vibrato's rate when stretching",

@@ -100,7 +100,12 @@ def test_the_other_edits_change_everything_and_the_parts_stay_in_time():
 
 @pytest.mark.parametrize(
     ("edit", "is_held"),
-    [({"transpose": 4}, True), ({"transpose": 4, "part": "all"}, False), ({"transpose": 1}, False)],
+    [
+        ({"transpose": 4}, True),
+        ({"transpose": 4, "part": "all"}, False),
+        ({"transpose": 3}, False),
+        ({"transpose": 3, "keep_formants": True}, True),
+    ],
 )
 def test_a_change_of_key_holds_the_singers_formants_unless_it_is_small(edit, is_held):
     sung, band = vowel(110), 0.3 * played([(0, 1, 40), (0, 1, 47)], 1)

@@ -19,6 +19,7 @@ _PURE, _BARE, _RICH = 0.5, 2.3, 4.7
 _KICK_PITCH, _TOM_PITCH = 43, 66  # the highest of each
 _LOWEST_VOICE_PITCH = 38
 _DYING_DB, _SINKING_SEMITONES = 3.0, 0.15
+_STEADY_SEMITONES = 0.4  # A short, low note is not measured more finely.
 _LONGEST_HIT_S, _THUD_S, _CLICK_S = 1.5, 0.3, 0.13
 _SURELY_SOUNDING = 0.9
 _LEADING_DB = -3.0
@@ -59,10 +60,9 @@ def _is_hit(traits: _Traits) -> np.ndarray:
     """A kick is a low thud. The skin of a snare or a tom slackens as its sound dies."""
     dies = traits.fall_db > _DYING_DB
     is_kick = (traits.pitch < _KICK_PITCH) & (dies | (traits.duration_s < _THUD_S))
-    sinks = traits.sink_semitones > _SINKING_SEMITONES
-    is_kick &= sinks | (traits.overtones > _PURE)  # A pure, steady thud is a sine bass.
-    is_tom = (traits.pitch < _TOM_PITCH) & dies & sinks
-    is_bare = traits.overtones < _BARE
+    is_sine_bass = (traits.overtones < _PURE) & (traits.sink_semitones < _STEADY_SEMITONES)
+    is_tom = (traits.pitch < _TOM_PITCH) & dies & (traits.sink_semitones > _SINKING_SEMITONES)
+    is_bare = (traits.overtones < _BARE) & ~(is_sine_bass & (traits.pitch < _KICK_PITCH))
     return np.asarray(is_bare & (is_kick | is_tom) & (traits.duration_s < _LONGEST_HIT_S))
 
 
