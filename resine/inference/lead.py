@@ -21,7 +21,8 @@ from resine.inference.pitch import RangeHz
 from resine.pretrained.lead import SEPARATOR, TRACKER
 
 _BLOCK_STEPS, _CONTEXT_STEPS = 40 * POOLED_STEPS, 3 * POOLED_STEPS
-_LEAST_SHARE, _ENOUGH_S = 0.12, 10.0
+# A lead is beyond doubt for this share of a recording; a long one needs less.
+_CERTAIN, _LEAST_SHARE, _LONG_SHARE, _LONG_S = 0.96, 0.15, 0.04, 10.0
 
 
 def follow_lead(blocks: Iterable[Audio], lead_model: Model, range_hz: RangeHz) -> Pitch:
@@ -41,7 +42,9 @@ def follow_lead(blocks: Iterable[Audio], lead_model: Model, range_hz: RangeHz) -
 
 def has_lead(pitch: Pitch) -> bool:
     """A few moments that pass for a voice are no lead."""
-    return bool(pitch.voiced.mean() > _LEAST_SHARE)
+    certain = pitch.confidence > _CERTAIN
+    is_long = certain.sum() > _LONG_S * FRAME_RATE_HZ
+    return bool(certain.mean() > (_LONG_SHARE if is_long else _LEAST_SHARE))
 
 
 def take_lead(blocks: Iterable[Audio], pitch: Pitch, lead_model: Model) -> Iterator[Audio]:

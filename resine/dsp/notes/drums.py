@@ -60,10 +60,16 @@ def _is_hit(traits: _Traits) -> np.ndarray:
     """A kick is a low thud. The skin of a snare or a tom slackens as its sound dies."""
     dies = traits.fall_db > _DYING_DB
     is_kick = (traits.pitch < _KICK_PITCH) & (dies | (traits.duration_s < _THUD_S))
-    is_sine_bass = (traits.overtones < _PURE) & (traits.sink_semitones < _STEADY_SEMITONES)
     is_tom = (traits.pitch < _TOM_PITCH) & dies & (traits.sink_semitones > _SINKING_SEMITONES)
-    is_bare = (traits.overtones < _BARE) & ~(is_sine_bass & (traits.pitch < _KICK_PITCH))
+    is_bare = (traits.overtones < _BARE) & ~_is_sine_bass(traits)
     return np.asarray(is_bare & (is_kick | is_tom) & (traits.duration_s < _LONGEST_HIT_S))
+
+
+def _is_sine_bass(traits: _Traits) -> np.ndarray:
+    """Its notes are as low and pure as an electronic kick, but are not all the same."""
+    is_pure = (traits.overtones < _PURE) & (traits.sink_semitones < _STEADY_SEMITONES)
+    is_bass = is_pure & (traits.pitch < _KICK_PITCH) & (traits.duration_s > _CLICK_S)
+    return np.asarray(is_bass & (is_bass.any() and np.ptp(traits.pitch[is_bass]) > 1.5))
 
 
 def _is_surely_a_note(traits: _Traits, in_line: np.ndarray) -> np.ndarray:
