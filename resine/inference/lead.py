@@ -15,7 +15,6 @@ from resine.dsp.lead.spectrum import tracker_view
 from resine.dsp.lead.stereo import middle, placed, side
 from resine.dsp.lead.track import decode_lead, lead_confidence, sounding_gains
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE, at_pitch_rate
-from resine.dsp.pitch.tracking import to_control_frames
 from resine.inference.model import Model, run_network
 from resine.inference.pitch import RangeHz
 from resine.pretrained.lead import SEPARATOR, TRACKER
@@ -33,9 +32,8 @@ def follow_lead(blocks: Iterable[Audio], lead_model: Model, range_hz: RangeHz) -
         frame_count = window.grid.frame_count
         view = tracker_view(mono, frame_count // FRAMES_PER_SEARCH_FRAME + 1)
         bins, voicing = _run(lead_model, TRACKER, ["bins", "voicing"], view)
-        f0_hz, *chances = decode_lead(bins, voicing, *range_hz)
-        (f0_hz, sung), (_, played) = (to_control_frames(f0_hz, c, frame_count) for c in chances)
-        curves.append([curve[window.own_rows()] for curve in (f0_hz, sung, played)])
+        track = decode_lead(bins, voicing, frame_count, range_hz)
+        curves.append([curve[window.own_rows()] for curve in track])
     f0_hz, sung, played = map(np.concatenate, zip(*curves, strict=True))
     return Pitch(np.arange(len(f0_hz)) / FRAME_RATE_HZ, f0_hz, lead_confidence(f0_hz, sung, played))
 

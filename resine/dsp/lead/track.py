@@ -6,7 +6,7 @@ import numpy as np
 
 from resine.core.decoding import BIN_COUNT, VOICED_CONFIDENCE
 from resine.core.lead_config import FIRST_BIN
-from resine.dsp.pitch.tracking import chance, decode_track
+from resine.dsp.pitch.tracking import chance, decode_track, to_control_frames
 from resine.dsp.sliding import running_maximum, running_mean
 
 _RULED_OUT = -50.0
@@ -17,20 +17,24 @@ _BEFORE_FRAMES, _AFTER_FRAMES, _FADE_FRAMES = 20, 32, 6  # of 5 ms
 
 
 class LeadTrack(NamedTuple):
-    """One value every 10 ms."""
+    """One value every 5 ms."""
 
     f0_hz: np.ndarray
     sung: np.ndarray  # the chance that a singer is at that pitch
     played: np.ndarray  # and that a soloist is
 
 
-def decode_lead(bins: np.ndarray, voicing: np.ndarray, fmin_hz: float, fmax_hz: float) -> LeadTrack:
+def decode_lead(
+    bins: np.ndarray, voicing: np.ndarray, frame_count: int, range_hz: tuple[float, float]
+) -> LeadTrack:
     """From the tracker's [steps, 2, ...] logits."""
     bins, voicing = (each.reshape(-1, each.shape[2]) for each in (bins, voicing))
     logits = np.full((len(bins), BIN_COUNT), _RULED_OUT, np.float32)
     logits[:, FIRST_BIN : FIRST_BIN + bins.shape[1]] = bins - bins.max(axis=1, keepdims=True)
-    track = decode_track(logits, voicing.max(axis=1), fmin_hz, fmax_hz)
-    return LeadTrack(track.f0_hz, *(chance(voicing).T * track.in_range))
+    track = decode_track(logits, voicing.max(axis=1), *range_hz)
+    chances = chance(voicing).T * track.in_range
+    (f0_hz, sung), (_, played) = (to_control_frames(track.f0_hz, c, frame_count) for c in chances)
+    return LeadTrack(f0_hz, sung, played)
 
 
 def lead_confidence(f0_hz: np.ndarray, sung: np.ndarray, played: np.ndarray) -> np.ndarray:

@@ -11,9 +11,8 @@ from resine.core.lead_config import FIRST_BIN
 from resine.dsp.lead import harmonics
 from resine.dsp.lead.features import separator_view
 from resine.dsp.lead.spectrum import STEP_SAMPLES, tracker_view
-from resine.dsp.lead.track import decode_lead
+from resine.dsp.lead.track import decode_lead, lead_confidence
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE
-from resine.dsp.pitch.tracking import to_control_frames
 from resine.dsp.spectra import centred_hann
 from resine.losses.spectral import spectral_loss
 from resine.models.lead_networks import LeadSeparator, LeadTracker
@@ -91,9 +90,8 @@ class SeparatorLesson(Lesson):
     def example(self, song: Song) -> tuple[np.ndarray, ...]:
         found = self._track(tracker_view(song.middle, _STEPS)[None])
         bins, voicing = (found[name][0].numpy() for name in ("bins", "voicing"))
-        track = decode_lead(bins, voicing, MIN_F0_HZ, MAX_F0_HZ)
-        confidence = track.played if song.kind == "played" else track.sung
-        f0_hz, confidence = to_control_frames(track.f0_hz, confidence, SONG.frame_count)
+        track = decode_lead(bins, voicing, SONG.frame_count, (MIN_F0_HZ, MAX_F0_HZ))
+        f0_hz, confidence = track.f0_hz, lead_confidence(*track)
         cut = harmonics.cut_harmonics(song.middle, f0_hz, SONG)
         noise = harmonics.noise_spectra(song.middle, cut, f0_hz, SONG)
         view = separator_view(song.middle, song.side, cut, noise, f0_hz, confidence, SONG)
