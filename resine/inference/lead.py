@@ -13,19 +13,17 @@ from resine.dsp.lead import harmonics
 from resine.dsp.lead.features import separator_view
 from resine.dsp.lead.spectrum import tracker_view
 from resine.dsp.lead.stereo import middle, placed, side
-from resine.dsp.lead.track import decode_lead, lead_confidence, sounding_gains
+from resine.dsp.lead.track import decode_lead, lead_confidence, sounding_gains, stands_out
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE, at_pitch_rate
 from resine.inference.model import Model, run_network
 from resine.inference.pitch import RangeHz
 from resine.pretrained.lead import SEPARATOR, TRACKER
 
 _BLOCK_STEPS, _CONTEXT_STEPS = 40 * POOLED_STEPS, 3 * POOLED_STEPS
-# A lead is beyond doubt for this share of a recording; a long one needs less.
-_CERTAIN, _LEAST_SHARE, _LONG_SHARE, _LONG_S = 0.96, 0.15, 0.04, 10.0
 
 
 def follow_lead(blocks: Iterable[Audio], lead_model: Model, range_hz: RangeHz) -> Pitch:
-    """Every 5 ms, and unvoiced in the rests."""
+    """Every 5 ms. It is unvoiced in the rests, and throughout if there is no lead."""
     curves = []
     for window in windows(blocks, margin_s=ANALYSIS_MARGIN_S):
         (mono,) = at_pitch_rate(middle(window.samples)[None], window.grid.sample_rate)
@@ -35,14 +33,8 @@ def follow_lead(blocks: Iterable[Audio], lead_model: Model, range_hz: RangeHz) -
         track = decode_lead(bins, voicing, frame_count, range_hz)
         curves.append([curve[window.own_rows()] for curve in track])
     f0_hz, sung, played = map(np.concatenate, zip(*curves, strict=True))
-    return Pitch(np.arange(len(f0_hz)) / FRAME_RATE_HZ, f0_hz, lead_confidence(f0_hz, sung, played))
-
-
-def has_lead(pitch: Pitch) -> bool:
-    """A few moments that pass for a voice are no lead."""
-    certain = pitch.confidence > _CERTAIN
-    is_long = certain.sum() > _LONG_S * FRAME_RATE_HZ
-    return bool(certain.mean() > (_LONG_SHARE if is_long else _LEAST_SHARE))
+    confidence = lead_confidence(f0_hz, sung, played) * stands_out(sung, played)
+    return Pitch(np.arange(len(f0_hz)) / FRAME_RATE_HZ, f0_hz, confidence)
 
 
 def take_lead(blocks: Iterable[Audio], pitch: Pitch, lead_model: Model) -> Iterator[Audio]:

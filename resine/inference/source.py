@@ -26,7 +26,7 @@ from resine.files.mixdown import mixed_down
 from resine.files.reading import OnProgress, open_audio
 from resine.files.spooling import Spool
 from resine.inference.analyze import analyze_chunks
-from resine.inference.lead import follow_lead, has_lead, take_lead
+from resine.inference.lead import follow_lead, take_lead
 from resine.inference.model import Model, ModelSource, load_lead_model, load_model
 from resine.inference.pitch import RangeHz
 from resine.inference.render import render_blocks
@@ -121,7 +121,7 @@ class Source:
     @property
     def is_song(self) -> bool:
         """Whether it is a mix with a lead, and so has two parts."""
-        return bool(self.lead_stem) or (not self.is_solo and has_lead(self.lead_pitch))
+        return bool(self.lead_stem) or (not self.is_solo and bool(self.lead_pitch.voiced.any()))
 
     def part(self, name: Part) -> "Source":
         """A solo is its own lead, and a recording without a lead is its own backing."""

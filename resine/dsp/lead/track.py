@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from resine.core.decoding import BIN_COUNT, VOICED_CONFIDENCE
+from resine.core.grid import FRAME_RATE_HZ
 from resine.core.lead_config import FIRST_BIN
 from resine.dsp.pitch.tracking import chance, decode_track, to_control_frames
 from resine.dsp.sliding import running_maximum, running_mean
 
 _RULED_OUT = -50.0
-_SINGER_SHARE = 0.6  # of the time that a soloist plays
-_DOUBTFUL, _SURE, _SURE_FRAMES = 0.35, 0.85, 6
+# The chances at which a phrase is held, and at which it counts. A soloist is much like the band.
+_SUNG_CHANCES, _PLAYED_CHANCES, _SURE_FRAMES = (0.45, 0.85), (0.15, 0.5), 6
+# Shares of a recording: for a singer who is beyond doubt, if so for long, and for a soloist.
+_CERTAIN, _SUNG_SHARE, _LONG_SHARE, _LONG_S, _PLAYED_SHARE = 0.95, 0.15, 0.04, 10, 0.3
 _LEAP_OCTAVES = 0.2
 _BEFORE_FRAMES, _AFTER_FRAMES, _FADE_FRAMES = 20, 32, 6  # of 5 ms
 
@@ -37,6 +40,17 @@ def decode_lead(
     return LeadTrack(f0_hz, sung, played)
 
 
+def stands_out(sung: np.ndarray, played: np.ndarray) -> bool:
+    """Whether a whole recording has a lead. A few moments that pass for one are not enough."""
+    return _has_singer(sung) or bool(np.mean(played > _PLAYED_CHANCES[1]) > _PLAYED_SHARE)
+
+
+def _has_singer(sung: np.ndarray) -> bool:
+    certain = sung > _CERTAIN
+    is_long = certain.sum() > _LONG_S * FRAME_RATE_HZ
+    return bool(certain.mean() > (_LONG_SHARE if is_long else _SUNG_SHARE))
+
+
 def lead_confidence(f0_hz: np.ndarray, sung: np.ndarray, played: np.ndarray) -> np.ndarray:
     """Over a whole recording, every 5 ms. With a singer, an instrument's solo is the backing's.
 
@@ -44,12 +58,12 @@ def lead_confidence(f0_hz: np.ndarray, sung: np.ndarray, played: np.ndarray) -> 
     pass for a voice for a moment, but is seldom sure.
     """
     either = np.minimum(sung + played, 1)
-    sung_frames, played_frames = (np.sum(each > _SURE) for each in (sung, played))
-    wanted = sung if sung_frames > _SINGER_SHARE * played_frames else either
+    is_sung = _has_singer(sung) or sung.sum() > played.sum()
+    wanted, (doubtful, sure) = (sung, _SUNG_CHANCES) if is_sung else (either, _PLAYED_CHANCES)
     leaps = np.abs(np.diff(np.log2(f0_hz), prepend=np.log2(f0_hz[0]))) > _LEAP_OCTAVES
-    phrases = np.cumsum(leaps | np.diff(either > _DOUBTFUL, prepend=False))
-    is_lead = np.bincount(phrases, wanted > _SURE)[phrases] >= _SURE_FRAMES
-    raised = np.interp(either, (0, _DOUBTFUL, 1), (0, VOICED_CONFIDENCE, 1))
+    phrases = np.cumsum(leaps | np.diff(either > doubtful, prepend=False))
+    is_lead = np.bincount(phrases, wanted > sure)[phrases] >= _SURE_FRAMES
+    raised = np.interp(either, (0, doubtful, 1), (0, VOICED_CONFIDENCE, 1))
     return np.where(is_lead, raised, either * 0.9 * VOICED_CONFIDENCE).astype(np.float32)
 
 
