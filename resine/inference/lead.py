@@ -11,7 +11,7 @@ from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_SEARCH_FRAME, TimeGrid
 from resine.core.lead_config import POOLED_STEPS
 from resine.dsp.lead import harmonics
 from resine.dsp.lead.features import separator_view
-from resine.dsp.lead.spectrum import tracker_view
+from resine.dsp.lead.spectrum import is_silent, tracker_view
 from resine.dsp.lead.stereo import middle, placed, side
 from resine.dsp.lead.track import decode_lead, lead_confidence, sounding_gains, stands_out
 from resine.dsp.pitch.salience import PITCH_SAMPLE_RATE, at_pitch_rate
@@ -20,6 +20,7 @@ from resine.inference.pitch import RangeHz
 from resine.pretrained.lead import SEPARATOR, TRACKER
 
 _BLOCK_STEPS, _CONTEXT_STEPS = 40 * POOLED_STEPS, 3 * POOLED_STEPS
+_SILENCE_LOGIT = -100.0
 
 
 def follow_lead(blocks: Iterable[Audio], lead_model: Model, range_hz: RangeHz) -> Pitch:
@@ -30,10 +31,12 @@ def follow_lead(blocks: Iterable[Audio], lead_model: Model, range_hz: RangeHz) -
         frame_count = window.grid.frame_count
         view = tracker_view(mono, frame_count // FRAMES_PER_SEARCH_FRAME + 1)
         bins, voicing = _run(lead_model, TRACKER, ["bins", "voicing"], view)
+        # The view knows no level, so it cannot tell silence from a sound.
+        voicing[is_silent(mono, len(view))] = _SILENCE_LOGIT
         track = decode_lead(bins, voicing, frame_count, range_hz)
         curves.append([curve[window.own_rows()] for curve in track])
     f0_hz, sung, played = map(np.concatenate, zip(*curves, strict=True))
-    confidence = lead_confidence(f0_hz, sung, played) * stands_out(sung, played)
+    confidence = lead_confidence(f0_hz, sung, played) * stands_out(f0_hz, sung, played)
     return Pitch(np.arange(len(f0_hz)) / FRAME_RATE_HZ, f0_hz, confidence)
 
 

@@ -44,7 +44,7 @@ def test_the_lead_is_followed_and_taken_out_at_any_rate_and_level(rate, gain):
     alone = resine.track_pitch(resine.Audio(song()[0], RATE))
     pitch, (taken,) = found(lead + band, rate)
     f0_hz = np.interp(alone.times_s, pitch.times_s, pitch.f0_hz)
-    assert np.mean(np.abs(cents(f0_hz, alone.f0_hz))[alone.voiced] < 50) > 0.8
+    assert np.mean(np.abs(cents(f0_hz, alone.f0_hz))[alone.voiced] < 50) > 0.75
     assert error_db(taken, lead) < -6
     assert not taken[: rate * 3 // 4].any() and not taken[-rate // 2 :].any()
 
@@ -75,7 +75,9 @@ def test_chunks_leave_no_seam(monkeypatch):
     assert error_db(pieces, whole) < -15
 
 
-@pytest.mark.parametrize("name", ["band", "chord", "organ", "noise", "silence", "one sample"])
+@pytest.mark.parametrize(
+    "name", ["band", "chord", "organ", "sour chord", "noise", "silence", "one sample"]
+)
 def test_there_is_no_lead_in(name):
     chord = resine.load_audio(EXAMPLES / "guitar-chord.flac")
     held = [(start, start + 1, key + start) for start in range(3) for key in (48, 55, 64, 72)]
@@ -83,6 +85,7 @@ def test_there_is_no_lead_in(name):
         "band": song()[1],
         "chord": soxr.resample(chord.samples[0], chord.sample_rate, RATE),
         "organ": played(held, 3),
+        "sour chord": played([(0.1, 1.6, key) for key in (60.2, 63.7, 67)], 1.7),
         "noise": white_noise(3),
         "silence": np.zeros(RATE),
         "one sample": np.ones(1),

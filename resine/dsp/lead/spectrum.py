@@ -17,6 +17,7 @@ CHANNELS = 6 * BINS_PER_SEMITONE
 _LONG, _SHORT = (0.096, 2048), (0.044, 1024)  # a window in seconds, and its transform's size
 _REFERENCE_STEPS, _STEADY_STEPS = 50, 25
 _EXPONENT, _DEPTH = 0.13, 1e-8  # on powers, against the loudest nearby
+_SILENT = 1e-7
 _SURROUNDING_HZ, _SURROUNDING_SHARE = 110.0, 0.1
 
 
@@ -39,6 +40,12 @@ def tracker_view(mono: np.ndarray, steps: int) -> np.ndarray:
     planes += [(each - each @ _surroundings()) / 4 for each in (long, both)]
     planes.append((long - mean_around(long, np.arange(steps), _STEADY_STEPS)) / 4)
     return np.concatenate([plane.reshape(steps, HEARD_SEMITONES, -1) for plane in planes], axis=2)
+
+
+def is_silent(mono: np.ndarray, steps: int) -> np.ndarray:
+    """For each step, whether the samples around it hardly change."""
+    padded = np.pad(mono, (STEP_SAMPLES // 2, (steps + 1) * STEP_SAMPLES - len(mono)), "edge")
+    return np.asarray(np.ptp(padded[: steps * STEP_SAMPLES].reshape(steps, -1), axis=1) < _SILENT)
 
 
 def _powers(mono: np.ndarray, count: int, hop: int, window_s: float, size: int) -> np.ndarray:

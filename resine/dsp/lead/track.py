@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resine.core.decoding import BIN_COUNT, VOICED_CONFIDENCE
-from resine.core.grid import FRAME_RATE_HZ
+from resine.core.decoding import BIN_COUNT, VOICED_CONFIDENCE, hz_to_cents
+from resine.core.grid import FRAME_RATE_HZ, FRAMES_PER_SEARCH_FRAME
 from resine.core.lead_config import FIRST_BIN
 from resine.dsp.pitch.tracking import chance, decode_track, to_control_frames
 from resine.dsp.sliding import running_maximum, running_mean
@@ -15,6 +15,7 @@ _RULED_OUT = -50.0
 _SUNG_CHANCES, _PLAYED_CHANCES, _SURE_FRAMES = (0.45, 0.85), (0.15, 0.5), 6
 # Shares of a recording: for a singer who is beyond doubt, if so for long, and for a soloist.
 _CERTAIN, _SUNG_SHARE, _LONG_SHARE, _LONG_S, _PLAYED_SHARE = 0.95, 0.15, 0.04, 10, 0.3
+_STILL_CENTS = 1.6  # in 20 ms
 _LEAP_OCTAVES = 0.2
 _BEFORE_FRAMES, _AFTER_FRAMES, _FADE_FRAMES = 20, 32, 6  # of 5 ms
 
@@ -40,9 +41,16 @@ def decode_lead(
     return LeadTrack(f0_hz, sung, played)
 
 
-def stands_out(sung: np.ndarray, played: np.ndarray) -> bool:
+def stands_out(f0_hz: np.ndarray, sung: np.ndarray, played: np.ndarray) -> bool:
     """Whether a whole recording has a lead. A few moments that pass for one are not enough."""
-    return _has_singer(sung) or bool(np.mean(played > _PLAYED_CHANCES[1]) > _PLAYED_SHARE)
+    if _has_singer(sung):
+        return True
+    is_played = (played > _PLAYED_CHANCES[1])[::FRAMES_PER_SEARCH_FRAME]
+    if is_played.mean() <= _PLAYED_SHARE or not is_played[1:].any():
+        return False
+    # A keyboard's chord can pass for one rich note, but no player holds a pitch so still.
+    moves_cents = np.abs(np.diff(hz_to_cents(f0_hz[::FRAMES_PER_SEARCH_FRAME])))
+    return bool(np.median(moves_cents[is_played[1:]]) > _STILL_CENTS)
 
 
 def _has_singer(sung: np.ndarray) -> bool:
