@@ -93,8 +93,8 @@ def pretrain_chords(
 
 def pretrain_lead(
     output: Output,
-    steps: Annotated[int, typer.Option(min=1, help="The tracker's; 15 s of songs each.")] = 14000,
-    separator_steps: Annotated[int, typer.Option(min=1, help="The separator's.")] = 4000,
+    steps: Annotated[int, typer.Option(min=1, help="The tracker's; 15 s of songs each.")] = 5500,
+    separator_steps: Annotated[int, typer.Option(min=1, help="The separator's.")] = 3200,
     speech: Annotated[list[str] | None, _folders("clean speech, which is made to sing")] = None,
     singing: Annotated[list[str] | None, _folders("singing with no backing")] = None,
     soloist: Annotated[list[str] | None, _folders("one instrument alone")] = None,
