@@ -72,6 +72,7 @@ def _separated(
     noise = harmonics.noise_spectra(narrow, cut, f0_hz, narrow_grid)
     view = separator_view(narrow, narrow_side, cut, noise, f0_hz, confidence, narrow_grid)
     (shares,) = _run(model, SEPARATOR, ["shares"], view)
+    shares[..., 2:] **= 2  # Doubtful noise stays in the backing, which would otherwise have holes.
     return harmonics.play_shares(shares, mono, cut, f0_hz, grid)
 
 
