@@ -34,7 +34,7 @@ from resine.inference.runner import edited_pieces
 from resine.inference.source import Source
 
 LONG_S, LONG_RATE = 30 * 60, 48000
-LONG_EDITS = ("--tune 1", "--part lead --stems", "--transpose 2")
+LONG_EDITS = ("--tune 1", "--part lead --stems", "--transpose 4")
 KEY_CHANGES = (3, 5)  # each up and down
 WINDOW_S, HARMONICS = 0.064, np.array([1, 2, 3, 4, 5])
 SOUNDING_DB = -20  # against the timbre's mean power while the lead sings

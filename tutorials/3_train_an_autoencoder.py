@@ -19,7 +19,8 @@ from matplotlib.figure import Figure
 import resine
 from resine import losses, models
 
-FOLDER = Path(resine.__file__).parent / "examples"  # Put your own here, and train for longer.
+EXAMPLES = Path(resine.__file__).parent / "examples"
+FOLDER = EXAMPLES  # Put your own here, and train for longer.
 OUT = Path("out/train_an_autoencoder")
 RATE, CLIP_SAMPLES, BATCH_SIZE = 16000, 4000, 4
 PITCH_STEPS, SOUND_STEPS = 80, 20
@@ -32,7 +33,7 @@ rng = np.random.default_rng(0)
 
 # %%
 recordings = {}
-for path in sorted(FOLDER.rglob("*")):
+for path in sorted(set(FOLDER.rglob("*")) - {EXAMPLES / "song.flac"}):  # A band has no one pitch.
     if path.suffix.lower() in (".flac", ".mp3", ".ogg", ".wav"):
         audio = resine.load_audio(path)
         samples = soxr.resample(audio.samples.mean(axis=0), audio.sample_rate, RATE)

@@ -16,7 +16,7 @@ from tests.judging import RATE, band_db, drums, melody, played
 from tests.signals import cents, error_db
 
 SONG = Path(resine.__file__).with_name("examples") / "song.flac"
-SUNG_S = (1.7, 7.2)
+SUNG_S = (1.7, 7.6)
 
 
 @pytest.fixture
