@@ -90,7 +90,9 @@ def synthetic_batches(seed: int, count: int) -> Iterator[encoders.EncoderBatch]:
 
 
 def pitch_score(clips: list[Clip], model: Model) -> str:
-    tracks = (resine.track_pitch(resine.Audio(c.samples, c.rate), model=model) for c in clips)
+    tracks = (
+        resine.track_pitch(resine.Audio(c.samples, c.rate), part="all", model=model) for c in clips
+    )
     rows = (np.array([track.times_s, track.f0_hz, track.confidence]) for track in tracks)
     return pitch_cell(list(zip(clips, rows, strict=True)))
 

@@ -24,7 +24,7 @@ def in_onnx_runtime(_: Model, grid: np.ndarray, levels: np.ndarray) -> list[np.n
 def tracking_s(recordings: list[resine.Audio]) -> float:
     start_s = time.thread_time()
     for audio in recordings:
-        resine.track_pitch(audio)
+        resine.track_pitch(audio, part="all")
     return time.thread_time() - start_s
 
 
