@@ -3,6 +3,7 @@
 import io
 import os
 import zipfile
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
@@ -47,6 +48,7 @@ class Model:
 
 
 ModelSource = Model | str | os.PathLike[str]
+_OpenFolder = Callable[[str | os.PathLike[str]], Folder[Any]]
 
 
 def load_model(model: ModelSource = DEFAULT_MODEL) -> Model:
@@ -62,32 +64,27 @@ def load_model(model: ModelSource = DEFAULT_MODEL) -> Model:
     """
     if isinstance(model, Model):
         return model
-    return _shipped_model() if model == DEFAULT_MODEL else Model(open_model_folder(model))
-
-
-@cache
-def _shipped_model() -> Model:
-    return Model(open_model_folder())
+    return _load(open_model_folder, model, DEFAULT_MODEL)
 
 
 def load_chord_model(name_or_path: str | os.PathLike[str] = DEFAULT_CHORD_MODEL) -> Model:
-    shipped = name_or_path == DEFAULT_CHORD_MODEL
-    return _shipped_chord_model() if shipped else Model(open_chord_folder(name_or_path))
-
-
-@cache
-def _shipped_chord_model() -> Model:
-    return Model(open_chord_folder(DEFAULT_CHORD_MODEL))
+    return _load(open_chord_folder, name_or_path, DEFAULT_CHORD_MODEL)
 
 
 def load_lead_model(name_or_path: str | os.PathLike[str] = DEFAULT_LEAD_MODEL) -> Model:
-    shipped = name_or_path == DEFAULT_LEAD_MODEL
-    return _shipped_lead_model() if shipped else Model(open_lead_folder(name_or_path))
+    return _load(open_lead_folder, name_or_path, DEFAULT_LEAD_MODEL)
+
+
+def _load(open_folder: _OpenFolder, name_or_path: str | os.PathLike[str], shipped: str) -> Model:
+    """A shipped model is opened once. A user's folder may change, so it is opened each time."""
+    if name_or_path == shipped:
+        return _shipped(open_folder, shipped)
+    return Model(open_folder(name_or_path))
 
 
 @cache
-def _shipped_lead_model() -> Model:
-    return Model(open_lead_folder(DEFAULT_LEAD_MODEL))
+def _shipped(open_folder: _OpenFolder, name: str) -> Model:
+    return Model(open_folder(name))
 
 
 def open_session(folder: Folder[Any], network: str) -> onnxruntime.InferenceSession:

@@ -22,6 +22,7 @@ from resine.dsp.pitch.soft_passages import SHORTEST_ROWS, is_echo, soft_passages
 from resine.dsp.pitch.track_features import REFINER_DILATIONS, describe_track
 from resine.dsp.pitch.tracking import (
     HARMONIC_FADE_CONFIDENCE,
+    SILENCE_LOGIT,
     chance,
     decode_track,
     search_range,
@@ -30,7 +31,6 @@ from resine.dsp.pitch.tracking import (
 from resine.dsp.sinusoids.proposals import Heard, Proposals
 from resine.inference.model import Model, run_network, run_pitch_network
 
-_SILENCE_LOGIT = -100.0
 _SURE_CONFIDENCE = 0.8
 _ECHO_ROWS = 150
 
@@ -130,7 +130,7 @@ def search_pitch(encoded: EncodedWindow, model: Model) -> tuple[np.ndarray, np.n
     add_sinusoid_salience(salience, *heard, reference)
     logits, voicing_logits = run_pitch_network(model, salience, levels)
     silent = proposals.peak_hz[:, 0, 0] == 0
-    voicing_logits[np.repeat(silent, 2)] = _SILENCE_LOGIT
+    voicing_logits[np.repeat(silent, 2)] = SILENCE_LOGIT
     return logits, voicing_logits
 
 

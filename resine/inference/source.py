@@ -55,9 +55,7 @@ class Source:
     lead_stem: Path | None = None  # holds the lead, which is then not separated
     range_hz: RangeHz = (MIN_F0_HZ, MAX_F0_HZ)
     channel_count: int = 1
-    expected_s: float | None = (
-        None  # its length by the header; it lets a song skip most of a survey
-    )
+    expected_s: float | None = None  # by the header; it lets a song skip most of a survey
     metadata: Metadata = field(default_factory=Metadata)
     warnings: tuple[str, ...] = ()
     progress: OnProgress = lambda share: None

@@ -16,12 +16,8 @@ def middle(samples: np.ndarray) -> np.ndarray:
     return _polarities(samples) @ samples / np.float32(len(samples))
 
 
-def side(samples: np.ndarray) -> np.ndarray:
-    return samples[0] - middle(samples)
-
-
-def placed(lead: np.ndarray, samples: np.ndarray, grid: TimeGrid) -> np.ndarray:
-    """The middle's lead in each channel of the mix, as loud as it is found there."""
+def placed(lead: np.ndarray, samples: np.ndarray, mono: np.ndarray, grid: TimeGrid) -> np.ndarray:
+    """The lead of `mono`, the mix's middle, in each channel as loud as it is found there."""
     if len(samples) == 1:
         return lead[None]
     starts = np.minimum(grid.nearest_samples(), len(lead) - 1)
@@ -35,7 +31,7 @@ def placed(lead: np.ndarray, samples: np.ndarray, grid: TimeGrid) -> np.ndarray:
     panned = np.stack(
         [np.interp(positions, frames, row).astype(np.float32) * lead for row in gains]
     )
-    _add_width(panned, lead, samples, polarities, grid)
+    _add_width(panned, lead, samples, mono, polarities, grid)
     return panned
 
 
@@ -43,13 +39,14 @@ def _add_width(
     panned: np.ndarray,
     lead: np.ndarray,
     samples: np.ndarray,
+    mono: np.ndarray,
     polarities: np.ndarray,
     grid: TimeGrid,
 ) -> None:
     """Where the lead fills the middle, the sides are its echoes and doubles, up to its level."""
     rest = (samples - panned) * polarities
     sides = [step_spectra(row, grid) for row in rest - rest.mean(axis=0)]
-    own, whole = (power(step_spectra(each, grid)) for each in (lead, middle(samples)))
+    own, whole = (power(step_spectra(each, grid)) for each in (lead, mono))
     side_power = sum(map(power, sides)) / np.float32(len(sides))
     shares = own / np.maximum(whole, own + _SILENT) * (own / np.maximum(side_power, own + _SILENT))
     for spectra, polarity, channel in zip(sides, polarities, panned, strict=True):

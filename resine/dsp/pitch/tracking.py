@@ -20,6 +20,7 @@ from resine.dsp.pitch.viterbi import viterbi_path
 # Harmonics fade in between these confidences, well below "voiced": the ends of notes and their
 # reverb are still better served by harmonics than by noise.
 HARMONIC_FADE_CONFIDENCE = (0.08, 0.2)
+SILENCE_LOGIT = -100.0  # of voicing
 
 _OUT_OF_TUNE = 2 ** (50 / 1200)  # The lowest and highest notes are found when off by this much.
 _MEAN_REACH_BINS = 4

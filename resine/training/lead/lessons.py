@@ -30,8 +30,6 @@ _SOLOIST_WEIGHT = 2.0  # Soloists are rare here, and would otherwise be doubted.
 
 
 class Lesson(Learner):
-    fresh_songs: int  # in each batch
-
     def __init__(self, network: Network) -> None:
         super().__init__([network], optimizer_name="soap")
 
@@ -40,8 +38,6 @@ class Lesson(Learner):
 
 
 class TrackerLesson(Lesson):
-    fresh_songs = 2
-
     def example(self, song: Song) -> tuple[np.ndarray, ...]:
         level_db, f0_hz = (
             np.pad(curve[::FRAMES_PER_PITCH_FRAME], (0, 1), "edge")
@@ -80,8 +76,6 @@ class TrackerLesson(Lesson):
 
 class SeparatorLesson(Lesson):
     """The shares drive the oscillators and a noise filter, whose sound is set against the lead."""
-
-    fresh_songs = 2
 
     def __init__(self, separator: LeadSeparator, tracker: LeadTracker) -> None:
         super().__init__(separator)

@@ -19,7 +19,7 @@ from resine.training.lead.lessons import SONG, Lesson, SeparatorLesson, TrackerL
 from resine.training.lead.material import LeadMaterial, Stock, prepare
 from resine.training.lead.songs import make_song
 
-_BATCH, _KEPT = 4, 1500  # Each step makes new songs, and draws the others from the last 1,500.
+_BATCH, _FRESH, _KEPT = 4, 2, 1500  # The songs of a batch that are not new are drawn from the kept.
 _LEARNING_RATE, _RISING_STEPS = 3e-3, 60
 _CHECKPOINT_STEPS = 250
 
@@ -62,7 +62,7 @@ def _teach(
     totals, began_s = [], time.process_time() - progress["cpu_s"]
     for step in range(progress["step"], steps):
         rng = np.random.default_rng([seed, step, len(name)])
-        fresh = lesson.fresh_songs if len(kept) > _KEPT // 4 else _BATCH
+        fresh = _FRESH if len(kept) > _KEPT // 4 else _BATCH
         drawn = [lesson.example(make_song(rng, stock, SONG)) for _ in range(fresh)]
         kept += drawn
         drawn += [kept[i] for i in rng.integers(len(kept), size=_BATCH - fresh)]
